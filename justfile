@@ -23,11 +23,11 @@ run *args:
 components:
     scripts/components
 
-# Measure against the peers
-bench:
+# Measure against the peers: one script of scripts/bench, such as metamath
+bench name:
     scripts/setup
     cargo build --release --locked -p fumehood
-    python3 scripts/bench.py
+    .tools/python/bin/python scripts/bench/{{name}}.py
 
 # Do all that CI does
 ci:

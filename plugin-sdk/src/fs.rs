@@ -1,10 +1,16 @@
-//! The files that the caller mounted. Every error names its path.
+//! The files that the caller mounted, and the writable `/out` and `/tmp`. Every error names its path.
+//!
+//! A relative path starts from the variable `PWD`, which a workspace sets, or else from `/`.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::sys;
+
+const GZIP: &[u8] = &[0x1f, 0x8b];
+const BOM: &[u8] = "\u{feff}".as_bytes();
+const BUFFER: usize = 256 << 10;
 
 /// What a path names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,15 +46,21 @@ pub struct Entry {
     pub kind: Kind,
 }
 
-/// A file that is open for reading, for inputs too large to hold in memory. Each read is a call to
-/// the host, so wrap it in a `BufReader`.
+/// An open file, for data too large to hold in memory. Each read or write is a call to the host, so
+/// wrap it in a `BufReader` or a `BufWriter`.
 pub struct File {
     inner: sys::File,
     path: String,
 }
 
 impl File {
-    /// Opens a file.
+    /// Opens a file for writing, and empties it if it exists.
+    pub fn create(path: impl AsRef<str>) -> io::Result<Self> {
+        let path = path.as_ref();
+        Ok(Self { inner: sys::create(path).map_err(at(path))?, path: path.to_owned() })
+    }
+
+    /// Opens a file for reading.
     pub fn open(path: impl AsRef<str>) -> io::Result<Self> {
         let path = path.as_ref();
         Ok(Self { inner: sys::open(path).map_err(at(path))?, path: path.to_owned() })
@@ -58,6 +70,56 @@ impl File {
 impl Read for File {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.inner.read(buffer).map_err(at(&self.path))
+    }
+}
+
+impl Write for File {
+    fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
+        self.inner.write(buffer).map_err(at(&self.path))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Reads a file piece by piece: unpacked if it is gzip, and without a UTF-8 byte order mark.
+///
+/// ```
+/// use std::io::BufRead;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = format!("{}/numbers.txt", folder.path().display());
+/// fumehood_sdk::fs::write(&path, "\u{feff}1\n2\n")?;
+/// let lines: Result<Vec<_>, _> = fumehood_sdk::fs::stream(&path)?.lines().collect();
+/// assert_eq!(lines?, ["1", "2"]);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn stream(path: impl AsRef<str>) -> io::Result<BufReader<Box<dyn Read>>> {
+    let path = path.as_ref();
+    let mut file = BufReader::with_capacity(BUFFER, File::open(path)?);
+    let mut content: Box<dyn Read> = match file.fill_buf()?.starts_with(GZIP) {
+        true => Box::new(Unpacking { decoder: MultiGzDecoder::new(file), path: path.to_owned() }),
+        false => Box::new(file),
+    };
+    let mut start = Vec::new();
+    content.by_ref().take(BOM.len() as u64).read_to_end(&mut start)?;
+    if start == BOM {
+        start.clear();
+    }
+    // One read gives the start and what follows it, so that a caller can sniff the format.
+    content.by_ref().take(4096).read_to_end(&mut start)?;
+    Ok(BufReader::with_capacity(BUFFER, Box::new(Cursor::new(start).chain(content))))
+}
+
+struct Unpacking {
+    decoder: MultiGzDecoder<BufReader<File>>,
+    path: String,
+}
+
+impl Read for Unpacking {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let unpacked = self.decoder.read(buffer);
+        unpacked.map_err(|error| at(&format!("{}: cannot unpack the gzip data", self.path))(error))
     }
 }
 
@@ -85,7 +147,7 @@ pub fn read_to_string(path: impl AsRef<str>) -> io::Result<String> {
 ///
 /// Fails with [`ErrorKind::FileTooLarge`] if it unpacks to more than `limit` bytes.
 pub fn decompress(bytes: Vec<u8>, limit: u64) -> io::Result<Vec<u8>> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
+    if !bytes.starts_with(GZIP) {
         return Ok(bytes);
     }
     let mut unpacked = Vec::new();
@@ -112,6 +174,41 @@ pub fn read_dir(path: impl AsRef<str>) -> io::Result<Vec<Entry>> {
     let mut entries = sys::read_dir(path).map_err(at(path))?;
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
+}
+
+/// Writes a whole file. Its folder must exist.
+pub fn write(path: impl AsRef<str>, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    File::create(path)?.write_all(contents.as_ref())
+}
+
+/// Makes a folder, and any above it that are missing.
+pub fn create_dir_all(path: impl AsRef<str>) -> io::Result<()> {
+    let path = path.as_ref().trim_end_matches('/');
+    if path.is_empty() || sys::metadata(path).is_ok_and(|found| found.kind == Kind::Dir) {
+        return Ok(());
+    }
+    if let Some((parent, _)) = path.rsplit_once('/') {
+        create_dir_all(parent)?;
+    }
+    sys::create_dir(path).map_err(at(path))
+}
+
+/// Removes a file, or a symbolic link itself.
+pub fn remove_file(path: impl AsRef<str>) -> io::Result<()> {
+    let path = path.as_ref();
+    sys::remove_file(path).map_err(at(path))
+}
+
+/// Removes an empty folder.
+pub fn remove_dir(path: impl AsRef<str>) -> io::Result<()> {
+    let path = path.as_ref();
+    sys::remove_dir(path).map_err(at(path))
+}
+
+/// Moves a file or a folder within one mount. A file that is already at `to` is replaced.
+pub fn rename(from: impl AsRef<str>, to: impl AsRef<str>) -> io::Result<()> {
+    let (from, to) = (from.as_ref(), to.as_ref());
+    sys::rename(from, to).map_err(at(&format!("{from} to {to}")))
 }
 
 fn at(path: &str) -> impl FnOnce(io::Error) -> io::Error {

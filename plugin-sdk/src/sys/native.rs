@@ -4,13 +4,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-pub(crate) use std::fs::File;
+pub(crate) use std::fs::{File, create_dir, remove_dir, remove_file, rename};
 pub(crate) use std::thread::sleep;
 
 use crate::fs::{Entry, Kind, Metadata};
 
 pub(crate) fn open(path: &str) -> io::Result<File> {
     File::open(path)
+}
+
+pub(crate) fn create(path: &str) -> io::Result<File> {
+    File::create(path)
 }
 
 pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {

@@ -1,48 +1,16 @@
-"""Measures fumehood against its peers, interleaved in one run. Exits 1 if a target is missed."""
+"""Measures `metamath check` against Debian's metamath. Exits 1 if a target is missed."""
 
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-FUMEHOOD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release/fumehood"
+from timing import FUMEHOOD, ROOT, ROUNDS, Sample, measure
+
 METAMATH = ROOT / ".tools/debian/usr/bin/metamath"
 SET_MM = ROOT / ".tools/debian/usr/share/metamath/databases/set.mm"
-ROUNDS = 5
 LEAST_RATIO = 3.0
 MOST_MIB = 400
-
-
-@dataclass
-class Sample:
-    seconds: float
-    peak_mib: float
-
-
-def measure(command: list[str | Path], success: str, cache: Path, folder: Path) -> Sample:
-    """Times one whole process, and checks that it did the work."""
-    environment = {**os.environ, "FUMEHOOD_CACHE": str(cache), "FUMEHOOD_STORE": "store"}
-    started = time.perf_counter()
-    with subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status != 0 or success not in output or "?Error" in output:
-        sys.exit(f"{command} failed:\n{output}")
-    return Sample(seconds, usage.ru_maxrss / 1024)
 
 
 def main() -> int:
