@@ -100,6 +100,7 @@ impl Lab {
         command.current_dir(self.path("")).env_clear().stdin(Stdio::null());
         command.env("FUMEHOOD_STORE", self.store()).env("FUMEHOOD", BINARY);
         command.env("FUMEHOOD_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("FUMEHOOD_PLUGINS", self.folder.path().join("plugins"));
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command
     }

@@ -33,6 +33,7 @@ inventory::collect!(Tool);
 #[derive(Serialize)]
 pub struct Signature {
     verifier: bool,
+    read_only: bool,
     input_schema: Schema,
     output_schema: Schema,
 }
@@ -43,15 +44,21 @@ impl Signature {
         let settings = SchemaSettings::draft2020_12;
         Self {
             verifier: false,
+            read_only: false,
             input_schema: settings().into_generator().into_root_schema_for::<I>(),
             output_schema: (settings().for_serialize().into_generator())
                 .into_root_schema_for::<O>(),
         }
     }
 
+    /// The signature of a tool that changes no workspace.
+    pub fn read_only<I: JsonSchema, O: JsonSchema>(function: fn(I) -> Result<O>) -> Self {
+        Self { read_only: true, ..Self::tool(function) }
+    }
+
     /// The signature of a verifier.
     pub fn verifier<I: JsonSchema>(function: fn(I) -> Result<Verdict>) -> Self {
-        Self { verifier: true, ..Self::tool(function) }
+        Self { verifier: true, ..Self::read_only(function) }
     }
 }
 

@@ -46,6 +46,12 @@ pub(crate) fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// The folder for compiled code and build tools.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("fumehood"));
+    variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual)
+}
+
 pub(crate) struct Context {
     pub(crate) console: Arc<Console>,
     pub(crate) json: bool,
@@ -89,9 +95,7 @@ impl Context {
     }
 
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("fumehood"));
-        let cache = variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual);
-        Runtime::new(Options { cache, long_lived })
+        Runtime::new(Options { cache: cache_folder(), long_lived })
     }
 
     pub(crate) fn bundle(

@@ -61,6 +61,9 @@ pub struct Tool {
     /// Whether its output is a verdict.
     #[serde(default)]
     pub verifier: bool,
+    /// Whether it gives up the right to change a workspace. The host holds it to that.
+    #[serde(default)]
+    pub read_only: bool,
     /// The JSON Schema of its input.
     pub input_schema: Value,
     /// The JSON Schema of its output, if it gives one.
@@ -68,6 +71,12 @@ pub struct Tool {
     pub output_schema: Option<Value>,
     #[serde(skip)]
     validator: OnceLock<Result<Validator, String>>,
+}
+
+/// Whether a tool, a plugin or a workspace can have this name.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    (1..=64).contains(&name.len()) && name.bytes().all(allowed)
 }
 
 impl Description {
@@ -81,6 +90,7 @@ impl Description {
             name,
             description: String::new(),
             verifier: false,
+            read_only: false,
             input_schema,
             output_schema: None,
             validator: OnceLock::new(),
@@ -96,8 +106,7 @@ impl Description {
         let description: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
         let mut names = HashSet::new();
         for Tool { name, .. } in &description.tools {
-            let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-            if !(1..=64).contains(&name.len()) || !name.bytes().all(allowed) {
+            if !is_identifier(name) {
                 return Err(format!("{name:?} is not 1 to 64 letters, digits, `_` or `-`"));
             }
             if !names.insert(name) {
@@ -105,6 +114,11 @@ impl Description {
             }
         }
         Ok(description)
+    }
+
+    /// The JSON that [`parse`](Self::parse) reads.
+    pub(crate) fn to_text(&self) -> String {
+        serde_json::to_string(self).expect("a description is plain data")
     }
 
     /// The tool with this name, or with no name, the only one.

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use fumehood_record::units::Size;
 use fumehood_record::{Blob, BlobRef};
 
-use crate::{Error, Result};
+use crate::{Error, Installed, Result};
 
 /// Each built-in plugin, as `scripts/components` builds it.
 const BUILT_IN: &[(&str, &[u8])] = &[("metamath", include_bytes!("../builtin/metamath.wasm.zst"))];
@@ -26,17 +26,20 @@ pub struct Guest {
 }
 
 impl Guest {
-    /// Finds a built-in plugin by name, or reads a `.wasm` or `.wat` file.
+    /// Finds a built-in or installed plugin by name, or reads a `.wasm` or `.wat` file.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();
         if let Some(built_in) = BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
             return Self::unpack(built_in);
         }
-        let bytes = read(path).map_err(|error| {
-            let names: Vec<&str> = BUILT_IN.iter().map(|(name, _)| *name).collect();
+        let installed = path.to_str().and_then(|name| Installed::here().ok()?.find(name));
+        let bytes = read(installed.as_deref().unwrap_or(path)).map_err(|error| {
+            if path.as_os_str() == "python" && installed.is_none() {
+                return Error::guest("python is not installed", "run `fumehood install python`");
+            }
             Error::guest(
                 format!("cannot read the guest {}: {error}", path.display()),
-                format!("name a .wasm or .wat file, or a built-in plugin: {}", names.join(", ")),
+                "name a .wasm or .wat file, or a plugin that `fumehood plugins` lists",
             )
         })?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -54,8 +57,26 @@ impl Guest {
         BUILT_IN.iter().map(Self::unpack).collect()
     }
 
-    /// The name under which this machine knows the guest with these bytes, if it does.
+    /// The name under which this machine knows the guest with these bytes, if it is built in or
+    /// installed.
     pub fn known_as(reference: BlobRef) -> Result<Option<String>> {
+        let installed = || {
+            let folder = Installed::here().ok()?;
+            folder.names().into_iter().find(|name| {
+                let size = folder.find(name).and_then(|file| Some(file.metadata().ok()?.len()));
+                size == Some(reference.size)
+                    && Self::open(name).is_ok_and(|guest| guest.reference() == reference)
+            })
+        };
+        Ok(Self::built_in_as(reference)?.or_else(installed))
+    }
+
+    pub(crate) fn is_built_in(name: &str) -> bool {
+        BUILT_IN.iter().any(|(own, _)| *own == name)
+    }
+
+    /// The name of the built-in plugin with these bytes.
+    pub(crate) fn built_in_as(reference: BlobRef) -> Result<Option<String>> {
         // This is asked for each run of a bundle, so the plugins are unpacked and hashed only once.
         static KNOWN: OnceLock<Vec<(BlobRef, String)>> = OnceLock::new();
         let known = match KNOWN.get() {
@@ -76,6 +97,11 @@ impl Guest {
     /// The binary's digest and size.
     pub fn reference(&self) -> BlobRef {
         self.blob.reference()
+    }
+
+    /// The binary.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.blob.to_vec()?)
     }
 
     fn unpack((name, packed): &(&str, &[u8])) -> Result<Self> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use fumehood_record::{Budget, Limits, Outcome, Receipt, Request, Store};
+use fumehood_record::{BlobId, Budget, Limits, Outcome, Receipt, Request, Store};
 use tracing::field::{Empty, display};
 
 use crate::call::Resolved;
@@ -16,7 +16,12 @@ use crate::host::Leash;
 use crate::toolbox::Family;
 use crate::watch::Quiet;
 use crate::world::{Live, World};
-use crate::{Call, Description, Error, Fixtures, Guest, Phase, Result, Run, Watch, profile};
+use crate::{
+    Call, Description, Error, Fixtures, Guest, Installed, Phase, Result, Run, Watch, profile,
+};
+
+/// How many guests' descriptions are kept.
+const DESCRIPTIONS: usize = 256;
 
 /// How a runtime is set up. Nothing here changes what a guest computes.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +39,7 @@ pub struct Runtime {
     cache: Arc<Cache>,
     /// By the size of the native stack, which wasmtime fixes for each engine.
     engines: Arc<Mutex<HashMap<u64, Arc<Engine>>>>,
+    descriptions: Arc<Mutex<HashMap<BlobId, Arc<Description>>>>,
 }
 
 impl Runtime {
@@ -43,36 +49,56 @@ impl Runtime {
             cache: Arc::new(Cache::new(options.cache.as_deref())),
             options,
             engines: Arc::default(),
+            descriptions: Arc::default(),
         }
     }
 
-    /// What a guest offers.
+    /// What a guest offers. Nothing is compiled if its description is embedded in it.
     pub fn describe(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Arc<Description>> {
-        let (engine, program) = self.load(guest, Budget::default().stack, &*watch)?;
-        if let Some(known) = program.description.get() {
-            return Ok(Arc::clone(known));
+        let known = || self.descriptions.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = guest.reference().digest;
+        if let Some(description) = known().get(&digest) {
+            return Ok(Arc::clone(description));
         }
-        let description = match &program.entry {
+        let description = Arc::new(match guest.embedded_description()? {
+            Some(embedded) => embedded,
+            None => self.describe_compiled(guest, watch)?,
+        });
+        let mut known = known();
+        if known.len() >= DESCRIPTIONS {
+            known.clear();
+        }
+        known.insert(digest, Arc::clone(&description));
+        Ok(description)
+    }
+
+    fn describe_compiled(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Description> {
+        let (engine, program) = self.load(guest, Budget::default().stack, &*watch)?;
+        Ok(match &program.entry {
             Entry::Plugin { .. } => ask(&engine, &program, guest, watch)?,
             Entry::Functions { functions, .. } => Description::component(
                 functions.iter().map(|(name, f)| (name.clone(), f.schema.clone())),
             ),
             Entry::Command { .. } | Entry::Module(_) => Description::command(),
-        };
-        Ok(Arc::clone(program.description.get_or_init(|| Arc::new(description))))
+        })
     }
 
     /// Runs a call in a fresh instance, and returns once its record would survive a crash. However
     /// the guest ends, that is a run; an error means that there is none.
     pub fn run(&self, store: &Store, mut call: Call, watch: Arc<dyn Watch>) -> Result<Run> {
         call.fixtures = call.fixtures.map(Fixtures::rewound);
-        let private = self.options.cache.iter().cloned().chain([store.path().to_owned()]);
-        let family = Family::new(self.clone(), store.stage(), private.collect(), &call.toolbox);
+        let family = Family::new(self.clone(), store.stage(), self.private(store), &call.toolbox);
         let run = self.run_in(&family, call, Arc::clone(&watch))?;
         watch.phase(Phase::Storing);
         let staging = std::mem::replace(&mut *family.staging(), store.stage());
         store.commit(&run.record, &run.receipt, staging)?;
         Ok(run)
+    }
+
+    /// The folders that are fumehood's own, which no guest may see or supply.
+    pub(crate) fn private(&self, store: &Store) -> Vec<PathBuf> {
+        let installed = Installed::here().ok().map(|installed| installed.path().to_owned());
+        self.options.cache.iter().cloned().chain(installed).chain([store.path().into()]).collect()
     }
 
     /// Runs a call, and leaves its blobs in its family's staging.

@@ -8,10 +8,18 @@ use syn::parse::Nothing;
 use syn::{Attribute, DeriveInput, Expr, ExprLit, ItemFn, Lit, Meta, parse_macro_input};
 
 /// Exports `fn(Input) -> Result<Output>` as a tool, under the function's name and doc comment.
+/// With `#[tool(read_only)]` it gives up the right to change a workspace.
 #[proc_macro_attribute]
 pub fn tool(args: TokenStream, item: TokenStream) -> TokenStream {
-    parse_macro_input!(args as Nothing);
-    export(&parse_macro_input!(item as ItemFn), &quote!(tool)).into()
+    let kind = match parse_macro_input!(args as Option<syn::Ident>) {
+        None => quote!(tool),
+        Some(word) if word == "read_only" => quote!(read_only),
+        Some(word) => {
+            let message = "expected `#[tool]` or `#[tool(read_only)]`";
+            return syn::Error::new_spanned(word, message).to_compile_error().into();
+        }
+    };
+    export(&parse_macro_input!(item as ItemFn), &kind).into()
 }
 
 /// Exports `fn(Input) -> Result<Verdict>` as a verifier, under the function's name and doc comment.

@@ -46,7 +46,7 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
-    /// List the built-in plugins
+    /// List the built-in and installed plugins
     Plugins,
     /// Show a guest's tools and their inputs
     Describe(describe::Args),

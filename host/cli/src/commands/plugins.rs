@@ -1,7 +1,7 @@
 //! `fumehood plugins`
 
 use anyhow::Result;
-use fumehood_runtime::Guest;
+use fumehood_runtime::{Guest, Installed};
 use serde_json::json;
 
 use crate::console::Echo;
@@ -11,7 +11,9 @@ use crate::text;
 pub(crate) fn run(context: &Context) -> Result<u8> {
     let (runtime, watch) = (context.runtime(false), context.console.watch(Echo::Nothing));
     let mut rows = vec![["NAME", "TOOLS", "DESCRIPTION"].map(String::from)];
-    for guest in Guest::built_in()? {
+    let installed = Installed::here().map(|folder| folder.names()).unwrap_or_default();
+    let installed: Vec<Guest> = installed.iter().map(Guest::open).collect::<Result<_, _>>()?;
+    for guest in Guest::built_in()?.into_iter().chain(installed) {
         let description = runtime.describe(&guest, watch.clone())?;
         let tools: Vec<&str> = description.tools.iter().map(|tool| tool.name.as_str()).collect();
         if context.json {

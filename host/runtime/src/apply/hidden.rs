@@ -4,13 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::MetadataExt;
-use fumehood_record::Store;
 use globset::GlobSet;
 
 use super::edit::ancestors;
+use crate::Result;
 use crate::fs::join;
 use crate::world::globs;
-use crate::{Result, Runtime};
 
 #[derive(Clone)]
 pub(crate) struct Hidden {
@@ -52,11 +51,6 @@ impl Hidden {
     pub(super) fn is_private_folder(&self, folder: &cap_std::fs::Metadata) -> bool {
         self.identities.contains(&(folder.dev(), folder.ino()))
     }
-}
-
-/// The folders that are fumehood's own.
-pub(super) fn private_folders(runtime: &Runtime, store: &Store) -> Vec<PathBuf> {
-    runtime.options.cache.iter().cloned().chain([store.path().to_owned()]).collect()
 }
 
 /// An absolute path, with the links resolved in as much of it as exists.

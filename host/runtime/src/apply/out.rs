@@ -9,7 +9,7 @@ use rustix::fs::Access;
 
 use super::Plan;
 use super::edit::{self, Edit, Node};
-use super::hidden::{Hidden, private_folders, resolved};
+use super::hidden::{Hidden, resolved};
 use super::plan::Purpose;
 use super::target::Target;
 use crate::{Call, Error, Mount, Result, Runtime};
@@ -33,7 +33,7 @@ impl Out {
         folder: &Path,
     ) -> Result<Self> {
         let absolute = std::path::absolute(folder).map_err(|error| refuse(folder, &error))?;
-        let (place, private) = (resolved(&absolute), private_folders(runtime, store));
+        let (place, private) = (resolved(&absolute), runtime.private(store));
         if Hidden::new(&[], &private)?.is_private(&place) {
             return Err(refuse(folder, &"it is in fumehood's store or cache"));
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fumehood_record::{Access, Kind, Origin, Record, Request, RunId, Source, Store};
 
 use super::edit::{self, Edit, Edits, Node, split};
-use super::hidden::{Hidden, private_folders};
+use super::hidden::Hidden;
 use super::journal::Journal;
 use super::only::{Overlay, narrow};
 use super::plan::Purpose;
@@ -62,7 +62,7 @@ impl<'a> Apply<'a> {
         narrow(&mut overlays, &selection.only)?;
         overlays.retain(|overlay| !overlay.edits.is_empty());
 
-        let mut private = private_folders(runtime, store);
+        let mut private = runtime.private(store);
         private.extend(origin.private.iter().map(PathBuf::from));
         let exclude = [origin.exclude, selection.exclude.clone()].concat();
         let purpose = if selection.undo { Purpose::Undo } else { Purpose::Apply };

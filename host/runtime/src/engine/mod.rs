@@ -100,6 +100,10 @@ impl Engine {
             }
         };
         let program = Arc::new(self.link(&guest.name, compiled)?);
+        if !matches!(program.entry, Entry::Plugin { .. }) && guest.has_description()? {
+            let message = format!("{} has a plugin's description, and is not a plugin", guest.name);
+            return Err(Error::guest(message, "build it again with `fumehood build`"));
+        }
         let mut loaded = loaded();
         if loaded.len() >= LOADED {
             loaded.clear();

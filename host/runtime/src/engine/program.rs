@@ -1,7 +1,6 @@
 //! A guest that is compiled and linked, so that a call only has to instantiate it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
 use wasmtime::component::types::{ComponentItem, Type};
 use wasmtime::component::{self, Component, ComponentExportIndex};
@@ -9,7 +8,7 @@ use wasmtime::{ExternType, Module};
 
 use crate::host::Host;
 use crate::values::{self, Function};
-use crate::{Description, Error, Result};
+use crate::{Error, Result};
 
 const TOOLS: &str = "fumehood:plugin/tools@0.1.0";
 /// Found by semver, so this matches any 0.2.x.
@@ -17,8 +16,6 @@ const RUN: &str = "wasi:cli/run@0.2.0";
 
 pub(crate) struct Program {
     pub(crate) entry: Entry,
-    /// Kept from the first time that it is needed.
-    pub(crate) description: OnceLock<Arc<Description>>,
 }
 
 /// How a guest is entered.
@@ -43,7 +40,7 @@ pub(crate) enum Entry {
 
 impl Program {
     fn new(entry: Entry) -> Self {
-        Self { entry, description: OnceLock::new() }
+        Self { entry }
     }
 
     pub(super) fn component(

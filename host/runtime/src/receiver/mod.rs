@@ -62,7 +62,7 @@ impl Runtime {
                 mine.name(),
                 mine.reference().digest
             )),
-            None if expected.verdict.is_some() && Guest::known_as(request.guest)?.is_none() => problems.push(format!(
+            None if expected.verdict.is_some() && Guest::built_in_as(request.guest)?.is_none() => problems.push(format!(
                 "the guest {digest:.12} is not known here, so its verdict shows nothing; name your verifier with --guest"
             )),
             _ => {}
