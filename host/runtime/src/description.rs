@@ -71,6 +71,8 @@ pub struct Tool {
     pub output_schema: Option<Value>,
     #[serde(skip)]
     validator: OnceLock<Result<Validator, String>>,
+    #[serde(skip)]
+    output_validator: OnceLock<Result<Validator, String>>,
 }
 
 /// Whether a tool, a plugin or a workspace can have this name.
@@ -94,6 +96,7 @@ impl Description {
             input_schema,
             output_schema: None,
             validator: OnceLock::new(),
+            output_validator: OnceLock::new(),
         };
         Self { kind: GuestKind::Component, tools: functions.map(tool).collect(), ..Self::default() }
     }
@@ -165,13 +168,23 @@ impl Tool {
             |why| Error::call(format!("the input does not fit {}: {why}", self.name), self.usage());
         let input: Value =
             serde_json::from_str(input).map_err(|error| refuse(error.to_string()))?;
-        let describe = |error: jsonschema::ValidationError<'_>| {
-            let place = error.instance_path().to_string();
-            let error = format!("{:.300}", error.to_string());
-            place.strip_prefix('/').map_or(error.clone(), |field| format!("{field}: {error}"))
-        };
-        validator.validate(&input).map_err(|error| refuse(describe(error)))
+        validator.validate(&input).map_err(|error| refuse(misfit(&error)))
     }
+
+    /// Checks a result against the output's schema, if there is one, and says where it does not fit.
+    pub fn validate_output(&self, output: &Value) -> Result<(), String> {
+        let Some(schema) = &self.output_schema else { return Ok(()) };
+        let validator = self.output_validator.get_or_init(|| compile(schema)).as_ref();
+        let validator =
+            validator.map_err(|why| format!("the output schema cannot be used: {why}"))?;
+        validator.validate(output).map_err(|error| misfit(&error))
+    }
+}
+
+fn misfit(error: &jsonschema::ValidationError<'_>) -> String {
+    let place = error.instance_path().to_string();
+    let error = format!("{:.300}", error.to_string());
+    place.strip_prefix('/').map_or(error.clone(), |field| format!("{field}: {error}"))
 }
 
 fn compile(schema: &Value) -> Result<Validator, String> {
