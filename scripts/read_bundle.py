@@ -16,7 +16,7 @@ calls*: run|refused; exchanges*: answer body? headers? method url; answer: respo
 listings*: found; response: body headers status; lookups*: file|symlink; changes*: file|symlink;
 file: content from?; result: cause? changes? events? exit_code? message? operations outcome
 output? stderr? stdout? transcript verdict?; events*: action count denial? failed? target?;
-budget: fuel stack timeout_us;
+budget: fuel stack timeout_us; collection: kind name runs;
 receipt: backtrace? budget engine fuel fuel_exact? guest labels? peak_memory run started_us wall_us
 """
 FIELDS = {at[:-1]: names for at, *names in map(str.split, SCHEMA.split(";"))}
@@ -66,13 +66,13 @@ def read(file: bytes) -> list[bytes]:
         length = int.from_bytes(data[at + 33 : at + 41])
         body, at = data[at + 41 : at + 41 + length], at + 41 + length
         need(at <= size, "an entry is cut short")
-        need(last + kind in ("^R", "RE", "EE", "ER", "EB", "BB"), "unknown or misplaced entry")
+        need(last + kind in ("^R", "RE", "EE", "ER", "EC", "CC", "EB", "CB", "BB"), "unknown or misplaced entry")
         if (last := kind) == "B":
             need(blake3(body).digest() == digest, "wrong blob digest")
             need((digest, length) not in blobs, "a blob comes twice")
             blobs.add((digest, length))
             continue
-        what = "run" if kind == "R" else "receipt"
+        what = {"R": "run", "E": "receipt", "C": "collection"}[kind]
         again = msgpack.packb(value := canonical(msgpack.unpackb(body), what, refs))
         need(again == body, f"{what} is not canonically encoded")
         hashed = blake3(again, derive_key_context=f"fumehood 1 {what}").digest()
@@ -81,9 +81,11 @@ def read(file: bytes) -> list[bytes]:
             need(digest not in runs and length <= 128 << 20, "a record is repeated or too large")
             runs.append(digest)
             awaited |= {c["run"] for c in value["observed"].get("calls", []) if "run" in c}
+        elif kind == "C":
+            need(set(value["runs"]) <= set(runs), "a collection names a run that is missing")
         else:
             need(value["run"] == runs[-1], "a receipt is of another run")
-    need(last in "EB" and awaited <= set(runs), "a record, a receipt or a child run is missing")
+    need(last in "ECB" and awaited <= set(runs), "a record, a receipt or a child run is missing")
     need(blobs == refs, "the blobs are not exactly those referred to")
     return runs
 

@@ -28,7 +28,7 @@ impl Forgery {
         let mut forgery = Self { store, record, receipt, blobs: Vec::new(), children: Vec::new() };
         edit(&mut forgery);
         forgery.receipt.run = forgery.record.id();
-        Bundle::export(&forgery, &[forgery.receipt.run], &lab.path("forged.fume")).unwrap();
+        Bundle::export(&forgery, &[forgery.receipt.run], &[], &lab.path("forged.fume")).unwrap();
         lab.fumehood(&["verify", "forged.fume"]).expect(0);
         lab.fumehood(&[&["replay", "forged.fume"], options].concat())
     }

@@ -15,5 +15,6 @@ mod metamath;
 mod outcomes;
 mod receiver;
 mod records;
+mod serve;
 mod toolbox;
 mod toolchains;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use etcetera::BaseStrategy;
 use fumehood_record::units::Size;
-use fumehood_record::{Bundle, RunId, Source, Store};
+use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::{Options, Run, Runtime};
 
 use crate::console::Console;
@@ -120,9 +120,25 @@ impl Context {
             });
         }
         let store = self.store()?;
-        let run = store.resolve(&text)?;
-        let local = store.executions(run)?.iter().any(|execution| execution.imported_us.is_none());
-        Ok(Target { source: store, runs: vec![run], local })
+        let (runs, _) = named_runs(&store, &text)?;
+        let mut local = true;
+        for run in &runs {
+            local &=
+                store.executions(*run)?.iter().any(|execution| execution.imported_us.is_none());
+        }
+        Ok(Target { source: store, runs, local })
+    }
+}
+
+/// The one run that has this name, or a collection's runs and the collection. There is at least one.
+pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Option<Collection>)> {
+    match store.collection(name)? {
+        None => Ok((vec![store.resolve(name)?], None)),
+        Some(collection) if collection.runs.is_empty() => Err(Refusal::new(
+            format!("{name} has no calls on record"),
+            "`fumehood workspace list` counts each workspace's",
+        ))?,
+        Some(collection) => Ok((collection.distinct_runs(), Some(collection))),
     }
 }
 
@@ -135,8 +151,8 @@ impl Target {
         match matching[..] {
             [&run] => Ok(Run::load(&*self.source, run)?),
             _ => Err(Refusal::new(
-                format!("one run is needed, and {} of the bundle's match", matching.len()),
-                "`fumehood show` lists them; after `fumehood import`, name one by its id",
+                format!("one run is needed, and {} match", matching.len()),
+                "`fumehood show` lists them; name one by its id, after `fumehood import` if it is a bundle's",
             ))?,
         }
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod context;
+mod mcp;
 mod options;
 mod text;
 

@@ -83,6 +83,10 @@ digest! {
     pub RunId, blake3::Hasher::new_derive_key("fumehood 1 run")
 }
 digest! {
+    /// The digest of a collection.
+    pub CollectionId, blake3::Hasher::new_derive_key("fumehood 1 collection")
+}
+digest! {
     /// The running hash of a run's host operations.
     pub TranscriptId, blake3::Hasher::new_derive_key("fumehood 1 transcript")
 }

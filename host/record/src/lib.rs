@@ -9,6 +9,7 @@
 mod blob;
 mod bundle;
 mod codes;
+mod collection;
 mod digest;
 mod encoding;
 mod error;
@@ -26,7 +27,8 @@ pub mod units;
 pub use blob::{Blob, BlobRef};
 pub use bundle::{Bundle, Exported};
 pub use codes::{Access, Action, Cause, Decision, Denial, Kind, Outcome};
-pub use digest::{BlobId, RunId, TranscriptId};
+pub use collection::Collection;
+pub use digest::{BlobId, CollectionId, RunId, TranscriptId};
 pub use error::{Error, Result};
 pub use http::{Exchange, HttpAnswer, Response};
 pub use receipt::{Budget, Receipt};
@@ -35,4 +37,7 @@ pub use record::{
     RunResult,
 };
 pub use source::Source;
-pub use store::{Audit, Collected, Execution, Origin, Retention, Staging, Store, UndoFile};
+pub use store::{
+    Audit, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady, Store,
+    UndoFile,
+};

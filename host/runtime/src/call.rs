@@ -10,6 +10,7 @@ use fumehood_record::{Access, Blob, Budget, Grant, Kind, Limits, Request, json};
 use crate::engine::STACK;
 use crate::fs::{below, is_name, is_plain_path};
 use crate::http::Network;
+use crate::workspace::View;
 use crate::world::HostFiles;
 use crate::{
     Description, Error, Field, Fixtures, Guest, GuestKind, HttpGrant, Result, Secret, Tool,
@@ -62,6 +63,8 @@ pub struct Call {
     pub budget: Budget,
     /// Notes for the receipt.
     pub labels: BTreeMap<String, String>,
+    /// Only a session gives one, since it must also take in the changes.
+    pub(crate) workspace: Option<View>,
 }
 
 /// A file or a folder at an absolute guest path.
@@ -128,6 +131,7 @@ impl Call {
             limits: Limits::default(),
             budget: Budget::default(),
             labels: BTreeMap::new(),
+            workspace: None,
         }
     }
 
@@ -184,6 +188,9 @@ impl Call {
                     "give each mount a guest path of its own",
                 ));
             }
+        }
+        if let Some(view) = &self.workspace {
+            view.mount(&mut files, &mut grants)?;
         }
         let network = Network::new(&self.http, &self.secrets, self.fixtures.clone())?;
         let request = Request {

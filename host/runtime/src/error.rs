@@ -35,6 +35,9 @@ pub enum Error {
         /// The option that sets the limit.
         flag: &'static str,
     },
+    /// A session's budget is used up. The message says when it is renewed.
+    #[error("{0}")]
+    Budget(String),
     /// The caller gave up before there was a run, or during a replay.
     #[error("interrupted")]
     Cancelled,
@@ -49,6 +52,7 @@ impl Error {
             Self::Ceiling { flag } => Some(format!(
                 "`fumehood show` gives the run's own limits; if you accept them, raise {flag}"
             )),
+            Self::Budget(_) => Some("wait, or raise it in the toolbox's [budget]".to_owned()),
             Self::Host(_) | Self::Cancelled => None,
         }
     }

@@ -50,6 +50,7 @@ mod runtime;
 mod toolbox;
 mod values;
 mod watch;
+mod workspace;
 mod world;
 
 pub use call::{Call, Mount};
@@ -65,5 +66,6 @@ pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
 pub use run::{Report, Run};
 pub use runtime::{Options, Runtime};
-pub use toolbox::Toolbox;
+pub use toolbox::{Offer, Reply, Session, Toolbox};
 pub use watch::{Channel, Phase, Watch};
+pub use workspace::{Kept, Workspace};

@@ -29,6 +29,8 @@ pub struct Run {
     pub(crate) message: String,
     /// What its instantiation used, if it has just been executed. Only a parent pays for that.
     pub(crate) setup_fuel: u64,
+    /// How far its clock moved, in nanoseconds, if it has just been executed.
+    pub(crate) elapsed: u64,
 }
 
 /// What `--json` prints of a run.
@@ -100,6 +102,7 @@ impl Run {
             stderr: text(result.stderr)?,
             message: text(result.message)?,
             setup_fuel: 0,
+            elapsed: 0,
             record,
             receipt,
         })

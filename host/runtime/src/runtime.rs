@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use fumehood_record::{BlobId, Budget, Limits, Outcome, Receipt, Request, Store};
+use fumehood_record::{BlobId, Budget, Limits, Outcome, Receipt, Request, Staging, Store};
 use tracing::field::{Empty, display};
 
 use crate::call::Resolved;
@@ -85,14 +85,33 @@ impl Runtime {
 
     /// Runs a call in a fresh instance, and returns once its record would survive a crash. However
     /// the guest ends, that is a run; an error means that there is none.
-    pub fn run(&self, store: &Store, mut call: Call, watch: Arc<dyn Watch>) -> Result<Run> {
-        call.fixtures = call.fixtures.map(Fixtures::rewound);
-        let family = Family::new(self.clone(), store.stage(), self.private(store), &call.toolbox);
-        let run = self.run_in(&family, call, Arc::clone(&watch))?;
+    pub fn run(&self, store: &Store, call: Call, watch: Arc<dyn Watch>) -> Result<Run> {
+        if call.toolbox.has_workspace() {
+            let message = "the toolbox has a workspace, which a guest's tools cannot be given";
+            return Err(Error::call(
+                message,
+                "serve it with `fumehood serve`, or give its tools mounts",
+            ));
+        }
+        let (run, staging) = self.run_staged(store, call, Arc::clone(&watch))?;
         watch.phase(Phase::Storing);
-        let staging = std::mem::replace(&mut *family.staging(), store.stage());
         store.commit(&run.record, &run.receipt, staging)?;
         Ok(run)
+    }
+
+    /// Runs a call, and returns it with all that its commit needs.
+    pub(crate) fn run_staged(
+        &self,
+        store: &Store,
+        mut call: Call,
+        watch: Arc<dyn Watch>,
+    ) -> Result<(Run, Staging)> {
+        call.toolbox.cap(&mut call.budget);
+        call.fixtures = call.fixtures.map(Fixtures::rewound);
+        let family = Family::new(self.clone(), store.stage(), self.private(store), &call.toolbox);
+        let run = self.run_in(&family, call, watch)?;
+        let staging = std::mem::replace(&mut *family.staging(), store.stage());
+        Ok((run, staging))
     }
 
     /// The folders that are fumehood's own, which no guest may see or supply.
@@ -127,7 +146,10 @@ impl Runtime {
             (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
         let stdin = call.stdin.filter(|_| request.tool.is_none());
         let origin = crate::apply::origin(&request, &files, &call.exclude, &private);
-        let world = World::Live(Box::new(Live::new(files, network, family.clone(), stdin)));
+        // A workspace's changes are applied together, and never call by call.
+        let origin = origin.filter(|_| call.workspace.is_none());
+        let live = Live::new((files, call.workspace), network, family.clone(), stdin);
+        let world = World::Live(Box::new(live));
         let leash = Leash { deadline: started.checked_add(call.budget.timeout()), watch };
         let executed = execute(&engine, &program, &plan, world, leash)?;
         let wall_us = started.elapsed().as_micros() as u64;
@@ -150,7 +172,7 @@ impl Runtime {
             wall_us,
         };
         let mut run = Run::executed(record, receipt, input, &executed.blobs)?;
-        run.setup_fuel = executed.setup_fuel;
+        (run.setup_fuel, run.elapsed) = (executed.setup_fuel, executed.elapsed);
         let blobs = executed.blobs.into_iter().chain(input_blob);
         family.finish(&run, call.guest.blob, blobs, origin)?;
         span.record("id", display(run.id))

@@ -1,25 +1,28 @@
-//! `fumehood apply`, and the copying of `/out` that ends `fumehood run --out`
+//! `fumehood apply`, and `fumehood workspace apply`
 
 use std::io::{self, BufRead, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fumehood_record::{Kind, Outcome, RunId, Source, Store};
-use fumehood_runtime::apply::{Apply, Out, Plan, Selection, Status, Step};
-use fumehood_runtime::{Error, Run};
+use fumehood_record::{Kind, Outcome, Source};
+use fumehood_runtime::apply::{Apply, Plan, Selection, Status, Step};
+use fumehood_runtime::{Error, Workspace};
 use serde_json::{Value, json};
 
 use crate::console::{Console, Tone};
 use crate::context::{Context, Refusal};
-use crate::{OWN_ERROR, text};
-
-/// How many backups, and how many files that were not copied, are named after a run.
-const SHOWN_FILES: usize = 10;
+use crate::text;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run id, a prefix of one, or `last`
+    /// A run id, a prefix of one, `last`, or a workspace's name
     run: String,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
     /// Write without asking
     #[arg(long, short, conflicts_with = "patch")]
     yes: bool,
@@ -40,17 +43,72 @@ pub(crate) struct Args {
     exclude: Vec<String>,
 }
 
-pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
-    let Args { run, yes, only, patch, undo, to, exclude } = args;
-    let (store, console) = (context.store()?, &context.console);
-    let run = store.resolve(&run)?;
-    console.doing("comparing");
-    let selection = Selection { only, exclude, to, undo, patch_only: patch };
-    let mut apply = Apply::prepare(&context.runtime(false), &store, run, &selection)?;
-    if patch {
-        return print_patch(&apply, run, context);
+/// What is being applied.
+struct Subject {
+    /// The command that applies it, for hints.
+    command: String,
+    /// The fields that name it in a report.
+    fields: Value,
+    outcome: Outcome,
+}
+
+impl Subject {
+    fn report(&self, mut report: Value) -> Value {
+        self.fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| report[key] = value.clone());
+        report
     }
-    let (diff, outcome) = (apply.diff()?, store.record(run)?.result.outcome);
+}
+
+impl Options {
+    fn selection(&self) -> Selection {
+        let (only, exclude, to) = (self.only.clone(), self.exclude.clone(), self.to.clone());
+        Selection { only, exclude, to, undo: self.undo, patch_only: self.patch }
+    }
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
+    let store = context.store()?;
+    if let Some(found) = Workspace::find(&store, &args.run)? {
+        return workspace(&found, args.options, context);
+    }
+    let run = store.resolve(&args.run)?;
+    context.console.doing("comparing");
+    let apply = Apply::prepare(&context.runtime(false), &store, run, &args.options.selection())?;
+    let (command, outcome) =
+        (format!("fumehood apply {run:.12}"), store.record(run)?.result.outcome);
+    let subject = Subject { command, fields: json!({"run": run, "outcome": outcome}), outcome };
+    review(apply, &subject, args.options, context)
+}
+
+pub(super) fn workspace(workspace: &Workspace, options: Options, context: &Context) -> Result<u8> {
+    context.console.doing("comparing");
+    let apply = Apply::prepare_workspace(&context.runtime(false), workspace, &options.selection())?;
+    let (name, outcome) = (workspace.name(), Outcome::Ok);
+    let command = format!("fumehood workspace apply {name}");
+    review(
+        apply,
+        &Subject { command, fields: json!({"workspace": name}), outcome },
+        options,
+        context,
+    )
+}
+
+/// Shows the changes, asks, and writes them.
+fn review(
+    mut apply: Apply<'_>,
+    subject: &Subject,
+    options: Options,
+    context: &Context,
+) -> Result<u8> {
+    let (Options { yes, patch, undo, .. }, console) = (options, &context.console);
+    if patch {
+        return print_patch(&apply, subject, context);
+    }
+    let (diff, outcome) = (apply.diff()?, subject.outcome);
     if !context.json {
         if let Some(lines) = diff.strip_suffix('\n') {
             console.out(lines);
@@ -61,9 +119,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         }
     }
     let (ready, foreseen) = (count(&apply, "ready"), conflicts(&apply));
-    let asks = !yes && ready > 0 && !context.json;
-    let asks = asks && io::stdin().is_terminal() && io::stderr().is_terminal();
-    let confirmed = yes || (asks && confirm(console, ready)?);
+    let asks = !yes && ready > 0 && can_ask(context);
+    let confirmed = yes || (asks && confirm(console, "Write", ready)?);
     if confirmed {
         console.doing("writing");
         apply.write()?;
@@ -72,14 +129,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let (written, left) = (count(&apply, "written"), conflicts(&apply));
     if context.json {
         let targets: Vec<Value> = apply.plans().iter().map(report).collect();
-        console.json(&json!({
-            "run": run, "outcome": outcome, "undo": undo, "confirmed": confirmed,
+        console.json(&subject.report(json!({
+            "undo": undo, "confirmed": confirmed,
             "written": written, "conflicts": left.len(), "targets": targets, "diff": diff,
-        }));
+        })));
     } else {
         let late = left.iter().filter(|line| foreseen.binary_search(line).is_err());
         late.for_each(|line| console.note(line));
-        summarise(console, &apply, run, undo);
+        summarise(console, &apply, &subject.command, undo);
     }
     if !confirmed && !asks && ready > 0 {
         console.hint("nothing was written; to write these changes, add --yes");
@@ -104,17 +161,26 @@ fn conflicts(apply: &Apply<'_>) -> Vec<String> {
 }
 
 /// A guest's name for a file, in quotes unless it can be taken for nothing else.
-fn name(path: &str) -> String {
+pub(super) fn name(path: &str) -> String {
     let bare = |c: char| c.is_alphanumeric() || "/._-+~@".contains(c);
     if !path.is_empty() && path.chars().all(bare) { path.to_owned() } else { format!("{path:?}") }
 }
 
-fn describe(path: &str, step: &Step) -> String {
-    let path = format!("{}{}", name(path), if step.kind() == Kind::Dir { "/" } else { "" });
+fn row(word: &str, path: &str, step: &Step) -> String {
+    format!("  {word:8} {}{}", name(path), if step.kind() == Kind::Dir { "/" } else { "" })
+}
+
+/// A line that says what a step does.
+pub(super) fn action(path: &str, step: &Step) -> String {
+    row(step.action(), path, step)
+}
+
+/// The same, unless the host's files keep it from being done.
+pub(super) fn describe(path: &str, step: &Step) -> String {
     match step.status() {
-        Status::Conflict(why) => format!("  conflict {path}: {why}"),
-        Status::Already => format!("  already  {path}"),
-        _ => format!("  {:8} {path}", step.action()),
+        Status::Conflict(why) => format!("{}: {why}", row("conflict", path, step)),
+        Status::Already => row("already", path, step),
+        _ => action(path, step),
     }
 }
 
@@ -124,15 +190,19 @@ fn list(console: &Console, plan: &Plan) {
     plan.steps().for_each(|(path, step)| console.note(&describe(path, step)));
 }
 
-fn confirm(console: &Console, ready: usize) -> Result<bool> {
+pub(super) fn can_ask(context: &Context) -> bool {
+    !context.json && io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub(super) fn confirm(console: &Console, verb: &str, changes: usize) -> Result<bool> {
     console.flush();
-    write!(io::stderr(), "Write {}? [y/N] ", text::count(ready, "change"))?;
+    write!(io::stderr(), "{verb} {}? [y/N] ", text::count(changes, "change"))?;
     let mut answer = Vec::new();
     io::stdin().lock().take(4096).read_until(b'\n', &mut answer)?;
     Ok(matches!(&answer.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes"))
 }
 
-fn summarise(console: &Console, apply: &Apply<'_>, run: RunId, undo: bool) {
+fn summarise(console: &Console, apply: &Apply<'_>, command: &str, undo: bool) {
     let [ready, written, already, conflicts] =
         ["ready", "written", "already", "conflict"].map(|status| count(apply, status));
     let (tone, word, mut rest) = match (ready, written) {
@@ -155,29 +225,30 @@ fn summarise(console: &Console, apply: &Apply<'_>, run: RunId, undo: bool) {
     let mergeable = |step: &Step| step.status().conflict().is_some_and(|why| !why.is_refusal());
     if !undo && steps(apply).any(|(_, step)| mergeable(step)) {
         console.hint(&format!(
-            "to merge by hand, `fumehood apply {run:.12} --patch --only PATH` prints a file's change"
+            "to merge by hand, `{command} --patch --only PATH` prints a file's change"
         ));
     }
     if !undo && written > 0 {
-        console.hint(&format!("`fumehood apply {run:.12} --undo` takes this back"));
+        console.hint(&format!("`{command} --undo` takes this back"));
     }
 }
 
+pub(super) fn change(path: &str, step: &Step) -> Value {
+    let conflict = step.status().conflict();
+    json!({
+        "path": path, "action": step.action(), "kind": step.kind(), "status": step.status().code(),
+        "reason": conflict.map(|why| why.code()), "message": conflict.map(ToString::to_string),
+    })
+}
+
 fn report(plan: &Plan) -> Value {
-    let change = |(path, step): (&str, &Step)| {
-        let conflict = step.status().conflict();
-        json!({
-            "path": path, "action": step.action(), "kind": step.kind(), "status": step.status().code(),
-            "reason": conflict.map(|why| why.code()), "message": conflict.map(ToString::to_string),
-        })
-    };
     let host = plan.host().map(|host| host.display().to_string());
-    let changes: Vec<Value> = plan.steps().map(change).collect();
+    let changes: Vec<Value> = plan.steps().map(|(path, step)| change(path, step)).collect();
     json!({"guest": plan.guest(), "host": host, "changes": changes})
 }
 
 /// Byte for byte, unless stdout is a terminal.
-fn print_patch(apply: &Apply<'_>, run: RunId, context: &Context) -> Result<u8> {
+fn print_patch(apply: &Apply<'_>, subject: &Subject, context: &Context) -> Result<u8> {
     let (console, stdout) = (&context.console, Path::new("stdout"));
     let refused = steps(apply)
         .filter(|(_, step)| step.status().conflict().is_some_and(|why| why.is_refusal()));
@@ -190,7 +261,7 @@ fn print_patch(apply: &Apply<'_>, run: RunId, context: &Context) -> Result<u8> {
                 Refusal::new("the patch is not UTF-8, so JSON cannot hold it", "leave out --json")
             })?;
             let left_out: Vec<&str> = refused.iter().map(|(path, _)| *path).collect();
-            console.json(&json!({"run": run, "patch": patch, "left_out": left_out}));
+            console.json(&subject.report(json!({"patch": patch, "left_out": left_out})));
         } else if let Some(lines) = String::from_utf8_lossy(&bytes).strip_suffix('\n') {
             console.out(lines);
         }
@@ -212,50 +283,4 @@ fn print_patch(apply: &Apply<'_>, run: RunId, context: &Context) -> Result<u8> {
         refused.iter().for_each(|(path, step)| console.note(&describe(path, step)));
     }
     Ok(u8::from(!refused.is_empty()))
-}
-
-/// Copies a run's `/out`, if that was asked for, and returns the exit status: the run's, unless that
-/// would call it a success when a file was not copied.
-pub(super) fn copy_out(console: &Console, out: Option<Out>, store: &Store, run: &Run) -> u8 {
-    let Some(out) = out else {
-        return run.exit_status();
-    };
-    console.doing("copying /out");
-    let whole = match out.copy(store, &run.record) {
-        Ok(plan) => report_copy(console, &plan),
-        Err(error) => {
-            console.error(&error.to_string());
-            false
-        }
-    };
-    if !whole {
-        console.hint(&format!("the store has every file: `fumehood cat {:.12} /out/NAME`", run.id));
-    }
-    match run.exit_status() {
-        0 if !whole => OWN_ERROR,
-        status => status,
-    }
-}
-
-/// Names what was replaced and what was not copied, and says whether all was.
-fn report_copy(console: &Console, plan: &Plan) -> bool {
-    let folder = plan.host().unwrap_or_default();
-    let replaced = plan.steps().filter_map(|(path, step)| {
-        Some(format!("  {}: the old one is now {}", name(path), name(step.backup()?)))
-    });
-    let missed = plan.steps().filter_map(|(path, step)| {
-        Some(format!("  {}: {}", name(path), step.status().conflict()?))
-    });
-    let (replaced, missed): (Vec<_>, Vec<_>) = (replaced.collect(), missed.collect());
-    for (lines, what) in [(&replaced, "replaced in"), (&missed, "not copied to")] {
-        if !lines.is_empty() {
-            console.note(&format!(
-                "{} {what} {}:",
-                text::count(lines.len(), "file"),
-                folder.display()
-            ));
-            lines.iter().take(SHOWN_FILES).for_each(|line| console.note(line));
-        }
-    }
-    missed.is_empty()
 }

@@ -9,14 +9,20 @@ use fumehood_record::{BlobRef, Bundle, Record, RunId, Source};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
-use crate::context::{Context, Refusal};
+use crate::context::{Context, Refusal, named_runs};
 use crate::text;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run ids, prefixes of them, or `last`
+    /// Run ids, prefixes of them, `last`, or workspaces' names
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
     /// The bundle to write
     #[arg(short, long, value_name = "FILE", required_unless_present = "dry_run")]
     output: Option<PathBuf>,
@@ -50,14 +56,19 @@ struct File {
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
+    export(&args.runs, &args.options, context)
+}
+
+pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Result<u8> {
     let (store, console) = (context.store()?, &context.console);
-    let mut leaving = Leaving::default();
-    for name in &args.runs {
-        let run = store.resolve(name)?;
-        if !leaving.runs.contains(&run) {
-            leaving.runs.push(run);
-        }
+    let (mut leaving, mut collections) = (Leaving::default(), Vec::new());
+    for name in names {
+        let (runs, collection) = named_runs(&store, name)?;
+        leaving.runs.extend(runs);
+        collections.extend(collection);
     }
+    let mut seen = BTreeSet::new();
+    leaving.runs.retain(|run| seen.insert(*run));
     for run in store.with_descendants(&leaving.runs)? {
         leaving.add(&store.record(run)?);
     }
@@ -73,7 +84,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     if let Some(path) = args.output.as_deref().filter(|_| !args.dry_run) {
         refuse_to_overwrite(path)?;
         console.doing("exporting");
-        let exported = Bundle::export(&*store, &leaving.runs, path)?;
+        let exported = Bundle::export(&*store, &leaving.runs, &collections, path)?;
         (leaving.bundle, leaving.size) = (Some(path.display().to_string()), Some(exported.size));
         too_large = Some(exported.inflated).filter(|size| *size > Bundle::DEFAULT_LIMIT);
     }

@@ -7,7 +7,7 @@ use crate::context::Context;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run ids, prefixes of them, or `last`
+    /// Run ids, prefixes of them, `last`, or workspaces' names, for all of their calls
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
     /// Only say what would go
@@ -17,8 +17,11 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let store = context.store()?;
+    let (collections, runs): (Vec<_>, Vec<_>) =
+        args.runs.iter().cloned().partition(|name| store.has_collection(name));
     let retention = Retention {
-        forget: args.runs.iter().map(|name| store.resolve(name)).collect::<Result<_, _>>()?,
+        forget: runs.iter().map(|name| store.resolve(name)).collect::<Result<_, _>>()?,
+        forget_collections: collections,
         dry_run: args.dry_run,
         ..Retention::default()
     };

@@ -44,6 +44,19 @@ pub(super) fn collect(store: &Store, retention: &Retention, context: &Context) -
             "run {run:.12} stays, since a run that is kept called it; forget that one"
         ));
     }
+    for name in retention.forget_collections.iter().filter(|name| done.collections.contains(name)) {
+        context.console.note(&format!(
+            "{name} keeps its unapplied changes; to lose those too, `fumehood workspace discard {name}`, and forget it again"
+        ));
+    }
+    if (retention.older_than.is_some() || retention.max_size.is_some())
+        && !done.collections.is_empty()
+    {
+        context.console.note(&format!(
+            "the calls of {} stay, until `fumehood forget NAME`",
+            done.collections.join(", ")
+        ));
+    }
     if context.json {
         context.console.json(&json!({
             "removed": done.removed, "kept": done.kept, "freed": done.freed, "size": done.size,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fumehood_record::Store;
 use serde_json::json;
 
 use crate::context::{BundleLimit, Context};
@@ -20,11 +21,15 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let bundle = context.bundle(&args.file, &args.bundle)?;
     context.console.doing("importing");
     context.store()?.import(&bundle)?;
+    let collections: Vec<String> = bundle.collections().iter().map(Store::imported_name).collect();
     if context.json {
-        context.console.json(&json!({"runs": bundle.runs()}));
+        context.console.json(&json!({"runs": bundle.runs(), "collections": collections}));
     } else {
         for run in bundle.runs() {
             context.console.out(&format!("imported run {run}"));
+        }
+        for name in collections {
+            context.console.out(&format!("imported the collection {name}"));
         }
         context
             .console

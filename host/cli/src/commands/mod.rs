@@ -9,12 +9,15 @@ mod export;
 mod forget;
 mod gc;
 mod import;
+mod out;
 mod plugins;
 mod replay;
 mod run;
 mod runs;
+mod serve;
 mod show;
 mod verify;
+mod workspace;
 
 use anyhow::Result;
 
@@ -42,6 +45,11 @@ pub(crate) enum Command {
     Diff(diff::Args),
     /// Show what a run changed in its overlays and, once confirmed, write that to the host
     Apply(apply::Args),
+    /// Give an agent tools over MCP, on a private copy of a folder
+    Serve(Box<serve::Args>),
+    /// Review, apply, export or discard what an agent did
+    #[command(subcommand)]
+    Workspace(workspace::Command),
     /// Remove runs, and the bytes that only they held
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
@@ -67,6 +75,8 @@ impl Command {
             Self::Cat(args) => cat::run(&args, context),
             Self::Diff(args) => diff::run(&args, context),
             Self::Apply(args) => apply::run(args, context),
+            Self::Serve(args) => serve::run(*args, context),
+            Self::Workspace(command) => workspace::run(command, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Plugins => plugins::run(context),

@@ -21,7 +21,7 @@ const SHOWN_FILES: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run id, a prefix of one, `last`, or a bundle
+    /// A run id, a prefix of one, `last`, a workspace's name, or a bundle
     #[arg(value_name = "RUN|BUNDLE")]
     target: PathBuf,
     /// Accept only `identical`, and not a run that was stopped from outside

@@ -122,7 +122,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     }
     console.give_up_at(Instant::now().checked_add(call.budget.timeout()));
     let run = runtime.run(&store, call, watch.clone())?;
-    let status = super::apply::copy_out(console, out, &store, &run);
+    let status = super::out::copy_out(console, out, &store, &run);
 
     let cancelled = run.record.result.outcome == Outcome::Cancelled;
     let replayed = (replay && !cancelled).then(|| {

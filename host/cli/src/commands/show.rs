@@ -18,7 +18,7 @@ const SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run id, a prefix of one, `last`, or a bundle
+    /// A run id, a prefix of one, `last`, a workspace's name, or a bundle
     #[arg(value_name = "RUN|BUNDLE")]
     target: PathBuf,
     /// Show every file, event and line, not only the first of each

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use crate::blob::Body;
 use crate::encoding::decode;
-use crate::{Blob, BlobRef, Error, Receipt, Record, Result, RunId, Source};
+use crate::{Blob, BlobRef, Collection, Error, Receipt, Record, Result, RunId, Source};
 
 pub use write::Exported;
 
@@ -29,12 +29,14 @@ const ENTRY_HEADER: u64 = 41;
 const RUN: u8 = b'R';
 const RECEIPT: u8 = b'E';
 const BLOB: u8 = b'B';
+const COLLECTION: u8 = b'C';
 
 /// A bundle that has been read and checked whole. Its contents are in a temporary file.
 #[derive(Debug)]
 pub struct Bundle {
     spool: Arc<File>,
     order: Vec<RunId>,
+    collections: Vec<Collection>,
     runs: HashMap<RunId, Spooled>,
     blobs: HashMap<BlobRef, u64>,
 }
@@ -54,6 +56,11 @@ impl Bundle {
     /// There is at least one.
     pub fn runs(&self) -> &[RunId] {
         &self.order
+    }
+
+    /// Its collections, all of whose runs it holds.
+    pub fn collections(&self) -> &[Collection] {
+        &self.collections
     }
 
     fn run(&self, run: RunId) -> Result<&Spooled> {

@@ -6,15 +6,20 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{BLOB, Bundle, ENTRY_HEADER, FORMAT, HEADER, MAGIC, RECEIPT, RUN, Spooled, TRAILER};
+use super::{
+    BLOB, Bundle, COLLECTION, ENTRY_HEADER, FORMAT, HEADER, MAGIC, RECEIPT, RUN, Spooled, TRAILER,
+};
 use crate::blob::CHUNK;
 use crate::digest::ReceiptId;
 use crate::encoding::{MAX_ENCODED, decode};
 use crate::error::Doing;
-use crate::{Blob, BlobId, BlobRef, Error, Receipt, Record, Result, RunId};
+use crate::{
+    Blob, BlobId, BlobRef, Collection, CollectionId, Error, Receipt, Record, Result, RunId,
+};
 
 /// The largest zstd window that is accepted, as a power of two.
 const MAX_WINDOW_LOG: u32 = 27;
+const MAX_COLLECTIONS: usize = 1024;
 
 impl Bundle {
     /// Reads and checks a whole bundle, which may inflate to at most `limit` bytes.
@@ -52,7 +57,13 @@ impl Bundle {
             offset: 0,
             needed: HashSet::new(),
             called: HashSet::new(),
-            bundle: Self { spool, order: Vec::new(), runs: HashMap::new(), blobs: HashMap::new() },
+            bundle: Self {
+                spool,
+                order: Vec::new(),
+                collections: Vec::new(),
+                runs: HashMap::new(),
+                blobs: HashMap::new(),
+            },
         };
         reader.read()
     }
@@ -161,6 +172,7 @@ impl<R: Read> Reader<'_, R> {
         match kind {
             [RUN] => self.run(RunId(digest), length),
             [RECEIPT] => self.receipt(ReceiptId(digest), length),
+            [COLLECTION] => self.collection(CollectionId(digest), length),
             [BLOB] => self.blob(BlobRef { digest: BlobId(digest), size: length }),
             _ => Err(damaged(self.name, "an entry is of no known kind")),
         }
@@ -198,7 +210,28 @@ impl<R: Read> Reader<'_, R> {
         Ok(())
     }
 
-    /// Reads a record or a receipt.
+    fn collection(&mut self, id: CollectionId, length: u64) -> Result<()> {
+        let (bytes, _) = self.small(length)?;
+        let bad = |why: &str| damaged(self.name, format!("a collection {why}"));
+        if CollectionId::of(&bytes) != id {
+            return Err(bad("does not match its digest"));
+        }
+        let collection: Collection =
+            decode(&bytes).map_err(|why| bad(&format!("is malformed: {why}")))?;
+        if !Collection::is_name(&collection.name) || !Collection::is_name(&collection.kind) {
+            return Err(bad("has a name or a kind that none can have"));
+        }
+        if !collection.runs.iter().all(|run| self.bundle.runs.contains_key(run)) {
+            return Err(bad("names a run that does not come before it"));
+        }
+        if self.bundle.collections.len() == MAX_COLLECTIONS {
+            return Err(bad(&format!("is past the limit of {MAX_COLLECTIONS}")));
+        }
+        self.bundle.collections.push(collection);
+        Ok(())
+    }
+
+    /// Reads a record, a receipt or a collection.
     fn small(&mut self, length: u64) -> Result<(Vec<u8>, Blob)> {
         if length > MAX_ENCODED {
             return Err(damaged(self.name, "a record is larger than 128MiB"));

@@ -43,7 +43,7 @@ fn runs_travel_whole_and_import_once() {
     let second = commit(&sender, &[b"small"]);
     commit(&sender, &[b"stays behind"]);
     let path = folder.path().join("b.fume");
-    let exported = Bundle::export(&sender, &[second, first, second], &path).unwrap();
+    let exported = Bundle::export(&sender, &[second, first, second], &[], &path).unwrap();
     assert_eq!(exported.size, path.metadata().unwrap().len());
 
     assert!(Bundle::open(&path, exported.inflated - 1).is_err());

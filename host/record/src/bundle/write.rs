@@ -6,11 +6,11 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::{BLOB, Bundle, ENTRY_HEADER, FORMAT, MAGIC, RECEIPT, RUN};
+use super::{BLOB, Bundle, COLLECTION, ENTRY_HEADER, FORMAT, MAGIC, RECEIPT, RUN};
 use crate::digest::ReceiptId;
 use crate::encoding::encode;
 use crate::error::Doing;
-use crate::{Result, RunId, Source};
+use crate::{Collection, Result, RunId, Source};
 
 const COMPRESSION_LEVEL: i32 = 3;
 
@@ -25,8 +25,14 @@ pub struct Exported {
 }
 
 impl Bundle {
-    /// Writes runs, and those that they called, to a bundle. The file appears whole or not at all.
-    pub fn export(source: &dyn Source, runs: &[RunId], path: &Path) -> Result<Exported> {
+    /// Writes runs and collections, and the runs that those called, to a bundle. The file appears
+    /// whole or not at all.
+    pub fn export(
+        source: &dyn Source,
+        runs: &[RunId],
+        collections: &[Collection],
+        path: &Path,
+    ) -> Result<Exported> {
         let folder = path.parent().filter(|parent| *parent != Path::new(""));
         let mut file = tempfile::Builder::new()
             .prefix(".fumehood-")
@@ -34,17 +40,24 @@ impl Bundle {
             .tempfile_in(folder.unwrap_or(Path::new(".")))
             .map_err(|error| io::Error::from(error.kind()))
             .doing("write", path)?;
-        let exported = write(source, runs, file.as_file_mut(), path)?;
+        let exported = write(source, runs, collections, file.as_file_mut(), path)?;
         file.as_file().sync_all().doing("write", path)?;
         (file.persist(path).map_err(|failure| failure.error)).doing("write", path)?;
         Ok(exported)
     }
 }
 
-fn write(source: &dyn Source, runs: &[RunId], out: impl Write, path: &Path) -> Result<Exported> {
+fn write(
+    source: &dyn Source,
+    runs: &[RunId],
+    collections: &[Collection],
+    out: impl Write,
+    path: &Path,
+) -> Result<Exported> {
     let mut records = Vec::new();
     let mut blobs = BTreeSet::new();
-    for run in source.with_descendants(runs)? {
+    let members = collections.iter().flat_map(|collection| &collection.runs);
+    for run in source.with_descendants(&runs.iter().chain(members).copied().collect::<Vec<_>>())? {
         let record = source.record(run)?;
         blobs.extend(record.blobs());
         push_entry(&mut records, RUN, run.0, &encode(&record));
@@ -52,6 +65,9 @@ fn write(source: &dyn Source, runs: &[RunId], out: impl Write, path: &Path) -> R
             let bytes = encode(&receipt);
             push_entry(&mut records, RECEIPT, ReceiptId::of(&bytes).0, &bytes);
         }
+    }
+    for collection in collections {
+        push_entry(&mut records, COLLECTION, collection.id().0, &encode(collection));
     }
     let blob_bytes: u64 = blobs.iter().map(|blob| ENTRY_HEADER + blob.size).sum();
     let inflated = records.len() as u64 + blob_bytes;

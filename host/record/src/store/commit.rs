@@ -46,7 +46,7 @@ impl Store {
         self.add(batch, staging)
     }
 
-    /// Stores a bundle's runs. Importing one twice changes nothing, except to mend damage.
+    /// Stores a bundle's runs and collections. Importing one twice changes nothing, except to mend damage.
     pub fn import(&self, bundle: &Bundle) -> Result<()> {
         let mut batch = Batch::default();
         let imported_us = Some(now_us());
@@ -63,7 +63,9 @@ impl Store {
         for &blob in &batch.blobs {
             staging.add(bundle.blob(blob)?);
         }
-        self.add(batch, staging)
+        let _steady = self.layout.hold_off_removal()?;
+        self.add(batch, staging)?;
+        bundle.collections().iter().try_for_each(|collection| self.import_collection(collection))
     }
 
     fn add(&self, batch: Batch, mut staging: Staging) -> Result<()> {
@@ -78,8 +80,10 @@ impl Store {
         // The slow work comes before the lock.
         let mut copies = Vec::new();
         for blob in large {
-            let whole = Blob::checked(&self.layout.blob(blob.reference.digest), blob.reference)?;
-            let copy = whole.is_none().then(|| staging.durable_copy(&blob));
+            let whole = self.trusts(&blob)
+                || Blob::checked(&self.layout.blob(blob.reference.digest), blob.reference)?
+                    .is_some();
+            let copy = (!whole).then(|| staging.durable_copy(&blob));
             copies.push((blob, copy.transpose()?));
         }
 
@@ -95,6 +99,10 @@ impl Store {
         added
     }
 
+    fn trusts(&self, blob: &Blob) -> bool {
+        self.trusted.has(blob.reference.digest, &self.layout.blob(blob.reference.digest))
+    }
+
     /// Moves large blobs to their names, and notes in `placed` those that are new.
     fn place_large(
         &self,
@@ -102,9 +110,10 @@ impl Store {
         staging: &mut Staging,
         placed: &mut Vec<PathBuf>,
     ) -> Result<()> {
-        if copies.is_empty() {
+        if copies.iter().all(|(blob, _)| self.trusts(blob)) {
             return Ok(());
         }
+        let digests: Vec<_> = copies.iter().map(|(blob, _)| blob.reference.digest).collect();
         for (blob, copy) in copies {
             let path = self.layout.blob(blob.reference.digest);
             let present = path.try_exists().doing("read", &path)?;
@@ -118,7 +127,9 @@ impl Store {
             placed.extend((!present).then_some(path));
         }
         // Even if all were there: whoever put them there may have died before this step.
-        sync_folder(&self.layout.blobs)
+        sync_folder(&self.layout.blobs)?;
+        digests.into_iter().for_each(|blob| self.trusted.add(blob, &self.layout.blob(blob)));
+        Ok(())
     }
 
     fn append(&self, lock: &Lock, blobs: &[Blob], batch: &Batch) -> Result<()> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::time::Duration;
 
 use super::Store;
+use super::collections::Root;
 use super::commit::now_us;
 use super::layout::sync_folder;
 use super::local::remove_undo_files;
@@ -14,11 +15,14 @@ use super::survey::{Survey, blob_files};
 use crate::error::Doing;
 use crate::{BlobId, Result, RunId};
 
-/// Which runs to remove. By default none, so that only unreferenced bytes go.
+/// Which runs to remove. By default none, so that only unreferenced bytes go. A collection's runs go
+/// only by name, and never for their age or size.
 #[derive(Clone, Debug, Default)]
 pub struct Retention {
     /// Remove these.
     pub forget: Vec<RunId>,
+    /// Remove the runs of these collections, except those that another collection has too.
+    pub forget_collections: Vec<String>,
     /// Remove those that were last executed or imported longer ago than this.
     pub older_than: Option<Duration>,
     /// Remove the oldest until the records and blobs of the rest fit in this many bytes.
@@ -37,6 +41,8 @@ pub struct Collected {
     pub removed: Vec<RunId>,
     /// How many runs are left.
     pub kept: usize,
+    /// The collections that are left, and keep their runs or files.
+    pub collections: Vec<String>,
     /// The bytes that were given back.
     pub freed: u64,
     /// The bytes that the runs left take.
@@ -58,13 +64,33 @@ impl Store {
         let lock = self.layout.write_lock()?;
         let folder = &self.layout.packs;
         let survey = Survey::take(folder, &Pack::current(folder)?)?;
-        // A record or a receipt that cannot be read no longer says what its run needs.
-        if !survey.damage.is_empty() && !retention.drop_damaged {
+        let roots = Root::all(&self.layout)?;
+        // A record, a receipt or a head that cannot be read no longer says what it needs.
+        let damaged = !survey.damage.is_empty() || roots.iter().any(|root| root.head.is_err());
+        if damaged && !retention.drop_damaged {
             return Err(crate::Error::Damaged(
                 "nothing was removed, since a damaged run's other data would go too".to_owned(),
             ));
         }
-        let (live, mut collected) = self.mark(&survey, retention)?;
+        let forgets = |root: &Root| retention.forget_collections.contains(&root.name);
+        let runs_of = |forgotten: bool| {
+            let roots = roots.iter().filter(|root| forgets(root) == forgotten);
+            roots.flat_map(|root| root.runs.iter().copied()).collect::<HashSet<_>>()
+        };
+        let members = runs_of(false);
+        let forget = &(&runs_of(true) - &members) | &retention.forget.iter().copied().collect();
+        let (mut live, mut collected) = self.mark(&survey, retention, &members, &forget)?;
+        // First, so that no collection ever names what is gone.
+        for root in &roots {
+            let remainder = root.remainder(&live.runs, forgets(root));
+            if let (Ok(head), Some(_)) = (&root.head, &remainder) {
+                live.blobs.extend(head.pinned.iter().map(|blob| blob.digest));
+                collected.collections.push(root.name.clone());
+            }
+            if !retention.dry_run {
+                root.prune(&self.layout, remainder.as_deref())?;
+            }
+        }
         let executions: HashSet<_> = (survey.executions.iter())
             .filter(|(_, run, _)| live.runs.contains(run))
             .map(|(place, ..)| (place.pack.number, place.offset))
@@ -104,14 +130,19 @@ impl Store {
     }
 
     /// Decides which runs stay, from the newest to the oldest. Each keeps the runs that it called.
-    fn mark(&self, survey: &Survey, retention: &Retention) -> Result<(Live, Collected)> {
+    fn mark(
+        &self,
+        survey: &Survey,
+        retention: &Retention,
+        members: &HashSet<RunId>,
+        forget: &HashSet<RunId>,
+    ) -> Result<(Live, Collected)> {
         let mut sizes: HashMap<RunId, u64> = HashMap::new();
         let mut arrivals: HashMap<RunId, u64> = HashMap::new();
         for &(place, run, arrived) in &survey.executions {
             *sizes.entry(run).or_default() += HEADER + u64::from(place.length);
             arrivals.extend(arrived.max(arrivals.get(&run).copied()).map(|newest| (run, newest)));
         }
-        let forget: HashSet<_> = retention.forget.iter().collect();
         let now = now_us();
         let expired = |arrived: u64| {
             let age = Duration::from_micros(now.saturating_sub(arrived));
@@ -120,16 +151,21 @@ impl Store {
 
         let (mut live, mut collected) = (Live::default(), Collected::default());
         let mut full = false;
-        for (_, root, _) in survey.executions.iter().rev().filter(|(.., time)| time.is_some()) {
+        let newest_first = survey.executions.iter().rev().filter(|(.., time)| time.is_some());
+        // Members stay whatever their size, so they come first, and the rest get the room that is left.
+        let (held, loose): (Vec<_>, Vec<_>) =
+            newest_first.partition(|(_, run, _)| members.contains(run));
+        for (_, root, _) in held.into_iter().chain(loose) {
             let Some(arrived) = arrivals.remove(root) else {
                 continue;
             };
-            if full || forget.contains(root) || expired(arrived) {
+            let loose = !members.contains(root);
+            if forget.contains(root) || (loose && (full || expired(arrived))) {
                 collected.removed.push(*root);
                 continue;
             }
             let (more, size) = self.needed_for(*root, survey, &live, &sizes)?;
-            full = (retention.max_size).is_some_and(|limit| collected.size + size > limit);
+            full = loose && (retention.max_size).is_some_and(|limit| collected.size + size > limit);
             if full {
                 collected.removed.push(*root);
             } else {

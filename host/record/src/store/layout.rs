@@ -78,6 +78,11 @@ impl Layout {
         self.root.join("undo")
     }
 
+    /// The folder of collections, which is made on first need.
+    pub(super) fn collections(&self) -> PathBuf {
+        self.root.join("collections")
+    }
+
     pub(super) fn blob(&self, digest: BlobId) -> PathBuf {
         self.blobs.join(digest.to_string())
     }
@@ -97,10 +102,11 @@ impl Layout {
         lock(&self.blobs, File::lock_shared)
     }
 
-    /// The lock under which undo files change. It is taken after gc is held off.
-    pub(super) fn undo_lock(&self) -> Result<Lock> {
-        make_folder(&self.undo())?;
-        lock(&self.undo(), File::lock)
+    /// The lock under which the undo files, or one collection's, change. It is taken after gc is
+    /// held off.
+    pub(super) fn lock_own_folder(folder: &Path) -> Result<Lock> {
+        make_folder(folder)?;
+        lock(folder, File::lock)
     }
 
     /// The lock under which a staging folder is made and claimed, or found to be abandoned.
@@ -138,6 +144,15 @@ fn make_folder(folder: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     (builder.recursive(true).mode(0o700).create(folder)).doing("create", folder)?;
     (folder.ancestors().skip(1).take(missing)).try_for_each(sync_folder)
+}
+
+/// Replaces a file in a locked folder, in one step that would survive a crash.
+pub(super) fn replace_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let (draft, path) = (folder.join("draft"), folder.join(name));
+    let write = |mut file: File| file.write_all(bytes).and_then(|()| file.sync_data());
+    (File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, &path)))
+        .doing("write", &path)?;
+    sync_folder(folder)
 }
 
 /// Makes the names in a folder survive a crash.

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::layout::{Layout, Lock, sync_folder};
+use super::layout::{Layout, Lock, replace_file};
 use crate::error::Doing;
 use crate::{Result, RunId};
 
@@ -49,7 +49,8 @@ impl Store {
 
     /// Waits for the right to change the undo data of a run, which must be in the store.
     pub fn lock_undo(&self, run: RunId) -> Result<UndoFile> {
-        let locks = [self.layout.hold_off_removal()?, self.layout.undo_lock()?];
+        let locks =
+            [self.layout.hold_off_removal()?, Layout::lock_own_folder(&self.layout.undo())?];
         self.executions(run)?;
         Ok(UndoFile { folder: self.layout.undo(), run, _locks: locks })
     }
@@ -58,11 +59,7 @@ impl Store {
 impl UndoFile {
     /// Replaces the data in one step. Once this returns, it would survive a crash.
     pub fn save(&self, bytes: &[u8]) -> Result<()> {
-        let (draft, path) = (self.folder.join("draft"), self.folder.join(self.run.to_string()));
-        let write = |mut file: File| file.write_all(bytes).and_then(|()| file.sync_data());
-        (File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, &path)))
-            .doing("write", &path)?;
-        sync_folder(&self.folder)
+        replace_file(&self.folder, &self.run.to_string(), bytes)
     }
 }
 

@@ -5,6 +5,7 @@
 //! change happens under one lock, and puts down what is referred to before what refers to it, so a
 //! crash at any point leaves at most unreferenced bytes.
 
+mod collections;
 mod commit;
 mod gc;
 mod index;
@@ -15,6 +16,7 @@ mod staging;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod trusted;
 mod verify;
 
 use std::ops::ControlFlow;
@@ -30,6 +32,7 @@ use index::Index;
 use layout::{Layout, Lock};
 use pack::{Kind, Pack, Place};
 
+pub use collections::{CollectionFiles, Head, Steady};
 pub use gc::{Collected, Retention};
 pub use local::{Origin, UndoFile};
 pub use staging::Staging;
@@ -57,6 +60,7 @@ pub struct Store {
     layout: Layout,
     /// Taken after the write lock, never before it.
     index: Mutex<Index>,
+    trusted: trusted::Trusted,
 }
 
 impl Store {
@@ -65,7 +69,7 @@ impl Store {
         let layout = Layout::open(folder)?;
         let lock = layout.write_lock()?;
         let index = Mutex::new(open_index(&layout, &lock)?);
-        Ok(Self { layout, index })
+        Ok(Self { layout, index, trusted: Default::default() })
     }
 
     /// Its folder.

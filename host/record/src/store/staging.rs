@@ -59,6 +59,11 @@ impl Staging {
         self.children.push((record, receipt));
     }
 
+    /// How many such runs there are.
+    pub fn children(&self) -> usize {
+        self.children.len()
+    }
+
     /// Adds a blob that is already at hand.
     pub fn add(&mut self, blob: Blob) -> BlobRef {
         let reference = blob.reference;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Store;
+use super::collections::Root;
 use super::index::Index;
 use super::pack::Kind;
 use super::staging::SMALL;
@@ -28,6 +29,8 @@ impl Store {
         let folder = &self.layout.packs;
         let mut problems = Vec::new();
 
+        // Before the packs are measured, so that these name nothing newer.
+        let roots = Root::all(&self.layout)?;
         let lock = self.lock_and_catch_up()?;
         let mut packs = self.query(Some(&lock), Index::packs)?;
         let listed = self.query(Some(&lock), |index| index.executions_before(None, u32::MAX))?;
@@ -71,6 +74,24 @@ impl Store {
                 if !held {
                     let digest = blob.digest;
                     problems.push(format!("run {run}: blob {digest} is missing or changed"));
+                }
+            }
+        }
+
+        for Root { name, head, runs: members } in roots {
+            for run in members.iter().filter(|run| !runs.contains(run)) {
+                problems.push(format!("collection {name}: run {run} is missing"));
+            }
+            let pinned = head.map(|head| head.pinned).unwrap_or_else(|error| {
+                problems.push(format!("collection {name}: {error}"));
+                Vec::new()
+            });
+            for blob in pinned {
+                if !whole.get(&blob).map_or_else(|| self.holds(&survey, blob), |held| Ok(*held))? {
+                    problems.push(format!(
+                        "collection {name}: blob {} is missing or changed",
+                        blob.digest
+                    ));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{BlobRef, Change, Grant, Lookup, Record};
+use fumehood_record::{BlobRef, Change, Grant, Kind, Lookup, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::fs::{below, is_name, join};
@@ -20,6 +20,26 @@ pub(crate) enum Node {
     Link(String),
     /// Something whose content is not known.
     Other,
+}
+
+impl Node {
+    pub(crate) fn content(&self) -> Option<BlobRef> {
+        match self {
+            Self::File(content) => Some(*content),
+            _ => None,
+        }
+    }
+
+    /// None if nothing is there.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Absent => None,
+            Self::File(_) => Some(Kind::File),
+            Self::Dir => Some(Kind::Dir),
+            Self::Link(_) => Some(Kind::Symlink),
+            Self::Other => Some(Kind::Other),
+        }
+    }
 }
 
 /// A host file's or folder's permission bits and owners.
@@ -53,41 +73,47 @@ impl Edit {
         Self { before, after, from: None, permissions: None, expected_mode: None, implied: false }
     }
 
-    pub(super) fn implied_folder() -> Self {
+    pub(crate) fn implied_folder() -> Self {
         Self { implied: true, ..Self::new(Node::Absent, Node::Dir) }
     }
 
     /// Whether the old must go before the new can come, which no rename can do in one step.
-    pub(super) fn takes_two_steps(&self) -> bool {
+    pub(crate) fn takes_two_steps(&self) -> bool {
         let both = [&self.before, &self.after];
         both.contains(&&Node::Dir) && !both.contains(&&Node::Absent)
     }
 }
 
 /// Whether a path stays below its target by its spelling, and is within the limits.
-pub(super) fn is_plain(path: &str) -> bool {
+pub(crate) fn is_plain(path: &str) -> bool {
     path.len() <= MAX_PATH && path.split('/').count() <= MAX_DEPTH && path.split('/').all(is_name)
 }
 
 /// A path's folder, which is empty for the target itself, and its last name.
-pub(super) fn split(path: &str) -> (&str, &str) {
+pub(crate) fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// The folders above a path, outermost first.
-pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').take(MAX_DEPTH).map(|(at, _)| &path[..at])
 }
 
+/// Whether any edit is below a folder.
+pub(crate) fn any_below(edits: &Edits, folder: &str) -> bool {
+    let prefix = join(folder, "");
+    edits.range(prefix.clone()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
+}
+
 /// The innermost mount that holds a guest path.
-pub(super) fn mount_of<'r>(record: &'r Record, path: &str) -> Option<(&'r String, &'r Grant)> {
+pub(crate) fn mount_of<'r>(record: &'r Record, path: &str) -> Option<(&'r String, &'r Grant)> {
     let above = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
     let above = above.map(|folder| if folder.is_empty() { "/" } else { folder });
     std::iter::once(path).chain(above).find_map(|path| record.request.mounts.get_key_value(path))
 }
 
 /// The edits for some of a record's changes, all of which are below the guest path `root`.
-pub(super) fn from_record<'r>(
+pub(crate) fn from_record<'r>(
     record: &Record,
     root: &str,
     changes: impl IntoIterator<Item = (&'r String, &'r Change)>,
@@ -113,9 +139,7 @@ pub(super) fn from_record<'r>(
     find_moved_folders(&mut edits);
     for mount in record.request.mounts.keys().filter_map(|mount| below(root, mount)) {
         for folder in ancestors(mount).chain([mount]).filter(|folder| !folder.is_empty()) {
-            let prefix = join(folder, "");
-            let next = edits.range(prefix.clone()..).next();
-            if next.is_some_and(|(path, _)| path.starts_with(&prefix)) {
+            if any_below(&edits, folder) {
                 edits.entry(folder.to_owned()).or_insert_with(Edit::implied_folder);
             }
         }

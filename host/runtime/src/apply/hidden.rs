@@ -2,6 +2,7 @@
 //! are never written.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cap_fs_ext::MetadataExt;
 use globset::GlobSet;
@@ -9,7 +10,7 @@ use globset::GlobSet;
 use super::edit::ancestors;
 use crate::Result;
 use crate::fs::join;
-use crate::world::globs;
+use crate::world::{Hider, globs};
 
 #[derive(Clone)]
 pub(crate) struct Hidden {
@@ -19,6 +20,8 @@ pub(crate) struct Hidden {
     private: Vec<PathBuf>,
     /// The device and inode of those that do.
     identities: Vec<(u64, u64)>,
+    /// A workspace's rules.
+    hider: Option<Arc<Hider>>,
 }
 
 impl Hidden {
@@ -27,7 +30,19 @@ impl Hidden {
         let private: Vec<PathBuf> = given.flat_map(|path| [resolved(&path), path]).collect();
         let identity = |path: &PathBuf| path.metadata().ok().map(|m| (m.dev(), m.ino()));
         let identities = private.iter().filter_map(identity).collect();
-        Ok(Self { excluded: globs(exclude)?, private, identities })
+        Ok(Self { excluded: globs(exclude)?, private, identities, hider: None })
+    }
+
+    pub(super) fn and(self, hider: Option<Arc<Hider>>) -> Self {
+        Self { hider, ..self }
+    }
+
+    /// Whether a workspace's rules hide a path or a folder above it, or cannot be read.
+    pub(super) fn ignores(&self, path: &str, is_dir: bool) -> bool {
+        let mut paths = ancestors(path).map(|folder| (folder, true)).chain([(path, is_dir)]);
+        (self.hider.as_ref()).is_some_and(|hider| {
+            paths.any(|(path, is_dir)| hider.hides(path, is_dir).unwrap_or(true))
+        })
     }
 
     /// Whether a path, or a folder above it, is excluded from the mount at the guest path `root`.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
+use fumehood_record::BlobRef;
 use serde::{Deserialize, Serialize};
 
 use super::edit::{Edit, Edits, Node, Permissions};
@@ -46,6 +47,12 @@ impl Journal {
     pub(crate) fn encode(&self) -> Vec<u8> {
         let body = rmp_serde::to_vec_named(self).expect("a journal is plain data");
         [blake3::hash(&body).as_bytes(), body.as_slice()].concat()
+    }
+
+    /// The files that the way back, and its diff, need.
+    pub(crate) fn blobs(&self) -> impl Iterator<Item = BlobRef> {
+        let entries = self.sites.iter().flat_map(|site| site.entries.values());
+        entries.flat_map(|entry| [&entry.before, &entry.after]).filter_map(Node::content)
     }
 
     /// The host paths that an overlay has been applied to, the latest first.

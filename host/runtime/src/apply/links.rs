@@ -35,7 +35,7 @@ pub(super) fn check<'a>(
         }
         at.push(name);
         let here = at.join("/");
-        if target.hides(&here) {
+        if target.hides(&here, true) {
             return Err(Conflict::Link("leads to a hidden path"));
         }
         let node = match planned(&here) {

@@ -1,10 +1,11 @@
-//! Writing what a guest made to the host: [`Apply`] for a run's overlays, [`Out`] for its `/out`.
+//! Writing what a guest made to the host: [`Apply`] for a run's overlays or a workspace, and
+//! [`Out`] for a run's `/out`.
 //!
 //! Both turn a record's changes into edits, compare those with the host to get a [`Plan`], and write
 //! the plan. A record is untrusted here. Every host operation names one entry of a folder handle
 //! that was reached from the target without following a link.
 
-mod edit;
+pub(crate) mod edit;
 mod hidden;
 mod journal;
 mod links;
@@ -17,10 +18,13 @@ mod status;
 mod target;
 #[cfg(test)]
 mod tests;
+mod workspace;
 mod write;
 
+pub(crate) use journal::Journal;
 pub use out::Out;
 pub(crate) use overlays::origin;
 pub use overlays::{Apply, Selection};
 pub use plan::{Plan, Step};
 pub use status::{Conflict, Status};
+pub(crate) use workspace::look;

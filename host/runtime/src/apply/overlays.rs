@@ -15,7 +15,7 @@ use super::target::Target;
 use super::{Plan, patch};
 use crate::call::check_request;
 use crate::world::HostFiles;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, Workspace};
 
 /// Which of a run's changes to take, and where to.
 #[derive(Clone, Debug, Default)]
@@ -32,11 +32,23 @@ pub struct Selection {
     pub patch_only: bool,
 }
 
-/// A run's changes to its overlays, compared with the host and not yet written.
+impl Selection {
+    pub(super) fn purpose(&self) -> Purpose {
+        if self.undo { Purpose::Undo } else { Purpose::Apply }
+    }
+}
+
+/// A run's changes to its overlays, or a workspace's, compared with the host and not yet written.
 pub struct Apply<'a> {
-    store: &'a Store,
-    run: RunId,
-    plans: Vec<Plan>,
+    pub(super) store: &'a Store,
+    pub(super) subject: Subject<'a>,
+    pub(super) plans: Vec<Plan>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    Run(RunId),
+    Workspace(&'a Workspace),
 }
 
 impl<'a> Apply<'a> {
@@ -65,7 +77,6 @@ impl<'a> Apply<'a> {
         let mut private = runtime.private(store);
         private.extend(origin.private.iter().map(PathBuf::from));
         let exclude = [origin.exclude, selection.exclude.clone()].concat();
-        let purpose = if selection.undo { Purpose::Undo } else { Purpose::Apply };
         let (in_folders, in_files) =
             (Hidden::new(&exclude, &private)?, Hidden::new(&[], &private)?);
         let mut plans = Vec::new();
@@ -82,9 +93,9 @@ impl<'a> Apply<'a> {
                 Err(_) if selection.patch_only => Target::nowhere(&guest, hidden.clone()),
                 target => target?,
             };
-            plans.push(Plan::new(target, edits, purpose));
+            plans.push(Plan::new(target, edits, selection.purpose()));
         }
-        Ok(Self { store, run, plans })
+        Ok(Self { store, subject: Subject::Run(run), plans })
     }
 
     /// A plan for each overlay that has changes.
@@ -109,11 +120,15 @@ impl<'a> Apply<'a> {
 
     /// Writes every step that is ready, and updates its status. The way back is stored first.
     pub fn write(&mut self) -> Result<()> {
-        if self.plans.is_empty() {
-            return Ok(());
-        }
-        let file = self.store.lock_undo(self.run)?;
-        let journal = read_journal(self.store, self.run)?;
+        let run = match (self.subject, self.plans.first_mut()) {
+            (_, None) => return Ok(()),
+            (Subject::Workspace(workspace), Some(plan)) => {
+                return super::workspace::write(workspace, plan);
+            }
+            (Subject::Run(run), _) => run,
+        };
+        let file = self.store.lock_undo(run)?;
+        let journal = read_journal(self.store, run)?;
         let save = |plans: &[Plan]| {
             let mut journal = journal.clone();
             plans.iter().for_each(|plan| journal.note(plan));
@@ -197,7 +212,7 @@ fn name_single_file(overlay: &mut Overlay) {
 }
 
 /// Sends the one overlay that is meant to `to`. The user named that, so it may be a link.
-fn redirect(overlays: &mut Vec<Overlay>, to: &Path, only: &[PathBuf]) -> Result<()> {
+pub(super) fn redirect(overlays: &mut Vec<Overlay>, to: &Path, only: &[PathBuf]) -> Result<()> {
     if overlays.len() > 1 {
         narrow(overlays, only)?;
         overlays.retain(|overlay| !overlay.edits.is_empty());
@@ -219,7 +234,7 @@ fn redirect(overlays: &mut Vec<Overlay>, to: &Path, only: &[PathBuf]) -> Result<
 }
 
 /// Replaces each overlay's edits with those that take back what was applied of them.
-fn reverse(overlays: &mut [Overlay], journal: &Journal) -> Result<()> {
+pub(super) fn reverse(overlays: &mut [Overlay], journal: &Journal) -> Result<()> {
     let mut elsewhere = None;
     for Overlay { guest, host, edits, .. } in overlays.iter_mut() {
         let latest = journal.hosts(guest).next().map(Path::to_owned);
@@ -238,8 +253,8 @@ fn reverse(overlays: &mut [Overlay], journal: &Journal) -> Result<()> {
 
 fn imported(run: RunId) -> Error {
     Error::call(
-        format!("run {run:.12} was imported, so its overlay has no place on this machine"),
-        "say where its files are with --to DIR, or print its changes with --patch",
+        format!("run {run:.12} was imported or is a workspace's, so its overlay has no place here"),
+        "say where its files are with --to DIR, print its changes with --patch, or use `fumehood workspace apply`",
     )
 }
 

@@ -56,12 +56,7 @@ impl Step {
     /// What it becomes, or what it was if it is removed.
     pub fn kind(&self) -> Kind {
         let Edit { before, after, .. } = &self.edit;
-        match if *after == Node::Absent { before } else { after } {
-            Node::File(_) => Kind::File,
-            Node::Dir => Kind::Dir,
-            Node::Link(_) => Kind::Symlink,
-            Node::Absent | Node::Other => Kind::Other,
-        }
+        after.kind().or(before.kind()).unwrap_or(Kind::Other)
     }
 
     /// The name under which [`Out`](super::Out) kept the file that this replaced.
@@ -118,7 +113,7 @@ impl Plan {
             return Err(Conflict::Invalid);
         }
         let redirects = matches!(after, Node::Link(_)) && self.target.leads_to_private(path);
-        if redirects || self.target.hides(path) {
+        if redirects || self.target.hides(path, step.kind() == Kind::Dir) {
             return Err(Conflict::Hidden);
         }
         step.found = self.target.look(path, &[before, after])?;
@@ -154,7 +149,11 @@ impl Plan {
 
     /// The permissions of what a step was moved from, or else of the file that it replaces.
     fn inherited(&self, step: &Step) -> Option<Permissions> {
-        let moved = step.edit.from.as_ref().filter(|(from, _)| !self.target.hides(from));
+        let moved = step
+            .edit
+            .from
+            .as_ref()
+            .filter(|(from, _)| !self.target.hides(from, step.kind() == Kind::Dir));
         let source = moved.and_then(|(from, _)| self.target.look(from, &[]).ok());
         let mut candidates = source.iter().chain([&step.found]);
         candidates.find(|found| found.kind == Some(step.kind()))?.permissions

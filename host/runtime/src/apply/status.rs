@@ -57,8 +57,8 @@ pub enum Conflict {
     /// A file was moved to a name that is not written, so it keeps its old one.
     #[error("it was moved to {0:?}, which cannot be written")]
     Stranded(String),
-    /// The path is excluded, or is in the store or the cache.
-    #[error("the path is hidden from the guest, by --exclude or as fumehood's store or cache")]
+    /// The path is excluded or git-ignored, or is in the store or the cache.
+    #[error("the path is hidden from the guest, as excluded, git-ignored or fumehood's own")]
     Hidden,
     /// A link would lead out of the target, or cannot be shown not to.
     #[error("the link {0}")]

@@ -88,8 +88,9 @@ impl Target {
         Some(root.folder.join(root.file.as_deref().unwrap_or(path.as_ref())))
     }
 
-    pub(super) fn hides(&self, path: &str) -> bool {
+    pub(super) fn hides(&self, path: &str, is_dir: bool) -> bool {
         self.hidden.excludes(&self.guest, path)
+            || self.hidden.ignores(path, is_dir)
             || self.host_path(path).is_some_and(|host| self.hidden.is_private(&host))
     }
 

@@ -6,7 +6,7 @@ mod program;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -34,6 +34,8 @@ pub(crate) const STACK: std::ops::RangeInclusive<u64> = 16 << 10..=1 << 30;
 const HOST_STACK: usize = 1 << 20;
 /// How long a guest may take to compile.
 const COMPILE_TIME: Duration = Duration::from_secs(300);
+/// How often a wait for the compiler asks whether the caller has given up.
+const PATIENCE: Duration = Duration::from_millis(20);
 /// How many loaded guests an engine keeps.
 const LOADED: usize = 64;
 
@@ -48,6 +50,8 @@ pub(crate) struct Engine {
     components: OnceLock<Linker<Host>>,
     modules: OnceLock<wasmtime::Linker<Host>>,
     loaded: Mutex<HashMap<BlobId, Arc<Program>>>,
+    /// The guests that some thread is loading.
+    loading: Mutex<HashSet<BlobId>>,
 }
 
 impl Engine {
@@ -69,6 +73,7 @@ impl Engine {
             components: OnceLock::new(),
             modules: OnceLock::new(),
             loaded: Mutex::default(),
+            loading: Mutex::default(),
         })
     }
 
@@ -80,10 +85,31 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<Arc<Program>> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let reference = guest.reference();
-        if let Some(program) = loaded().get(&reference.digest) {
-            return Ok(Arc::clone(program));
+        let loading = || self.loading.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = guest.reference().digest;
+        // Calls that arrive together wait for one of them to compile it.
+        loop {
+            let loaded = loaded();
+            match loaded.get(&digest) {
+                Some(program) => return Ok(Arc::clone(program)),
+                None if loading().insert(digest) => break,
+                None if watch.cancelled() => return Err(Error::Cancelled),
+                None => drop(loaded),
+            }
+            std::thread::sleep(PATIENCE);
         }
+        let program = self.load_afresh(guest, cache, watch);
+        let mut loaded = loaded();
+        if loaded.len() >= LOADED {
+            loaded.clear();
+        }
+        loaded.extend(program.iter().map(|program| (digest, Arc::clone(program))));
+        loading().remove(&digest);
+        program
+    }
+
+    fn load_afresh(&self, guest: &Guest, cache: &Cache, watch: &dyn Watch) -> Result<Arc<Program>> {
+        let reference = guest.reference();
         if reference.size > MAX_GUEST {
             let message = format!("{} is larger than the limit of {}", guest.name, Size(MAX_GUEST));
             return Err(Error::guest(message, "strip it, or move its data into mounted files"));
@@ -104,11 +130,6 @@ impl Engine {
             let message = format!("{} has a plugin's description, and is not a plugin", guest.name);
             return Err(Error::guest(message, "build it again with `fumehood build`"));
         }
-        let mut loaded = loaded();
-        if loaded.len() >= LOADED {
-            loaded.clear();
-        }
-        loaded.insert(reference.digest, Arc::clone(&program));
         Ok(program)
     }
 
@@ -146,7 +167,7 @@ impl Engine {
         thread.spawn(compile).map_err(|error| Error::engine(error.into()))?;
         let started = Instant::now();
         let why = loop {
-            match receiver.recv_timeout(Duration::from_millis(20)) {
+            match receiver.recv_timeout(PATIENCE) {
                 Ok(Ok(code)) => return Ok(code),
                 Ok(Err(error)) => break format!("{error:#}"),
                 Err(RecvTimeoutError::Disconnected) => break "the compiler crashed".to_owned(),

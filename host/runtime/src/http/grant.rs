@@ -22,6 +22,13 @@ pub struct HttpGrant {
     pub(super) private: bool,
 }
 
+impl HttpGrant {
+    /// Whether it allows more than GET and HEAD.
+    pub(crate) fn writes(&self) -> bool {
+        self.methods.len() > ALWAYS.len()
+    }
+}
+
 impl FromStr for HttpGrant {
     type Err = Error;
 

@@ -15,7 +15,7 @@ use crate::host::{Asked, Halt, Leash};
 use crate::profile::{MAX_DEPTH, MAX_RECORD};
 use crate::watch::Quiet;
 use crate::world::Child;
-use crate::{Call, Error, Fixtures, GuestKind, Result, Run, Runtime, Watch};
+use crate::{Call, Error, Fixtures, Result, Run, Runtime, Watch};
 
 /// What a guest is told when the depth limit, the budget of calls or the family's room is reached.
 pub(crate) const EXHAUSTED: &str = "no more calls are allowed";
@@ -56,7 +56,7 @@ impl Family {
         private: Vec<PathBuf>,
         toolbox: &Toolbox,
     ) -> Self {
-        let calls_left = AtomicU64::new(toolbox.calls.unwrap_or(CALLS));
+        let calls_left = AtomicU64::new(toolbox.allowance.calls.unwrap_or(CALLS));
         let shared = Shared {
             runtime,
             staging: Mutex::new(staging),
@@ -89,29 +89,24 @@ impl Family {
         watch: &Arc<dyn Watch>,
     ) -> Result<Self> {
         let mut tools = BTreeMap::new();
-        for (prefix, entry) in call.toolbox.granted() {
-            let description = self.shared.runtime.describe(&entry.guest, Arc::clone(watch))?;
-            let command = (description.kind == GuestKind::Command).then_some(None);
-            for tool in description.tools.iter().map(Some).chain(command) {
-                let name = tool.map_or(prefix.clone(), |tool| format!("{prefix}_{}", tool.name));
-                let told = json!({
-                    "description": tool.map_or("", |tool| &tool.description),
-                    "input_schema": tool.map(|tool| &tool.input_schema),
-                    "name": name,
-                    "verifier": tool.is_some_and(|tool| tool.verifier),
-                });
-                let callee = Callee {
-                    guest: entry.guest.reference().digest,
-                    tool: tool.map(|tool| tool.name.clone()),
-                };
-                if request.toolbox.insert(name.clone(), callee).is_some() {
-                    return Err(Error::call(
-                        format!("two granted tools are named {name}"),
-                        "rename one in the toolbox file",
-                    ));
-                }
-                tools.insert(name, (Arc::clone(entry), told));
+        for (name, entry, description, index) in call.toolbox.tools(&self.shared.runtime, watch)? {
+            let tool = index.map(|index| &description.tools[index]);
+            // A guest has nobody to ask.
+            if entry.needs_approval(tool.map(|tool| tool.name.as_str())) {
+                continue;
             }
+            let told = json!({
+                "description": tool.map_or("", |tool| &tool.description),
+                "input_schema": tool.map(|tool| &tool.input_schema),
+                "name": name,
+                "verifier": tool.is_some_and(|tool| tool.verifier),
+            });
+            let callee = Callee {
+                guest: entry.guest.reference().digest,
+                tool: tool.map(|tool| tool.name.clone()),
+            };
+            request.toolbox.insert(name.clone(), callee);
+            tools.insert(name, (entry, told));
         }
         let granted = (!tools.is_empty()).then(|| Granted {
             toolbox: call.toolbox.clone(),
@@ -227,35 +222,24 @@ impl Family {
 
 impl Granted {
     fn child_call(&self, entry: &Entry, asked: &Asked<'_>, leash: &Leash) -> Call {
-        let mut call = Call::new(entry.guest.clone());
+        let time_left = leash
+            .deadline
+            .map(|at| at.saturating_duration_since(Instant::now()).as_micros() as u64 + 1);
+        let left = Budget {
+            fuel: asked.fuel,
+            stack: self.stack,
+            timeout_us: time_left.unwrap_or(u64::MAX),
+        };
+        let mut call = entry.call(&self.toolbox, (self.limits, left));
         call.tool = asked.callee.tool.clone();
         call.input = asked.input.clone();
         call.args = asked.call.args.clone();
         call.stdin = Some(Box::new(Cursor::new(asked.call.stdin.clone())));
         (call.seed, call.clock) = (asked.seed, asked.clock);
-        (call.mounts, call.exclude, call.env) =
-            (entry.mounts.clone(), entry.exclude.clone(), entry.env.clone());
-        (call.http, call.secrets) = (entry.http.clone(), entry.secrets.clone());
         call.fixtures = self.fixtures.clone().filter(|_| !entry.http.is_empty());
-        call.toolbox = Toolbox { only: Some(entry.tools.clone()), ..self.toolbox.clone() };
-
-        let own = entry.limits;
-        let least =
-            |most: u64, others: [Option<u64>; 2]| others.into_iter().flatten().fold(most, u64::min);
-        call.limits = Limits {
-            memory: least(own.memory.unwrap_or(self.limits.memory), [asked.call.memory, None]),
-            output: own.output.unwrap_or(self.limits.output),
-            read: own.read.unwrap_or(self.limits.read),
-            scratch: own.scratch.unwrap_or(self.limits.scratch),
-        };
-        let time_left = leash
-            .deadline
-            .map(|at| at.saturating_duration_since(Instant::now()).as_micros() as u64 + 1);
-        call.budget = Budget {
-            fuel: least(asked.fuel, [own.fuel, asked.call.fuel]),
-            stack: own.stack.unwrap_or(self.stack),
-            timeout_us: least(u64::MAX, [own.timeout_us, time_left]),
-        };
+        call.limits.memory = call.limits.memory.min(asked.call.memory.unwrap_or(u64::MAX));
+        call.budget.fuel = call.budget.fuel.min(left.fuel).min(asked.call.fuel.unwrap_or(u64::MAX));
+        call.budget.timeout_us = call.budget.timeout_us.min(left.timeout_us);
         call
     }
 }

@@ -11,7 +11,8 @@ use fumehood_record::units::{Count, Size, Time};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Entry, Overrides, Toolbox};
+use super::{Allowance, Approval, Entry, Overrides, Reach, Toolbox};
+use crate::world::{Hiding, globs};
 use crate::{Error, Guest, Mount, Result, Secret};
 
 const MAX_FILE: u64 = 1 << 20;
@@ -24,6 +25,8 @@ struct File {
     #[serde(default)]
     budget: Shared,
     #[serde(default)]
+    workspace: Place,
+    #[serde(default)]
     tools: BTreeMap<Spanned<String>, Written>,
 }
 
@@ -31,6 +34,18 @@ struct File {
 #[serde(deny_unknown_fields)]
 struct Shared {
     calls: Option<Spanned<Value>>,
+    fuel: Option<Spanned<Value>>,
+    time: Option<Spanned<Value>>,
+    per: Option<Spanned<Value>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Place {
+    folder: Option<String>,
+    name: Option<String>,
+    exclude: Vec<Spanned<String>>,
+    show_ignored: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +60,8 @@ struct Written {
     allow_http: Vec<Spanned<String>>,
     secret: Vec<Spanned<String>>,
     allow_tool: Vec<Spanned<String>>,
+    workspace: Option<Reach>,
+    approval: Option<Approval>,
     fuel: Option<Spanned<Value>>,
     memory: Option<Spanned<Value>>,
     timeout: Option<Spanned<Value>>,
@@ -133,11 +150,37 @@ impl Reader<'_> {
         for (name, written) in &file.tools {
             entries.insert(name.get_ref().clone(), Arc::new(self.entry(name, written, &file)?));
         }
-        Ok(Toolbox { entries, only: None, calls })
+        let allowance = Allowance {
+            calls,
+            fuel: self.amount(file.budget.fuel.as_ref(), |Count(fuel)| fuel)?,
+            time_us: self.time(file.budget.time.as_ref())?,
+            period_us: self.time(file.budget.per.as_ref())?,
+        };
+        let Place { folder, name, exclude, show_ignored } = file.workspace;
+        let exclude =
+            self.each(&exclude, |glob| globs(&[glob.to_owned()]).map(|_| glob.to_owned()))?;
+        let folder = folder.map(|folder| self.folder().join(folder));
+        Ok(Toolbox {
+            entries,
+            only: None,
+            allowance,
+            folder,
+            name,
+            hiding: Hiding { exclude, show_ignored },
+        })
+    }
+
+    fn time(&self, value: Option<&Spanned<Value>>) -> Result<Option<u64>> {
+        self.amount(value, |Time(time)| time.as_micros() as u64)
+    }
+
+    /// What paths are relative to.
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
     }
 
     fn entry(&self, name: &Spanned<String>, written: &Written, file: &File) -> Result<Entry> {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let folder = self.folder();
         let guest =
             self.each(std::slice::from_ref(written.guest.as_ref().unwrap_or(name)), |guest| {
                 Guest::open(if guest.contains(['.', '/']) {
@@ -172,6 +215,8 @@ impl Reader<'_> {
             exclude: written.exclude.clone(),
             env: written.env.clone(),
             http: self.each(&written.allow_http, str::parse)?,
+            workspace: written.workspace,
+            approval: written.approval.clone().unwrap_or(Approval::All(false)),
             secrets: self.each(&written.secret, Secret::from_env)?,
             tools: self.each(&written.allow_tool, |other| {
                 match file.tools.keys().any(|name| name.get_ref() == other) {
@@ -185,8 +230,7 @@ impl Reader<'_> {
             limits: Overrides {
                 fuel: self.amount(written.fuel.as_ref(), |Count(fuel)| fuel)?,
                 memory: size(&written.memory)?,
-                timeout_us: self
-                    .amount(written.timeout.as_ref(), |Time(time)| time.as_micros() as u64)?,
+                timeout_us: self.time(written.timeout.as_ref())?,
                 stack: size(&written.stack)?,
                 output: size(&written.max_output)?,
                 scratch: size(&written.max_scratch)?,

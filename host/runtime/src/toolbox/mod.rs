@@ -1,26 +1,40 @@
-//! Toolboxes: the tools that a guest may call, each with grants and limits of its own.
+//! Toolboxes: the tools that a guest or an agent may call, each with grants and limits of its own.
 
+mod budget;
 mod family;
 mod file;
+mod session;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Error, Guest, HttpGrant, Mount, Result, Secret};
+use fumehood_record::{Budget, Limits};
+use serde::Deserialize;
+
+use crate::world::Hiding;
+use crate::{
+    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Secret, Watch,
+};
+use budget::Allowance;
 
 pub(crate) use family::{EXHAUSTED, Family};
+pub use session::{Offer, Reply, Session};
 
 /// How many calls a run and all its descendants may make, unless a toolbox says otherwise.
 const CALLS: u64 = 1000;
 
-/// A set of guests whose tools another guest may call. A plugin's tool is called `NAME_TOOL`, and a
-/// command `NAME`.
+/// A set of guests whose tools another guest, or a [`Session`], may call. A plugin's tool is called
+/// `NAME_TOOL`, and a command `NAME`.
 #[derive(Clone, Debug, Default)]
 pub struct Toolbox {
     entries: BTreeMap<String, Arc<Entry>>,
     /// The entries that are granted, if not all are.
     only: Option<Vec<String>>,
-    calls: Option<u64>,
+    allowance: Allowance,
+    folder: Option<PathBuf>,
+    name: Option<String>,
+    hiding: Hiding,
 }
 
 #[derive(Debug)]
@@ -34,6 +48,8 @@ struct Entry {
     /// The entries that it may call in turn.
     tools: Vec<String>,
     limits: Overrides,
+    workspace: Option<Reach>,
+    approval: Approval,
 }
 
 /// A tool's own limits. One that it lacks is its caller's.
@@ -48,22 +64,100 @@ struct Overrides {
     read: Option<u64>,
 }
 
+/// What a tool may do in a session's workspace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Reach {
+    None,
+    Read,
+    Write,
+}
+
+/// Which of a guest's tools a person must approve each call of.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected true, false, or a list of the plugin's tools")]
+enum Approval {
+    All(bool),
+    Some(Vec<String>),
+}
+
+/// A tool's name, its entry, its guest's description, and its index there unless it is a command.
+type Named = (String, Arc<Entry>, Arc<Description>, Option<usize>);
+
 impl Toolbox {
     /// Adds a guest with no grants, under its name less any extension.
     pub fn add(&mut self, guest: Guest) -> Result<()> {
+        self.add_with_http(guest, Vec::new())
+    }
+
+    /// The same, with leave to send requests to some origins.
+    pub fn add_with_http(&mut self, guest: Guest, http: Vec<HttpGrant>) -> Result<()> {
         let name = guest.name().rsplit_once('.').map_or(guest.name(), |(stem, _)| stem).to_owned();
         if self.entries.contains_key(&name) {
             let message = format!("two granted guests are named {name}");
             return Err(Error::call(message, "grant it once, or name each in a toolbox file"));
         }
-        self.entries.insert(name, Arc::new(Entry::new(guest)));
+        self.entries.insert(name, Arc::new(Entry { http, ..Entry::new(guest) }));
         Ok(())
     }
 
-    fn granted(&self) -> impl Iterator<Item = (&String, &Arc<Entry>)> {
-        self.entries
-            .iter()
-            .filter(|(name, _)| self.only.as_ref().is_none_or(|only| only.contains(name)))
+    /// The folder and the name that its `[workspace]` table gives.
+    pub fn workspace(&self) -> (Option<&Path>, Option<&str>) {
+        (self.folder.as_deref(), self.name.as_deref())
+    }
+
+    pub(crate) fn has_workspace(&self) -> bool {
+        self.workspace() != (None, None) || self.hiding != Hiding::default()
+    }
+
+    /// Hides more paths in a session's workspace.
+    pub fn exclude(&mut self, globs: Vec<String>) -> Result<()> {
+        crate::world::globs(&globs)?;
+        self.hiding.exclude.extend(globs);
+        Ok(())
+    }
+
+    /// Lowers the budget of a run that is granted this toolbox to the toolbox's own.
+    pub(crate) fn cap(&self, budget: &mut Budget) {
+        self.allowance.cap(budget, &Default::default());
+    }
+
+    /// Every tool that is granted.
+    fn tools(&self, runtime: &Runtime, watch: &Arc<dyn Watch>) -> Result<Vec<Named>> {
+        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
+        let (mut tools, mut names) = (Vec::new(), BTreeSet::new());
+        for (prefix, entry) in self.entries.iter().filter(|(name, _)| granted(name)) {
+            let description = runtime.describe(&entry.guest, Arc::clone(watch))?;
+            if let Approval::Some(listed) = &entry.approval {
+                // A misspelt name would leave a tool unguarded.
+                for name in listed {
+                    description
+                        .tool(&format!("{prefix}, whose `approval` names it,"), Some(name))?;
+                }
+            }
+            let command = (description.kind == GuestKind::Command).then_some(None);
+            for index in (0..description.tools.len()).map(Some).chain(command) {
+                let own = index.map(|index| &description.tools[index].name);
+                let name = own.map_or(prefix.clone(), |own| format!("{prefix}_{own}"));
+                if !names.insert(name.clone()) {
+                    let message = format!("two granted tools are named {name}");
+                    return Err(Error::call(message, "rename one in the toolbox file"));
+                }
+                tools.push((name, Arc::clone(entry), Arc::clone(&description), index));
+            }
+        }
+        Ok(tools)
+    }
+
+    /// If an entry or one that it may call has the network, whether that is for more than reading.
+    fn network(&self, entry: &Entry) -> Option<bool> {
+        let (mut pending, mut seen, mut found) = (vec![entry], BTreeSet::new(), None);
+        while let Some(entry) = pending.pop() {
+            found = found.max(entry.http.iter().map(HttpGrant::writes).max());
+            let new = entry.tools.iter().filter(|name| seen.insert(*name));
+            pending.extend(new.filter_map(|name| Some(&**self.entries.get(name)?)));
+        }
+        found
     }
 }
 
@@ -78,6 +172,36 @@ impl Entry {
             secrets: Vec::new(),
             tools: Vec::new(),
             limits: Overrides::default(),
+            workspace: None,
+            approval: Approval::All(false),
         }
+    }
+
+    fn needs_approval(&self, tool: Option<&str>) -> bool {
+        match &self.approval {
+            Approval::All(all) => *all,
+            Approval::Some(listed) => listed.iter().any(|name| Some(name.as_str()) == tool),
+        }
+    }
+
+    /// A call of its guest with its grants, and with `defaults` for the limits that it lacks.
+    fn call(&self, toolbox: &Toolbox, (limits, budget): (Limits, Budget)) -> Call {
+        let (mut call, own) = (Call::new(self.guest.clone()), self.limits);
+        (call.mounts, call.exclude, call.env) =
+            (self.mounts.clone(), self.exclude.clone(), self.env.clone());
+        (call.http, call.secrets) = (self.http.clone(), self.secrets.clone());
+        call.toolbox = Toolbox { only: Some(self.tools.clone()), ..toolbox.clone() };
+        call.limits = Limits {
+            memory: own.memory.unwrap_or(limits.memory),
+            output: own.output.unwrap_or(limits.output),
+            read: own.read.unwrap_or(limits.read),
+            scratch: own.scratch.unwrap_or(limits.scratch),
+        };
+        call.budget = Budget {
+            fuel: own.fuel.unwrap_or(budget.fuel),
+            stack: own.stack.unwrap_or(budget.stack),
+            timeout_us: own.timeout_us.unwrap_or(budget.timeout_us),
+        };
+        call
     }
 }

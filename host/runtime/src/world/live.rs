@@ -4,21 +4,24 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use fumehood_record::{Answer, Blob, BlobRef, Exchange};
+use fumehood_record::{Answer, Blob, BlobRef, Exchange, Lookup};
 use tempfile::SpooledTempFile;
 
-use super::HostFiles;
 use super::stdin::Lines;
+use super::{HostFiles, Listing};
 use crate::Error;
 use crate::host::{Halt, Leash};
 use crate::http::{Network, Outgoing};
 use crate::toolbox::Family;
+use crate::workspace::View;
 
 /// How often a wait for stdin looks at the deadline.
 const PATIENCE: Duration = Duration::from_millis(10);
 
 pub(crate) struct Live {
-    pub(super) files: HostFiles,
+    files: HostFiles,
+    /// What lies over some of the files.
+    workspace: Option<View>,
     network: Network,
     pub(super) family: Family,
     /// Not touched until the guest reads, and then moved to a thread, since it may block for ever.
@@ -30,13 +33,14 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn new(
-        files: HostFiles,
+        (files, workspace): (HostFiles, Option<View>),
         network: Network,
         family: Family,
         stdin: Option<Box<dyn Read + Send>>,
     ) -> Self {
         Self {
             files,
+            workspace,
             network,
             family,
             stdin,
@@ -46,12 +50,39 @@ impl Live {
         }
     }
 
+    pub(super) fn lookup(&mut self, path: &str) -> Result<Lookup, Error> {
+        match &self.workspace {
+            Some(view) => view.lookup(&mut self.files, path),
+            None => self.files.lookup(path),
+        }
+    }
+
+    pub(super) fn list(
+        &mut self,
+        path: &str,
+        room: u64,
+        leash: &Leash,
+    ) -> Result<Answer<Listing>, Halt> {
+        match &self.workspace {
+            Some(view) => view.list(&mut self.files, path, room, &|| leash.check()),
+            None => self.files.list(path, room, &|| leash.check()),
+        }
+    }
+
     pub(super) fn read(
         &mut self,
         path: &str,
         room: u64,
         leash: &Leash,
     ) -> Result<Answer<Blob>, Halt> {
+        let own = self.workspace.as_ref().map(|view| view.read(&self.files, path));
+        if let Some(blob) = own.transpose().map_err(Halt::Host)?.flatten() {
+            if blob.reference().size > room {
+                return Ok(Answer::TooLarge);
+            }
+            self.family.staging().add(blob.clone());
+            return Ok(Answer::Found(blob));
+        }
         let Some((file, size)) = self.files.open(path).map_err(Halt::Host)? else {
             return Ok(Answer::Unreadable);
         };

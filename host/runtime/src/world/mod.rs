@@ -1,6 +1,7 @@
 //! Where the virtual host gets all that comes from outside. Replay is the same code with the other
 //! world.
 
+mod hiding;
 mod live;
 mod mounts;
 mod recorded;
@@ -14,8 +15,9 @@ use crate::Run;
 use crate::host::{Asked, Halt, Leash};
 use crate::http::Outgoing;
 
+pub(crate) use hiding::{Hider, Hiding};
 pub(crate) use live::Live;
-pub(crate) use mounts::{HostFiles, globs};
+pub(crate) use mounts::{HostFiles, globs, link_stays_inside};
 pub(crate) use recorded::Recorded;
 
 pub(crate) type Listing = BTreeMap<String, Kind>;
@@ -34,7 +36,7 @@ pub(crate) enum World {
 impl World {
     pub(crate) fn lookup(&mut self, path: &str) -> Result<Lookup, Halt> {
         match self {
-            Self::Live(live) => live.files.lookup(path).map_err(Halt::Host),
+            Self::Live(live) => live.lookup(path).map_err(Halt::Host),
             Self::Recorded(recorded) => recorded.lookup(path),
             Self::Empty => Ok(Lookup::Absent),
         }
@@ -48,7 +50,7 @@ impl World {
         leash: &Leash,
     ) -> Result<Answer<Listing>, Halt> {
         match self {
-            Self::Live(live) => live.files.list(path, room, &|| leash.check()),
+            Self::Live(live) => live.list(path, room, leash),
             Self::Recorded(recorded) => recorded.list(path),
             Self::Empty => Ok(Answer::Unreadable),
         }

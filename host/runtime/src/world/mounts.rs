@@ -13,7 +13,7 @@ use fumehood_record::{Answer, Kind, Lookup};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustix::io::Errno;
 
-use super::Listing;
+use super::{Hider, Listing};
 use crate::Error;
 use crate::host::Halt;
 use crate::profile::ENTRY_WEIGHT;
@@ -22,6 +22,8 @@ use crate::profile::ENTRY_WEIGHT;
 struct Root {
     folder: PathBuf,
     file: Option<OsString>,
+    /// A workspace's rules.
+    hider: Option<Arc<Hider>>,
 }
 
 impl Root {
@@ -74,14 +76,32 @@ impl HostFiles {
         let root = Root {
             folder: path.ancestors().nth(file.iter().len()).unwrap_or(&path).to_owned(),
             file: file.map(OsString::from),
+            hider: None,
         };
         self.roots.insert(guest.to_owned(), root);
         Ok(if metadata.is_dir() { Kind::Dir } else { Kind::File })
     }
 
+    /// Mounts a workspace's folder, which had no link in its path when it was chosen.
+    pub(crate) fn mount_hiding(
+        &mut self,
+        host: &Path,
+        guest: &str,
+        hider: Arc<Hider>,
+    ) -> Result<(), Error> {
+        self.mount(host, guest)?;
+        let root = self.roots.get_mut(guest).filter(|root| root.folder == host);
+        let moved = || {
+            let message = format!("{} is no longer the folder that it was", host.display());
+            Error::call(message, "put it back, or serve the new folder as a workspace of its own")
+        };
+        root.ok_or_else(moved)?.hider = Some(hider);
+        Ok(())
+    }
+
     /// The host path, with no link in it, of what is mounted at a guest path.
     pub(crate) fn host_path(&self, guest: &str) -> Option<PathBuf> {
-        let Root { folder, file } = self.roots.get(guest)?;
+        let Root { folder, file, .. } = self.roots.get(guest)?;
         Some(file.as_ref().map_or_else(|| folder.clone(), |name| folder.join(name)))
     }
 
@@ -92,7 +112,17 @@ impl HostFiles {
         splits.find_map(|(mount, rest)| Some((self.roots.get(mount)?, rest)))
     }
 
-    fn is_excluded(&self, path: &str) -> bool {
+    /// Whether a workspace's rules hide a guest path.
+    fn is_hidden(&self, path: &str, is_dir: bool) -> io::Result<bool> {
+        match self.root(path) {
+            Some((Root { hider: Some(hider), .. }, rest)) if !rest.is_empty() => {
+                hider.hides(rest, is_dir)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    pub(crate) fn is_excluded(&self, path: &str) -> bool {
         !self.excluded.is_empty()
             && self.root(path).is_some_and(|(_, rest)| {
                 !rest.is_empty() && (self.excluded.is_match(rest) || self.excluded.is_match(path))
@@ -110,7 +140,11 @@ impl HostFiles {
         for name in rest.split_terminator('/') {
             at += name.len() + 1;
             dir = cap_fs_ext::DirExt::open_dir_nofollow(&dir, name)?;
-            if self.is_private(&dir.dir_metadata()?) || self.is_excluded(&path[..at - 1]) {
+            let here = &path[..at - 1];
+            if self.is_private(&dir.dir_metadata()?)
+                || self.is_excluded(here)
+                || self.is_hidden(here, true)?
+            {
                 return Err(io::ErrorKind::NotFound.into());
             }
         }
@@ -140,6 +174,7 @@ impl HostFiles {
             let (dir, name) = files.place(path)?;
             let metadata = dir.symlink_metadata(&name)?;
             io::Result::Ok(match kind(metadata.file_type()) {
+                _ if files.is_hidden(path, metadata.is_dir())? => Lookup::Absent,
                 Kind::File => Lookup::File(metadata.len()),
                 Kind::Dir if files.is_private(&metadata) => Lookup::Absent,
                 Kind::Dir => Lookup::Dir,
@@ -190,8 +225,11 @@ impl HostFiles {
                     Err(_) => listed.unwrap_or(Kind::Other),
                 },
             };
-            if self.is_excluded(&crate::fs::join(path, &name)) {
-                continue;
+            let inner = crate::fs::join(path, &name);
+            match self.is_hidden(&inner, kind == Kind::Dir) {
+                Ok(hidden) if hidden || self.is_excluded(&inner) => continue,
+                Ok(_) => {}
+                Err(error) => return unreadable(error),
             }
             let Some(left) = room.checked_sub(ENTRY_WEIGHT + name.len() as u64) else {
                 return Ok(Answer::TooLarge);
@@ -207,6 +245,9 @@ impl HostFiles {
         let mut options = OpenOptions::new();
         options.read(true).follow(FollowSymlinks::No).nonblock(true);
         let opened = self.place(path).and_then(|(dir, name)| {
+            if self.is_hidden(path, false)? {
+                return Ok(None);
+            }
             let file = dir.open_with(name, &options)?;
             let metadata = file.metadata()?;
             Ok(metadata.is_file().then_some((file, metadata.len())))
@@ -236,7 +277,7 @@ fn kind(kind: FileType) -> Kind {
 }
 
 /// Whether a link at `path`, relative to a root, stays under that root by its spelling.
-fn link_stays_inside(path: &str, target: &str) -> bool {
+pub(crate) fn link_stays_inside(path: &str, target: &str) -> bool {
     let depth = |depth: usize, name| match name {
         "" | "." => Some(depth),
         ".." => depth.checked_sub(1),

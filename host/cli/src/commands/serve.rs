@@ -1,0 +1,120 @@
+//! `fumehood serve`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use fumehood_record::units::Size;
+use fumehood_runtime::{Guest, HttpGrant, Installed, Session, Toolbox, Watch, Workspace};
+use serde_json::json;
+
+use crate::console::Echo;
+use crate::context::{Context, Refusal};
+use crate::mcp::Server;
+use crate::mcp::http::Endpoint;
+use crate::options::LimitOptions;
+use crate::text;
+
+const RESULT: std::ops::RangeInclusive<u64> = 1 << 10..=4 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The folder that tools work on a private copy of [default: none, so they start empty]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// The workspace's name, to have more than one for a folder [default: the folder's own]
+    #[arg(long)]
+    name: Option<String>,
+    /// Hide matching paths, besides .git and what git ignores
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// A file of the tools to serve, each with its grants [default: the built-in tools, no network]
+    #[arg(long, value_name = "FILE")]
+    toolbox: Option<PathBuf>,
+    /// An origin that the built-in `fetch` may use
+    #[arg(long, value_name = "ORIGIN", conflicts_with = "toolbox")]
+    allow_http: Vec<String>,
+    /// Serve over HTTP and not stdio, at a port of 127.0.0.1 or at HOST:PORT
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "7437")]
+    http: Option<String>,
+    /// A name that HTTP clients reach this server by, besides loopback's
+    #[arg(long, value_name = "NAME", requires = "http")]
+    allow_host: Vec<String>,
+    /// Cut results that are longer than this
+    #[arg(long, value_name = "SIZE", default_value_t = Size(50 << 10))]
+    max_result: Size,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
+    if !RESULT.contains(&args.max_result.0) {
+        let message = format!("a result of {} is out of range", args.max_result);
+        Err(Refusal::new(message, "give --max-result a size from 1KiB to 4MiB"))?;
+    }
+    let (mut toolbox, no_python) = match &args.toolbox {
+        Some(path) => (Toolbox::open(path)?, None),
+        None => built_in(&args.allow_http)?,
+    };
+    toolbox.exclude(args.exclude)?;
+    let (store, console) = (context.store()?, &context.console);
+    let endpoint = args
+        .http
+        .map(|address| Endpoint::bind(&address, args.allow_host, store.path()))
+        .transpose()?;
+    let (folder, name) = toolbox.workspace();
+    let workspace = Workspace::open(
+        store,
+        args.workspace.as_deref().or(folder),
+        args.name.as_deref().or(name),
+    )?;
+    let (name, folder, unapplied) =
+        (workspace.name().to_owned(), workspace.folder(), workspace.unapplied()?);
+
+    let (mut limits, mut budget) = Default::default();
+    args.limits.apply(&mut limits, &mut budget);
+    let signals: Arc<dyn Watch> = console.watch(Echo::Nothing);
+    let session =
+        Session::new(context.runtime(true), toolbox, workspace, (limits, budget), &signals)?;
+    let server = Server::new(session, no_python.clone(), args.max_result.0 as usize, signals)?;
+
+    let over = folder
+        .as_ref()
+        .map_or("no folder (see --workspace)".to_owned(), |folder| folder.display().to_string());
+    console.note(&format!(
+        "serving {} in the workspace {name}, over {over}, with {}",
+        text::count(server.tool_count(), "tool"),
+        text::count(unapplied, "unapplied change"),
+    ));
+    no_python.iter().for_each(|why| console.note(why));
+    let Some(endpoint) = endpoint else {
+        return server.run(server.over_stdio()).map(|()| 0);
+    };
+    let url = format!("http://{}/mcp", endpoint.address);
+    let token = endpoint.generated.then_some(&endpoint.token);
+    if context.json {
+        console.json(&json!({"url": url, "token": token, "workspace": name}));
+    } else {
+        console.note(&format!("listening on {url}"));
+        console.note(&format!(
+            "Authorization: Bearer {}",
+            token.map_or("$FUMEHOOD_TOKEN", |token| token)
+        ));
+    }
+    server.run(endpoint.serve(server.clone())).map(|()| 0)
+}
+
+/// The toolbox of every built-in plugin and Python, and why it lacks Python if it does.
+fn built_in(origins: &[String]) -> Result<(Toolbox, Option<String>)> {
+    let origins: Vec<HttpGrant> =
+        origins.iter().map(|origin| origin.parse()).collect::<Result<_, _>>()?;
+    let has_python = Installed::here().is_ok_and(|installed| installed.find("python").is_some());
+    let python = has_python.then(|| Guest::open("python")).transpose()?;
+    let mut toolbox = Toolbox::default();
+    for guest in Guest::built_in()?.into_iter().chain(python) {
+        let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
+        toolbox.add_with_http(guest, http)?;
+    }
+    let why = "python is not installed; run `fumehood install python`, and start the server again";
+    Ok((toolbox, (!has_python).then(|| why.to_owned())))
+}

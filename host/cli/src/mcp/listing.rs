@@ -1,0 +1,91 @@
+//! The list of tools, as MCP spells it.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use fumehood_runtime::{Offer, Session};
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+use super::recall;
+use crate::context::Refusal;
+
+/// The one tool that is listed before it is installed, so that an agent can say what is missing.
+pub(super) const PYTHON: &str = "python_run";
+/// The longest name that every client takes.
+const MAX_NAME: usize = 128;
+
+/// Every tool, in order of name.
+pub(super) fn tools(session: &Session, no_python: Option<&str>) -> Result<Vec<Tool>> {
+    let mut tools: Vec<Tool> = session.offers().map(tool).chain([recall::tool()]).collect();
+    if let Some(why) = no_python {
+        let input = json!({"properties": {"code": {"type": "string"}}, "required": ["code"]});
+        tools.push(Tool::new(PYTHON, format!("Runs Python, but not yet: {why}."), object(input)));
+    }
+    tools.sort_by(|a, b| a.name.cmp(&b.name));
+    if let Some([twin, _]) = tools.array_windows().find(|[a, b]| a.name == b.name) {
+        let message = format!("two tools would be named {}", twin.name);
+        Err(Refusal::new(message, "rename one in the toolbox file"))?;
+    }
+    Ok(tools)
+}
+
+/// The tool that a client calls by this name.
+pub(super) fn find<'s>(session: &'s Session, called: &str) -> Option<&'s Offer> {
+    let own = session.offer(called).filter(|offer| name(offer) == called);
+    own.or_else(|| session.offers().find(|offer| name(offer) == called))
+}
+
+/// A WIT function's name may hold `:`, `/`, `@` and `#`, which MCP's may not.
+fn name(offer: &Offer) -> String {
+    let plain = offer.name().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    format!("{plain:.MAX_NAME$}")
+}
+
+/// The schema of a tool's own result, if it has one that every revision of MCP takes. Any other tool's
+/// structured result is what it printed and returned.
+pub(super) fn own_output_schema(offer: &Offer) -> Option<&Value> {
+    offer.tool()?.output_schema.as_ref().filter(|schema| schema["type"] == "object")
+}
+
+fn tool(offer: &Offer) -> Tool {
+    let (mut description, input) = match offer.tool() {
+        Some(tool) => (tool.description.clone(), tool.input_schema.clone()),
+        None => (
+            "Runs a command-line program.".to_owned(),
+            json!({"additionalProperties": false, "properties": {
+                "args": {"type": "array", "items": {"type": "string"}},
+                "stdin": {"type": "string"},
+            }}),
+        ),
+    };
+    if offer.needs_approval() {
+        description += "\nThe user is asked to approve each call.";
+    }
+    let printed = || {
+        json!({"required": ["stdout", "stderr"], "properties": {
+            "output": {"description": "What it returned, if anything."},
+            "stderr": {"type": "string"},
+            "stdout": {"type": "string"},
+        }})
+    };
+    let output = own_output_schema(offer).cloned().unwrap_or_else(printed);
+    let changes = offer.writes_workspace() || offer.writes_network();
+    let annotations = ToolAnnotations::new()
+        .read_only(!changes)
+        // The user's own files change only through apply, but unapplied work can be overwritten.
+        .destructive(changes)
+        .idempotent(!changes)
+        .open_world(offer.has_network());
+    Tool::new(name(offer), description, object(input))
+        .with_raw_output_schema(object(output))
+        .with_annotations(annotations)
+}
+
+/// A schema whose root says that it is of an object, and has the `properties` that some clients need.
+pub(super) fn object(schema: Value) -> Arc<JsonObject> {
+    let mut schema = if let Value::Object(members) = schema { members } else { JsonObject::new() };
+    schema.insert("type".to_owned(), "object".into());
+    schema.entry("properties").or_insert(json!({}));
+    Arc::new(schema)
+}

@@ -1,0 +1,208 @@
+//! The MCP server: a [`Session`]'s tools, over stdio or HTTP.
+
+mod approval;
+mod cut;
+pub(crate) mod http;
+mod listing;
+mod recall;
+mod reply;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+use fumehood_runtime::{Session, Watch};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use approval::{Answer, Approvals};
+
+/// How many calls run at once. Any more wait for their turn.
+const AT_ONCE: u32 = 32;
+/// How often the server looks for a signal to stop.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+const INSTRUCTIONS: &str = "These tools run in a sandbox. Relative paths start at /workspace, a private \
+copy of the user's folder without .git and git-ignored files. Your changes are kept from call to call, \
+and reach the user's own files only when the user runs `fumehood workspace apply`. Nothing else carries \
+over: /tmp and /out start empty. The clock is virtual. Only the user can grant more access.";
+
+/// What every connection shares.
+#[derive(Clone)]
+pub(crate) struct Server(Arc<Shared>);
+
+struct Shared {
+    session: Session,
+    tools: Vec<Tool>,
+    /// Why `python_run` is listed and cannot run, if so.
+    no_python: Option<String>,
+    /// The most bytes in a result.
+    limit: usize,
+    approvals: Approvals,
+    turns: Arc<Semaphore>,
+    /// Says when the process has been told to stop.
+    signals: Arc<dyn Watch>,
+    closing: AtomicBool,
+}
+
+impl Server {
+    pub(crate) fn new(
+        session: Session,
+        no_python: Option<String>,
+        limit: usize,
+        signals: Arc<dyn Watch>,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Shared {
+            tools: listing::tools(&session, no_python.as_deref())?,
+            session,
+            no_python,
+            limit,
+            approvals: Approvals::default(),
+            turns: Arc::new(Semaphore::new(AT_ONCE as usize)),
+            signals,
+            closing: AtomicBool::new(false),
+        })))
+    }
+
+    pub(crate) fn tool_count(&self) -> usize {
+        self.0.tools.len()
+    }
+
+    /// Serves until the transport ends or a signal comes, and then waits until every call in progress
+    /// has been stopped and recorded.
+    pub(crate) fn run(&self, transport: impl Future<Output = Result<()>>) -> Result<()> {
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        let runtime = builder.enable_all().thread_stack_size(8 << 20).build()?;
+        let signalled = async {
+            while !self.0.signals.cancelled() {
+                tokio::time::sleep(PATIENCE).await;
+            }
+        };
+        let ended = runtime.block_on(async {
+            let ended = tokio::select! {
+                ended = transport => ended,
+                () = signalled => Ok(()),
+            };
+            self.0.closing.store(true, Ordering::Relaxed);
+            let _all = self.0.turns.acquire_many(AT_ONCE).await?;
+            ended
+        });
+        // A read of stdin may never return.
+        runtime.shutdown_background();
+        ended
+    }
+
+    pub(crate) async fn over_stdio(&self) -> Result<()> {
+        match self.clone().serve(rmcp::transport::io::stdio_pipes()).await {
+            Ok(running) => Ok(running.waiting().await.map(drop)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Does blocking work in its turn, unless the client gives up first.
+    async fn in_turn(
+        &self,
+        context: &RequestContext<RoleServer>,
+        work: impl FnOnce(&Shared, Arc<dyn Watch>) -> CallToolResult + Send + 'static,
+    ) -> Result<CallToolResult, ErrorData> {
+        let failed =
+            |error: &dyn std::fmt::Display| ErrorData::internal_error(error.to_string(), None);
+        let Some(turn) =
+            context.ct.run_until_cancelled(Arc::clone(&self.0.turns).acquire_owned()).await
+        else {
+            return Ok(reply::refusal("the call was cancelled before it began"));
+        };
+        let turn = turn.map_err(|error| failed(&error))?;
+        // Also if this future is dropped, as when a connection closes.
+        let token = context.ct.child_token();
+        let _cancel = token.clone().drop_guard();
+        let (shared, watched) = (Arc::clone(&self.0), Arc::clone(&self.0));
+        let watch = Until(move || token.is_cancelled() || watched.closing.load(Ordering::Relaxed));
+        let task = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&shared, Arc::new(watch))
+        });
+        task.await.map_err(|error| failed(&error))
+    }
+}
+
+/// Cancels a run once its function is true.
+struct Until<F>(F);
+
+impl<F: Fn() -> bool + Send + Sync> Watch for Until<F> {
+    fn cancelled(&self) -> bool {
+        self.0()
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("fumehood", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        match request.and_then(|request| request.cursor) {
+            None => Ok(ListToolsResult::with_all_items(self.0.tools.clone())),
+            Some(_) => Err(ErrorData::invalid_params("the list has only one page", None)),
+        }
+    }
+
+    async fn call_tool(
+        &self,
+        mut request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (name, input) =
+            (request.name.to_string(), Value::from(request.arguments.take().unwrap_or_default()));
+        let Some(offer) = listing::find(&self.0.session, &name) else {
+            return match (name.as_str(), &self.0.no_python) {
+                (recall::NAME, _) => {
+                    let page =
+                        |shared: &Shared, _| recall::page(&shared.session, input, shared.limit);
+                    Ok(self.in_turn(&context, page).await?.into())
+                }
+                (listing::PYTHON, Some(why)) => Ok(reply::refusal(why).into()),
+                _ => Err(ErrorData::invalid_params(
+                    format!("there is no tool named {name:.200}"),
+                    None,
+                )),
+            };
+        };
+        let text = input.to_string();
+        if offer.needs_approval() {
+            // Nobody is asked about a call that could not run.
+            if let Err(error) = offer.check(&text) {
+                return Ok(reply::no_run(&error).into());
+            }
+            match self.0.approvals.ask(&request, &input, &context).await? {
+                Answer::Approved => {}
+                Answer::Pending(question) => return Ok(question.into()),
+                Answer::Refused(why) => {
+                    return Ok(reply::refusal(&format!("{name} did not run: {why}")).into());
+                }
+            }
+        }
+        let call = move |shared: &Shared, watch| {
+            let offer = listing::find(&shared.session, &name).expect("it was found before");
+            match shared.session.call(offer, &text, watch) {
+                Ok(done) => reply::of(offer, &done, shared.limit),
+                Err(error) => reply::no_run(&error),
+            }
+        };
+        Ok(self.in_turn(&context, call).await?.into())
+    }
+}

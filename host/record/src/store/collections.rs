@@ -1,0 +1,232 @@
+//! The store's collections. Each is a folder of three files:
+//!
+//! - `head`, replaced in one step and synced: its kind, the blobs that it pins and its owner's state;
+//! - `runs`, appended to: the ids, each written after its run is safe;
+//! - `note`, overwritten: a few bytes that change with every run.
+//!
+//! The last two are synced only with `head`, so that a run which changes no state costs no second
+//! sync. They survive a killed process, and a power cut may take their last changes.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::layout::{Layout, Lock, replace_file, sync_folder};
+use crate::error::Doing;
+use crate::{BlobId, BlobRef, Collection, Error, Result, RunId};
+
+const ID: usize = 32;
+
+/// What a collection has besides its runs. None of it but the kind leaves this machine.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Head {
+    /// What it is a list of.
+    pub kind: String,
+    /// Whether it stays even when it has no runs.
+    pub keep: bool,
+    /// Blobs that gc keeps, whichever runs go.
+    pub pinned: Vec<BlobRef>,
+    /// Its owner's state.
+    #[serde(skip)]
+    pub state: Vec<u8>,
+}
+
+/// The right to change one collection. While it is held, gc and other holders wait.
+pub struct CollectionFiles {
+    folder: PathBuf,
+    _locks: [Lock; 2],
+}
+
+/// Keeps gc waiting for as long as it lives.
+pub struct Steady(#[expect(dead_code, reason = "dropping it unlocks")] Lock);
+
+impl Store {
+    /// The names of its collections, in order.
+    pub fn collections(&self) -> Result<Vec<String>> {
+        names(&self.layout)
+    }
+
+    /// The collection with this name, if there is one.
+    pub fn collection(&self, name: &str) -> Result<Option<Collection>> {
+        if !self.has_collection(name) {
+            return Ok(None);
+        }
+        let files = self.lock_collection(name)?;
+        let runs = read_runs(&files.folder)?;
+        Ok(files.head()?.map(|head| Collection { kind: head.kind, name: name.to_owned(), runs }))
+    }
+
+    /// Whether a collection has this name.
+    pub fn has_collection(&self, name: &str) -> bool {
+        Collection::is_name(name) && self.layout.collections().join(name).join("head").exists()
+    }
+
+    /// Waits for the right to change a collection, which exists once it has a head.
+    pub fn lock_collection(&self, name: &str) -> Result<CollectionFiles> {
+        let folder = self.layout.collections().join(name);
+        if !Collection::is_name(name) {
+            return Err(io::Error::from(ErrorKind::InvalidFilename)).doing("use", &folder);
+        }
+        let locks = [self.layout.hold_off_removal()?, Layout::lock_own_folder(&folder)?];
+        Ok(CollectionFiles { folder, _locks: locks })
+    }
+
+    /// Keeps gc waiting, as between committing a run and pinning its blobs.
+    pub fn hold_off_gc(&self) -> Result<Steady> {
+        self.layout.hold_off_removal().map(Steady)
+    }
+
+    /// Keeps a bundle's collection, whose runs are in the store, under a name that no other has.
+    pub(super) fn import_collection(&self, collection: &Collection) -> Result<()> {
+        let files = self.lock_collection(&Self::imported_name(collection))?;
+        write_runs(&files.folder, &collection.runs)?;
+        files.save(&Head { kind: collection.kind.clone(), ..Head::default() })
+    }
+
+    /// The name that a bundle's collection has once it is imported.
+    pub fn imported_name(collection: &Collection) -> String {
+        let own = collection.name.split('@').next().unwrap_or_default();
+        format!("{own:.64}@{:.12}", collection.id())
+    }
+}
+
+impl CollectionFiles {
+    /// A digest that changes whenever the head does, and is quick to read. None if there is no head.
+    pub fn version(&self) -> Result<Option<BlobId>> {
+        let (path, mut digest) = (self.folder.join("head"), [0; ID]);
+        let read = File::open(&path).and_then(|mut file| file.read_exact(&mut digest));
+        Ok(unless_missing(read, &path)?.map(|()| BlobId(digest)))
+    }
+
+    /// The head, if there is one.
+    pub fn head(&self) -> Result<Option<Head>> {
+        read_head(&self.folder)
+    }
+
+    /// Replaces the head in one step. Once this returns, the whole collection would survive a crash.
+    pub fn save(&self, head: &Head) -> Result<()> {
+        for name in ["runs", "note"] {
+            let path = self.folder.join(name);
+            unless_missing(File::open(&path).and_then(|file| file.sync_data()), &path)?;
+        }
+        let body = [crate::encoding::encode(head).as_slice(), &head.state].concat();
+        replace_file(&self.folder, "head", &[BlobId::of(&body).as_ref(), &body].concat())
+    }
+
+    /// Adds a run that is in the store.
+    pub fn push(&self, run: RunId) -> Result<()> {
+        let path = self.folder.join("runs");
+        let append = || {
+            let mut file = File::options().append(true).create(true).open(&path)?;
+            let length = file.metadata()?.len();
+            if length % ID as u64 != 0 {
+                file.set_len(length - length % ID as u64)?;
+            }
+            file.write_all(&run.0)
+        };
+        append().doing("write", &path)
+    }
+
+    /// The note, which is empty until it is set.
+    pub fn note(&self) -> Result<Vec<u8>> {
+        let path = self.folder.join("note");
+        Ok(unless_missing(fs::read(&path), &path)?.unwrap_or_default())
+    }
+
+    /// Overwrites the note, which is short and always of one length.
+    pub fn set_note(&self, note: &[u8]) -> Result<()> {
+        let path = self.folder.join("note");
+        let file = File::options().write(true).create(true).truncate(false).open(&path);
+        file.and_then(|file| file.write_all_at(note, 0)).doing("write", &path)
+    }
+}
+
+/// A collection as gc and verify see it, while nothing can remove it.
+pub(super) struct Root {
+    pub(super) name: String,
+    pub(super) head: Result<Head>,
+    pub(super) runs: Vec<RunId>,
+}
+
+impl Root {
+    pub(super) fn all(layout: &Layout) -> Result<Vec<Self>> {
+        let read = |name: String| {
+            let folder = layout.collections().join(&name);
+            let head = read_head(&folder).map(Option::unwrap_or_default);
+            Ok(Self { name, head, runs: read_runs(&folder)? })
+        };
+        names(layout)?.into_iter().map(read).collect()
+    }
+
+    /// The runs that stay in it, if the collection itself stays.
+    pub(super) fn remainder(&self, stays: &HashSet<RunId>, forgotten: bool) -> Option<Vec<RunId>> {
+        let head = self.head.as_ref().ok()?;
+        let runs = self.runs.iter().copied().filter(|run| !forgotten && stays.contains(run));
+        Some(runs.collect::<Vec<_>>()).filter(|runs| head.keep || !runs.is_empty())
+    }
+
+    /// Cuts it down to its remainder. The caller is gc.
+    pub(super) fn prune(&self, layout: &Layout, remainder: Option<&[RunId]>) -> Result<()> {
+        let folder = layout.collections().join(&self.name);
+        match remainder {
+            Some(runs) if runs.len() == self.runs.len() => Ok(()),
+            Some(runs) => write_runs(&folder, runs),
+            None => {
+                // The head goes last, so that no later collection of this name inherits the rest.
+                for name in ["runs", "note", "draft", "head"] {
+                    unless_missing(fs::remove_file(folder.join(name)), &folder)?;
+                }
+                let _ = fs::remove_dir(&folder);
+                sync_folder(&layout.collections())
+            }
+        }
+    }
+}
+
+fn names(layout: &Layout) -> Result<Vec<String>> {
+    let folder = layout.collections();
+    let mut names = Vec::new();
+    for entry in unless_missing(fs::read_dir(&folder), &folder)?.into_iter().flatten() {
+        let entry = entry.doing("list", &folder)?;
+        let name = entry.file_name().into_string().ok().filter(|name| Collection::is_name(name));
+        names.extend(name.filter(|_| entry.path().join("head").exists()));
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn read_head(folder: &Path) -> Result<Option<Head>> {
+    let path = folder.join("head");
+    let Some(bytes) = unless_missing(fs::read(&path), &path)? else { return Ok(None) };
+    let parse = || {
+        let (digest, mut body) = bytes.split_first_chunk::<ID>()?;
+        let whole = BlobId::of(body).0 == *digest;
+        let head: Head = whole.then(|| rmp_serde::from_read(&mut body).ok())??;
+        Some(Head { state: body.to_vec(), ..head })
+    };
+    let damaged = || Error::Damaged(format!("{} does not match its digest", path.display()));
+    parse().map(Some).ok_or_else(damaged)
+}
+
+fn read_runs(folder: &Path) -> Result<Vec<RunId>> {
+    let path = folder.join("runs");
+    let bytes = unless_missing(fs::read(&path), &path)?.unwrap_or_default();
+    // After a power cut, the file may have grown before its bytes were written.
+    Ok(bytes.as_chunks().0.iter().filter(|id| **id != [0; ID]).map(|id| RunId(*id)).collect())
+}
+
+fn write_runs(folder: &Path, runs: &[RunId]) -> Result<()> {
+    replace_file(folder, "runs", &runs.iter().flat_map(|run| run.0).collect::<Vec<_>>())
+}
+
+fn unless_missing<T>(done: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match done {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        done => done.map(Some).doing("use", path),
+    }
+}

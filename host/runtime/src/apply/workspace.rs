@@ -1,0 +1,144 @@
+//! Applying a workspace's changes to its folder, taking that back, and discarding them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fumehood_record::{BlobId, Kind};
+
+use super::edit::{Edits, Node};
+use super::hidden::Hidden;
+use super::only::{Overlay, narrow};
+use super::overlays::{Subject, redirect, reverse};
+use super::plan::Purpose;
+use super::target::Target;
+use super::{Apply, Journal, Plan, Selection, Status};
+use crate::workspace::{MOUNT, State};
+use crate::world::{Hider, Hiding};
+use crate::{Error, Result, Runtime, Workspace};
+
+impl<'a> Apply<'a> {
+    /// Works out what of a workspace would be written. It changes nothing. `undo` takes back the
+    /// last apply, whose changes then wait in the workspace again.
+    pub fn prepare_workspace(
+        runtime: &Runtime,
+        workspace: &'a Workspace,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let (_, state) = workspace.lock()?;
+        let mut overlays = vec![overlay(&state)];
+        if let Some(to) = &selection.to {
+            redirect(&mut overlays, to, &selection.only)?;
+        }
+        if selection.undo {
+            reverse(&mut overlays, &state.journal)?;
+        }
+        narrow(&mut overlays, &selection.only)?;
+
+        let mut plans = Vec::new();
+        for Overlay { host, mut edits, .. } in overlays.into_iter().filter(|o| !o.edits.is_empty())
+        {
+            let hidden = Hidden::new(&selection.exclude, &runtime.private(&workspace.store))?;
+            let target = host.ok_or_else(|| folderless(workspace)).and_then(|host| {
+                state.journal.recall_permissions(MOUNT, &host, &mut edits);
+                // The way back is the user's own, even if a rule that came with the apply hides it now.
+                let hider = Hider::new(&host, &state.hiding)?;
+                let hider = Some(Arc::new(hider)).filter(|_| !selection.undo);
+                Target::open((&host, Kind::Dir), MOUNT, hidden.clone().and(hider), draft(&edits))
+            });
+            let target = match target {
+                Err(_) if selection.patch_only => Target::nowhere(MOUNT, hidden),
+                target => target?,
+            };
+            plans.push(Plan::new(target, edits, selection.purpose()));
+        }
+        Ok(Self { store: &workspace.store, subject: Subject::Workspace(workspace), plans })
+    }
+}
+
+/// Writes what was shown, even if calls have changed the workspace since. Those changes stay in it.
+pub(super) fn write(workspace: &Workspace, plan: &mut Plan) -> Result<()> {
+    let (files, state) = workspace.lock()?;
+    let mut next = State::clone(&state);
+    let writes = plan.steps.values().any(|step| step.is_ready());
+    if plan.purpose == Purpose::Apply && writes && !state.applying {
+        next.journal = Journal::default();
+    }
+    let mut ahead = State { applying: plan.purpose == Purpose::Apply, ..next.clone() };
+    ahead.journal.note(plan);
+    workspace.save(&files, ahead)?;
+
+    plan.write(&*workspace.store);
+    next.journal.note(plan);
+    next.applying = false;
+    // A copy that is written elsewhere leaves the workspace as it is.
+    if plan.host() == workspace.folder() {
+        let done = |status: &Status| matches!(status, Status::Written | Status::Already);
+        for (path, step) in
+            plan.steps().filter(|(_, step)| done(&step.status) && !step.edit.implied)
+        {
+            next.delta.rebase(path, &step.edit);
+        }
+    }
+    workspace.save(&files, next).map(drop)
+}
+
+impl Workspace {
+    /// The paths of its unapplied changes at or below `only`, or with none, of all. Unless it is a
+    /// dry run they are dropped, and tools see the folder's own files there again.
+    pub fn discard(&self, only: &[PathBuf], dry_run: bool) -> Result<Vec<String>> {
+        let (files, state) = self.lock()?;
+        let mut overlays = [overlay(&state)];
+        narrow(&mut overlays, only)?;
+        let mut next = State::clone(&state);
+        let mut dropped = Vec::new();
+        // From the inside out, since a new folder stays for as long as it holds something.
+        for (path, _) in overlays[0].edits.iter().rev().filter(|(_, edit)| !edit.implied) {
+            if !(next.delta.after(path) == Some(&Node::Dir) && next.delta.fills(path)) {
+                next.delta.remove(path);
+                dropped.push(path.clone());
+            }
+        }
+        // A file that comes back needs its folders back.
+        for folder in dropped.clone().iter().flat_map(|path| super::edit::ancestors(path)) {
+            if next.delta.after(folder).is_some_and(|node| *node != Node::Dir) {
+                next.delta.remove(folder);
+                dropped.push(folder.to_owned());
+            }
+        }
+        if !dry_run && !dropped.is_empty() {
+            self.save(&files, next)?;
+        }
+        dropped.sort();
+        Ok(dropped)
+    }
+}
+
+/// What a folder has at a path that is not hidden. A file is hashed only if it could be a candidate.
+pub(crate) fn look(
+    folder: &Path,
+    hiding: &Hiding,
+    path: &str,
+    candidates: &[&Node],
+) -> Option<Node> {
+    let hidden = Hidden::new(&[], &[]).ok()?.and(Some(Arc::new(Hider::new(folder, hiding).ok()?)));
+    let target = Target::open((folder, Kind::Dir), MOUNT, hidden, String::new()).ok()?;
+    (!target.hides(path, false)).then(|| Some(target.look(path, candidates).ok()?.node))?
+}
+
+fn overlay(state: &State) -> Overlay {
+    let host = state.folder.as_ref().map(PathBuf::from);
+    Overlay { guest: MOUNT.to_owned(), kind: Kind::Dir, host, edits: state.delta.edits() }
+}
+
+/// A name that no tool can have used, since it depends on every name that they did use.
+fn draft(edits: &Edits) -> String {
+    let paths: Vec<&str> = edits.keys().map(String::as_str).collect();
+    format!(".fumehood-{:.24}.tmp", BlobId::of(paths.join("\0").as_bytes()))
+}
+
+fn folderless(workspace: &Workspace) -> Error {
+    Error::call(
+        format!("the workspace {} has no folder", workspace.name()),
+        "say where to write its files with --to DIR, or print them with --patch",
+    )
+}
