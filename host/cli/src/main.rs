@@ -4,7 +4,9 @@ mod commands;
 mod console;
 mod context;
 mod options;
+mod python;
 mod text;
+mod wit;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,0 +1,3 @@
+//! Python as a guest.
+
+pub(crate) mod toolchain;
