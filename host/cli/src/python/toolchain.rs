@@ -13,6 +13,10 @@ use crate::wit;
 const VERSION: &str = "0.25.1";
 /// How many of a failed program's last lines are shown.
 const SHOWN_LINES: usize = 30;
+/// Runs componentize-py as its own script does, but reports a failure without that script's frames.
+const LAUNCHER: &str = "import componentize_py
+try: componentize_py.script()
+except AssertionError as error: raise SystemExit(str(error))";
 
 /// The pinned componentize-py, which is installed on first use. It has a virtual environment to
 /// itself, so `python` is beside it, with pip.
@@ -63,10 +67,17 @@ fn create_environment(folder: &Path) -> Result<()> {
     })?)
 }
 
+/// The Python that is beside componentize-py, which ignores the user's modules and settings.
+fn python(componentize_py: &Path) -> Command {
+    let mut python = Command::new(componentize_py.with_file_name("python"));
+    python.arg("-I");
+    python
+}
+
 /// The pip that is beside componentize-py. It follows the user's settings for the index.
 pub(super) fn pip(componentize_py: &Path) -> Command {
-    let mut pip = Command::new(componentize_py.with_file_name("python"));
-    pip.args(["-I", "-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]);
+    let mut pip = python(componentize_py);
+    pip.args(["-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]);
     // These override any configuration that would have it install somewhere else.
     pip.env("PIP_USER", "0").env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
     pip
@@ -85,19 +96,20 @@ pub(crate) struct App<'a> {
 
 /// Builds a component. The inner error is what the build printed, such as a module's traceback.
 pub(crate) fn componentize(context: &Context, app: &App<'_>) -> Result<Result<Vec<u8>, String>> {
-    let mut build = Command::new(componentize_py(context)?);
+    let mut build = python(&componentize_py(context)?);
+    build.args(["-c", LAUNCHER]).env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
     let work = tempfile::tempdir().context("cannot make a temporary folder")?;
     let (contract, output) = (work.path().join("wit"), work.path().join("plugin.wasm"));
     wit::write(&contract)?;
     if let Some(world) = app.world {
-        fs::write(contract.join("own.wit"), format!("world own {{ {world} }}"))?;
+        fs::write(contract.join("app.wit"), format!("world app {{ {world} }}"))?;
     }
     // It adds the packages of the active environment, or else the system's. So it gets an empty one.
     fs::create_dir_all(work.path().join("lib/site-packages"))?;
-    build.env("VIRTUAL_ENV", work.path()).env_remove("PYTHONPATH").env_remove("PYTHONHOME");
+    build.env("VIRTUAL_ENV", work.path());
     // What it leaves behind when it fails goes with the rest.
     build.env("TMPDIR", work.path());
-    build.args(["--quiet", "--world", app.world.map_or("plugin", |_| "own")]);
+    build.args(["--quiet", "--world", app.world.map_or("plugin", |_| "app")]);
     build.arg("--wit-path").arg(contract).args(["componentize", app.module]);
     for folder in app.folders {
         build.arg("--python-path").arg(folder);
