@@ -13,6 +13,7 @@ mod http;
 mod identity;
 mod metamath;
 mod outcomes;
+mod python;
 mod receiver;
 mod records;
 mod toolbox;

@@ -9,6 +9,7 @@ mod export;
 mod forget;
 mod gc;
 mod import;
+mod install;
 mod plugins;
 mod replay;
 mod run;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
+    /// Build and install the python tool
+    Install(install::Args),
     /// List the built-in and installed plugins
     Plugins,
     /// Show a guest's tools and their inputs
@@ -69,6 +72,7 @@ impl Command {
             Self::Apply(args) => apply::run(args, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
+            Self::Install(args) => install::run(&args, context),
             Self::Plugins => plugins::run(context),
             Self::Describe(args) => describe::run(&args, context),
             Self::Completions(args) => Ok(completions::run(&args, context)),

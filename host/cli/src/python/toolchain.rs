@@ -45,8 +45,13 @@ pub(crate) fn componentize_py(context: &Context) -> Result<PathBuf> {
         fs::remove_file(&whole).map_err(unwritable)?;
     }
     create_environment(&folder)?;
-    let mut install = pip(&program);
-    install.args(["install", "--only-binary=:all:", &format!("componentize-py=={VERSION}")]);
+    let mut install = pip(&program, &["-m", "pip"]);
+    install.args([
+        "install",
+        "--quiet",
+        "--only-binary=:all:",
+        &format!("componentize-py=={VERSION}"),
+    ]);
     run(&mut install)?.map_err(|why| {
         Refusal::new(
             format!("pip cannot install componentize-py {VERSION}:\n{why}"),
@@ -74,10 +79,10 @@ fn python(componentize_py: &Path) -> Command {
     python
 }
 
-/// The pip that is beside componentize-py. It follows the user's settings for the index.
-pub(super) fn pip(componentize_py: &Path) -> Command {
+/// The pip that is beside componentize-py, started by these arguments to Python. It follows the user's settings for the index.
+pub(super) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
     let mut pip = python(componentize_py);
-    pip.args(["-m", "pip", "--disable-pip-version-check", "--no-input", "--quiet"]);
+    pip.args(launcher).args(["--disable-pip-version-check", "--no-input"]);
     // These override any configuration that would have it install somewhere else.
     pip.env("PIP_USER", "0").env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
     pip

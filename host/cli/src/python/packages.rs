@@ -1,0 +1,121 @@
+//! The packages that `--with` asks for, as pure-Python wheels for the guest's interpreter.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::toolchain::{self, run};
+use crate::context::{Context, Refusal};
+
+/// Has pip choose only wheels that need nothing but CPython 3.14.
+const PURE: [&str; 5] = [
+    "--python-version=3.14",
+    "--implementation=cp",
+    "--abi=none",
+    "--platform=any",
+    "--only-binary=:all:",
+];
+
+/// Runs pip with the guest's environment markers. Even with the options above it would take the
+/// host's, and so miss a dependency such as `audioop-lts; python_version >= "3.13"`.
+const AS_THE_GUEST: &str = r#"import runpy
+from pip._vendor.packaging import markers
+guest = dict(markers.default_environment(), python_version="3.14", python_full_version="3.14.0",
+    implementation_name="cpython", implementation_version="3.14.0", sys_platform="wasi",
+    platform_python_implementation="CPython", platform_system="wasi", platform_machine="wasm32")
+markers.default_environment = guest.copy
+runpy.run_module("pip", run_name="__main__")"#;
+
+/// How many of the packages that pip could not find are looked into.
+const MAX_SUSPECTS: usize = 8;
+
+/// Refuses what pip would not take as a requirement.
+pub(super) fn check(requirements: &[String]) -> Result<()> {
+    match requirements.iter().find(|text| text.trim().is_empty() || text.trim().starts_with('-')) {
+        Some(text) => Err(Refusal::new(
+            format!("{text:?} is not a package"),
+            "give --with a pip requirement, such as sympy or 'sympy==1.14.0'",
+        ))?,
+        None => Ok(()),
+    }
+}
+
+/// Unpacks the packages and their dependencies into a folder. Returns each as `NAME==VERSION`.
+pub(super) fn fetch(
+    context: &Context,
+    requirements: &[String],
+    into: &Path,
+) -> Result<Vec<String>> {
+    fs::create_dir_all(into)?;
+    if requirements.is_empty() {
+        return Ok(Vec::new());
+    }
+    let tool = toolchain::componentize_py(context)?;
+    let pip = || toolchain::pip(&tool, &["-c", AS_THE_GUEST]);
+    context.console.doing("fetching packages");
+    let mut install = pip();
+    install.args(["install", "--no-compile", "--no-warn-conflicts", "--progress-bar=off"]);
+    install.args(PURE).arg("--target").arg(into).arg("--").args(requirements);
+    if let Err(said) = run(&mut install)? {
+        let mut native = Vec::new();
+        for name in suspects(&said).into_iter().take(MAX_SUSPECTS) {
+            if !is_listed(pip(), &name, &PURE)? && is_listed(pip(), &name, &[])? {
+                native.push(name);
+            }
+        }
+        Err(refusal(&native, &said))?;
+    }
+    unpacked(into)
+}
+
+/// The packages that pip found no version of, or that it names as the cause of a conflict.
+fn suspects(said: &str) -> BTreeSet<String> {
+    let name = |line: &str| {
+        let before = ["No matching distribution found for ", " depends on ", "The user requested "];
+        let (_, rest) = before.iter().find_map(|words| line.split_once(words))?;
+        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).next()?;
+        name.starts_with(|c: char| c.is_ascii_alphanumeric()).then(|| name.to_owned())
+    };
+    said.lines().filter_map(name).collect()
+}
+
+/// Whether the index has any version of a package that these options allow.
+fn is_listed(mut pip: Command, name: &str, options: &[&str]) -> Result<bool> {
+    Ok(run(pip.args(["index", "versions", "--retries=0", name]).args(options))?.is_ok())
+}
+
+fn refusal(native: &[String], said: &str) -> Refusal {
+    if native.is_empty() {
+        let errors = said.find("ERROR:").map_or(said, |start| &said[start..]);
+        let message = format!("pip cannot install the packages:\n{errors}");
+        let hint = "check their names and versions, and that PyPI or PIP_INDEX_URL can be reached";
+        return Refusal::new(message, hint);
+    }
+    let message = format!(
+        "there is no pure-Python wheel of {}, and native extensions are unsupported in the sandbox",
+        native.join(" or ")
+    );
+    let hint = "add only pure-Python packages; for one that is published only as source, name the file that `pip wheel` makes";
+    Refusal::new(message, hint)
+}
+
+/// Lists what pip unpacked. A wheel that it built from a local folder may be native after all.
+fn unpacked(folder: &Path) -> Result<Vec<String>> {
+    let mut packages = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let file_name = entry.file_name();
+        let stem = file_name.to_str().and_then(|name| name.strip_suffix(".dist-info"));
+        let Some((name, version)) = stem.and_then(|stem| stem.split_once('-')) else { continue };
+        let wheel = fs::read_to_string(entry.path().join("WHEEL"))?;
+        if !wheel.lines().any(|line| line.starts_with("Tag:") && line.trim().ends_with("-any")) {
+            Err(refusal(&[name.to_owned()], ""))?;
+        }
+        packages.push(format!("{name}=={version}"));
+    }
+    packages.sort();
+    Ok(packages)
+}
