@@ -97,7 +97,7 @@ fn what_the_sandbox_lacks_is_not_blamed_on_the_code() {
         let ran = sandbox.run(code).ends("error").has("error", "not a fault of the code");
         let ran = ran.has("stderr", &format!("{what} are unsupported in this sandbox"));
         assert!(ran.text("error").starts_with("unsupported: "), "{code}");
-        assert!(!ran.text("stderr").contains("<sandbox>"), "{}", ran.text("stderr"));
+        assert!(!ran.text("stderr").contains("<sandbox"), "{}", ran.text("stderr"));
     }
     let own = sandbox.run("try: import numpy\nexcept ImportError: 1 / 0").ends("error");
     assert_eq!(own.text("error"), "ZeroDivisionError: division by zero");

@@ -5,8 +5,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-FILENAME = "<sandbox>"
-"""The file name that this package's code is given."""
+FILENAME = "<sandbox importlib._bootstrap>"
+"""The file name that this package's code is given. `warnings` passes over frames named so."""
 
 
 def frameless(function: Callable[..., Any]) -> Callable[..., Any]:
