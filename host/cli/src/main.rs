@@ -5,7 +5,9 @@ mod console;
 mod context;
 mod mcp;
 mod options;
+mod python;
 mod text;
+mod wit;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

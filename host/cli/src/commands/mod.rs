@@ -10,6 +10,7 @@ mod forget;
 mod gc;
 mod import;
 mod out;
+mod install;
 mod plugins;
 mod replay;
 mod run;
@@ -54,6 +55,8 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
+    /// Build and install the python tool
+    Install(install::Args),
     /// List the built-in and installed plugins
     Plugins,
     /// Show a guest's tools and their inputs
@@ -79,6 +82,7 @@ impl Command {
             Self::Workspace(command) => workspace::run(command, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
+            Self::Install(args) => install::run(&args, context),
             Self::Plugins => plugins::run(context),
             Self::Describe(args) => describe::run(&args, context),
             Self::Completions(args) => Ok(completions::run(&args, context)),
