@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod apply;
+mod authoring;
 mod bundles;
 mod cli;
 mod common;

@@ -1,4 +1,14 @@
 //! The run's virtual clock. It starts at a recorded instant, steps on each read and jumps on sleep.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use fumehood_sdk::clock;
+//!
+//! let start = clock::now();
+//! clock::sleep(Duration::from_millis(2));
+//! assert!(clock::now() > start);
+//! ```
 
 use std::time::Duration;
 

@@ -1,6 +1,20 @@
 //! The files that the caller mounted, and the writable `/out` and `/tmp`. Every error names its path.
 //!
 //! A relative path starts from the variable `PWD`, which a workspace sets, or else from `/`.
+//!
+//! ```
+//! use fumehood_sdk::fs;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let out = folder.path().display();
+//! fs::create_dir_all(format!("{out}/tables"))?;
+//! fs::write(format!("{out}/tables/a.csv"), "x,y\n")?;
+//! assert_eq!(fs::read_dir(format!("{out}/tables"))?[0].name, "a.csv");
+//!
+//! let error = fs::read_to_string("/in/missing.txt").unwrap_err();
+//! assert!(error.to_string().starts_with("/in/missing.txt: "));
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 

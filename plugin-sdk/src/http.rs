@@ -1,4 +1,17 @@
 //! HTTP, to the origins that the caller granted. Each exchange is buffered and recorded whole.
+//!
+//! Run this with `--allow-http https://example.org`:
+//!
+//! ```
+//! use fumehood_sdk::{Result, Value, ensure, http};
+//!
+//! fn release() -> Result<Value> {
+//!     let request = http::Request::new("GET", "https://example.org/release.json");
+//!     let response = request.header("accept", "application/json").send()?;
+//!     ensure!(response.status == 200, "the server answered {}", response.status);
+//!     Ok(str::from_utf8(&response.body)?.parse()?)
+//! }
+//! ```
 
 use crate::{Context, Result, sys};
 

@@ -30,6 +30,38 @@
 //! # Ok::<(), fumehood_sdk::Error>(())
 //! ```
 //!
+//! A tool returns any [`macro@output`] type. An error reaches the caller as text, with its context.
+//!
+//! ```
+//! use fumehood_sdk::{Context, Result, info, input, output, tool};
+//!
+//! #[input]
+//! struct Sample {
+//!     values: Vec<f64>,
+//!     /// What to multiply each by.
+//!     scale: Option<f64>,
+//! }
+//!
+//! #[output]
+//! struct Largest {
+//!     value: f64,
+//! }
+//!
+//! /// Finds the largest value.
+//! #[tool(read_only)]
+//! fn largest(sample: Sample) -> Result<Largest> {
+//!     info!("looking at {} values", sample.values.len());
+//!     let scaled = sample.values.iter().map(|value| value * sample.scale.unwrap_or(1.0));
+//!     Ok(Largest { value: scaled.reduce(f64::max).context("there are no values")? })
+//! }
+//!
+//! assert_eq!(largest(Sample { values: vec![1.0, 4.0], scale: Some(0.5) })?.value, 2.0);
+//! assert!(largest(Sample { values: vec![], scale: None }).is_err());
+//! # Ok::<(), fumehood_sdk::Error>(())
+//! ```
+//!
+//! `fumehood new` starts a project, and `fumehood build` makes a component of it.
+//!
 //! A plugin is a `cdylib` for `wasm32-wasip2` or `wasm32-unknown-unknown`. On the second, `std::fs`,
 //! `std::time` and `println!` do nothing useful, so use [`fs`], [`clock`], [`random`] and the logging
 //! macros, which work on both. Natively they fall back on `std`, so `cargo test` can call a tool as

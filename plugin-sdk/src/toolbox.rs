@@ -1,5 +1,23 @@
 //! The other tools that the caller granted. Each call is a run of its own, with that tool's grants,
 //! and is paid for from this run's fuel and time.
+//!
+//! Run this with `--allow-tool python`:
+//!
+//! ```
+//! use fumehood_sdk::{Result, Verdict, json, toolbox};
+//!
+//! fn prints_42(code: &str) -> Result<Verdict> {
+//!     let mut call = toolbox::Call::new("python_run");
+//!     call.input = Some(json!({"code": code}));
+//!     call.fuel = Some(1_000_000_000);
+//!     let run = call.run()?;
+//!     Ok(match (run.outcome.as_str(), run.stdout.trim()) {
+//!         ("ok", "42") => Verdict::pass("it printed 42"),
+//!         ("ok", other) => Verdict::fail(format!("it printed {other:?}")),
+//!         (outcome, _) => Verdict::fail(format!("it ended as {outcome}")),
+//!     })
+//! }
+//! ```
 
 use serde::{Deserialize, Serialize};
 

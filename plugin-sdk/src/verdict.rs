@@ -17,6 +17,18 @@ pub enum Decision {
 }
 
 /// A verifier's answer, with its reasons.
+///
+/// ```
+/// use fumehood_sdk::{Decision, Finding, Verdict, json};
+///
+/// let verdict = Verdict::fail("2 of 8 rows are wrong")
+///     .finding(Finding::new("the total is 41").at("/in/table.csv", 3))
+///     .finding(Finding::new("the last row is missing"))
+///     .score(0.75)
+///     .details(json!({"rows": 8}));
+/// assert_eq!(verdict.verdict, Decision::Fail);
+/// assert_eq!(verdict.findings[0].line, Some(3));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Verdict {

@@ -1,5 +1,6 @@
 //! The `fumehood` command.
 
+mod author;
 mod commands;
 mod console;
 mod context;

@@ -1,6 +1,7 @@
 //! The commands, a file for each. Each returns its exit status.
 
 mod apply;
+mod build;
 mod cat;
 mod completions;
 mod describe;
@@ -9,11 +10,13 @@ mod export;
 mod forget;
 mod gc;
 mod import;
+mod new;
 mod plugins;
 mod replay;
 mod run;
 mod runs;
 mod show;
+mod test;
 mod verify;
 
 use anyhow::Result;
@@ -46,6 +49,12 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
+    /// Start a verifier's project, in Rust, Python or JavaScript
+    New(new::Args),
+    /// Build a project into a component, with its description embedded
+    Build(build::Args),
+    /// Run a project's cases in the sandbox, and probe its verifiers for holes
+    Test(test::Args),
     /// List the built-in and installed plugins
     Plugins,
     /// Show a guest's tools and their inputs
@@ -69,6 +78,9 @@ impl Command {
             Self::Apply(args) => apply::run(args, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
+            Self::New(args) => new::run(&args, context),
+            Self::Build(args) => build::run(args, context),
+            Self::Test(args) => test::run(args, context),
             Self::Plugins => plugins::run(context),
             Self::Describe(args) => describe::run(&args, context),
             Self::Completions(args) => Ok(completions::run(&args, context)),

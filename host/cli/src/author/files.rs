@@ -1,0 +1,95 @@
+//! Reading and writing a project's own files.
+
+use std::fmt::Display;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use fumehood_record::units::Size;
+use serde::de::DeserializeOwned;
+
+use crate::context::Refusal;
+
+const MAX_TEXT: u64 = 16 << 20;
+
+/// A manifest or a file of cases, with `\n` line ends.
+pub(super) struct Text {
+    pub(super) path: PathBuf,
+    pub(super) text: String,
+    /// Whether its lines ended in CRLF.
+    crlf: bool,
+    /// What to do about a mistake in it.
+    hint: &'static str,
+}
+
+impl Text {
+    pub(super) fn read(path: PathBuf, hint: &'static str) -> Result<Self, Refusal> {
+        let refuse = |why: &dyn Display| {
+            Refusal::new(format!("cannot read {}: {why}", path.display()), hint)
+        };
+        if !path.metadata().map_err(|error| refuse(&error))?.is_file() {
+            return Err(refuse(&"it is not a regular file"));
+        }
+        let mut bytes = Vec::new();
+        let read =
+            File::open(&path).and_then(|file| file.take(MAX_TEXT + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| refuse(&error))? as u64 > MAX_TEXT {
+            return Err(refuse(&format!("it is larger than the limit of {}", Size(MAX_TEXT))));
+        }
+        let text = fumehood_record::text::decode(bytes)
+            .ok_or_else(|| refuse(&"it is not Unicode text; save it as UTF-8"))?;
+        let crlf = text.contains("\r\n");
+        Ok(Self { path, text: text.replace("\r\n", "\n").replace('\r', "\n"), crlf, hint })
+    }
+
+    pub(super) fn toml<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        toml::from_str(&self.text)
+            .map_err(|error| self.at(error.span().map_or(0, |span| span.start), error.message()))
+    }
+
+    pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        serde_json::from_str(&self.text)
+            .map_err(|error| Refusal::new(format!("{}: {error}", self.path.display()), self.hint))
+    }
+
+    /// A mistake at a byte of the text.
+    pub(super) fn at(&self, offset: usize, why: impl Display) -> Refusal {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+        Refusal::new(format!("{}:{line}:{column}: {why}", self.path.display()), self.hint)
+    }
+
+    /// Saves another text in its place, with the same line ends.
+    pub(super) fn rewrite(&self, text: &str) -> Result<()> {
+        replace(&self.path, text.replace('\n', if self.crlf { "\r\n" } else { "\n" }).as_bytes())
+    }
+}
+
+/// Writes a file whole or not at all, and makes its folder if need be. A link is written through.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let old = path.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mode = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+        let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Waits until no other process works in a folder, and keeps them out while the result lives.
+pub(super) fn lock(folder: &Path) -> Result<File> {
+    let file = fs::create_dir_all(folder).and_then(|()| File::create(folder.join("lock")));
+    let locked = file.and_then(|file| file.lock().map(|()| file));
+    locked.with_context(|| format!("cannot write to {}", folder.display()))
+}

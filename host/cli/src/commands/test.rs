@@ -1,0 +1,76 @@
+//! `fumehood test`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use fumehood_runtime::Guest;
+
+use crate::author::test::{Check, Status, Suite, junit};
+use crate::author::{self, Project, build};
+use crate::console::Tone;
+use crate::context::Context;
+use crate::text;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A project's folder, which holds cases.toml; or a file of cases
+    #[arg(value_name = "DIR", default_value = ".")]
+    place: PathBuf,
+    /// Test this plugin, and build nothing
+    #[arg(long, value_name = "GUEST")]
+    guest: Option<PathBuf>,
+    /// Run only the cases whose names hold this text
+    #[arg(long, value_name = "TEXT")]
+    case: Option<String>,
+    /// First make the cases expect the verdicts, outputs and fuel that they get now
+    #[arg(long)]
+    update: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
+    let (mut folder, mut cases) = (args.place.clone(), args.place);
+    if cases.is_file() {
+        folder = std::path::absolute(folder)?;
+        folder.pop();
+    } else {
+        cases.push("cases.toml");
+    }
+    let (suite, guest) = match args.guest {
+        Some(guest) => (Suite::open(&cases, args.case)?, Guest::open(guest)?),
+        None => {
+            // A mistake in the cases is reported before a build that takes a minute.
+            let (project, suite) = (Project::open(&folder)?, Suite::open(&cases, args.case)?);
+            build::check_output(&project.output())?;
+            let guest = build::project(context, &project)?;
+            author::replace(&project.output(), &guest.to_bytes()?)?;
+            (suite, guest)
+        }
+    };
+
+    let (console, mut checks) = (&context.console, Vec::new());
+    let name = guest.name().trim_end_matches(".wasm").to_owned();
+    suite.run(context, guest, args.update, |check| {
+        if context.json {
+            console.json(&check);
+        } else if !check.is_probe() || check.status != Status::Ok {
+            console.out(&check.in_words());
+        }
+        checks.push(check);
+    })?;
+    if let Some(path) = args.junit {
+        author::replace(&path, junit(&name, &checks).as_bytes())?;
+    }
+    let count = |wanted: fn(&&Check) -> bool| checks.iter().filter(wanted).count();
+    let cases = text::count(count(|check| !check.is_probe()), "case");
+    let probes =
+        text::count(count(|check| check.is_probe() && check.status != Status::Skipped), "probe");
+    let failed = count(|check| check.status == Status::Failed);
+    match failed {
+        0 => console.headline(Tone::Good, "ok", &format!(": {cases} and {probes}")),
+        _ => console.headline(Tone::Bad, "failed", &format!(": {failed} of {cases} and {probes}")),
+    }
+    Ok((failed > 0).into())
+}
