@@ -7,7 +7,7 @@ import about from "fumehood:package";
 /** An exception as its author wants to see it: their own frames, by file and line. */
 function explain(error) {
   if (error instanceof ToolError) return error.message;
-  if (!(error instanceof Error)) return `uncaught ${JSON.stringify(error) ?? String(error)}`;
+  if (!(error instanceof Error)) return `uncaught ${String(error?.message ?? error)}`;
   const frames = [...String(error.stack).matchAll(/^(.*)@.*bundle\.js:(\d+):\d+$/gm)]
     .map(([, name, line]) => [name.replace(/^.*\*|[/<]+$/g, ""), globalThis.fumehoodPlaces[line - 1]])
     .filter(([, place]) => place)

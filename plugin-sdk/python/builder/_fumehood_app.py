@@ -32,9 +32,8 @@ def explain(error: BaseException) -> str:
     if isinstance(error, Error):
         return str(error)
     if isinstance(error, ModuleNotFoundError):
-        why = FAILED_IMPORTS.get(error.name or "", "ModuleNotFoundError")
-        known = why.startswith("ModuleNotFoundError") and f"'{error.name}'" in why
-        error.add_note(ADVICE if known or ":" not in why else f"The build's import gave {why}")
+        why = FAILED_IMPORTS.get(error.name or "")
+        error.add_note(f"During the build, importing it gave {why}" if why else ADVICE)
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(MACHINERY)]
     return re.sub(r'File "/[01]/', 'File "', "".join(report.format())).rstrip()

@@ -51,10 +51,10 @@ def wanted_by(function: types.FunctionType) -> Iterator[str]:
 
 
 def preload() -> dict[str, str]:
-    """Imports what any function imports, to a fixed point. Returns why each failure failed."""
+    """Imports what any function imports, to a fixed point. Returns the errors of those that exist."""
     wanted = {*FROM_C, *(f"encodings.{m.name}" for m in pkgutil.iter_modules(encodings.__path__))}
     tried: set[str] = set()
-    seen: set[types.CodeType] = set()
+    seen: set[types.FunctionType] = set()
     failures = {}
     while wanted:
         for name in sorted(wanted):
@@ -62,11 +62,12 @@ def preload() -> dict[str, str]:
                 with warnings.catch_warnings(action="ignore"):
                     importlib.import_module(name)
             except BaseException as error:  # noqa: BLE001 - a module may even exit
-                failures[name] = f"{type(error).__name__}: {error}"
+                if not isinstance(error, ModuleNotFoundError) or error.name != name:
+                    failures[name] = f"{type(error).__name__}: {error}"
         tried |= wanted
         for found in gc.get_objects():
-            if type(found) is types.FunctionType and found.__code__ not in seen:
-                seen.add(found.__code__)
+            if type(found) is types.FunctionType and found not in seen:
+                seen.add(found)
                 wanted.update(wanted_by(found))
         wanted -= tried
     return failures

@@ -22,7 +22,6 @@ const MAGIC: &[u8] = b"\0asm";
 
 /// Builds a project, unless nothing has changed since it was last built.
 pub(crate) fn project(context: &Context, project: &Project) -> Result<Guest> {
-    let _lock = files::lock(&project.work())?;
     project.restore_sdk()?;
     let name = format!("{}.wasm", project.name);
     let script = match project.language {
@@ -33,6 +32,7 @@ pub(crate) fn project(context: &Context, project: &Project) -> Result<Guest> {
         Language::Python => python::SCRIPT,
         Language::Js => javascript::SCRIPT,
     };
+    let _lock = files::lock(&project.work())?;
     if let Some(bytes) = Stamp::unchanged(project, &script)? {
         return Ok(Guest::from_bytes(&name, bytes)?);
     }

@@ -52,6 +52,15 @@ enum Damage {
     Omitted,
 }
 
+enum Found {
+    Nothing,
+    Hole(String),
+    /// The case gives the probe nothing to vary.
+    Inapplicable(String),
+    /// The probe could not be made, which is doubt.
+    Obstacle(String),
+}
+
 impl Probe {
     fn damages(self) -> &'static [(Damage, &'static str)] {
         match self {
@@ -81,15 +90,25 @@ pub(super) fn probe(bench: &Bench, case: &Case, run: &Run) -> Result<Vec<Check>>
     let (case, mut checks) = (case.unhurried(), Vec::new());
     for &probe in probes {
         let started = Instant::now();
-        let (status, message) = match (probe, submission(&case)) {
+        let found = match (probe, submission(&case)) {
             (Probe::Seed, _) => reseed(bench, &case, run)?,
             (_, Ok(field)) => spoil(bench, &case, field, probe)?,
-            (_, Err(why)) => (Status::Failed, why),
+            (_, Err(why)) => Found::Obstacle(why),
         };
-        let allowed = status == Status::Failed && case.probing.allow.contains(&probe);
-        let status = if allowed { Status::Allowed } else { status };
-        checks
-            .push(Check { probe: Some(probe), ..Check::new(&case.name, status, message, started) });
+        let allowed = case.probing.allow.contains(&probe);
+        let (status, message) = match found {
+            Found::Nothing => (Status::Ok, String::new()),
+            Found::Hole(what) if allowed => (Status::Allowed, what),
+            Found::Hole(what) => {
+                let advice =
+                    format!("if that is right, give the case `probes.allow = [\"{probe}\"]`");
+                (Status::Failed, format!("{what}\n{advice}"))
+            }
+            Found::Obstacle(why) if !allowed => (Status::Failed, why),
+            Found::Obstacle(why) | Found::Inapplicable(why) => (Status::Skipped, why),
+        };
+        let check = Check::new(&case.name, status, message, started);
+        checks.push(Check { probe: Some(probe), ..check });
     }
     Ok(checks)
 }
@@ -113,39 +132,36 @@ fn submission(case: &Case) -> Result<&str, String> {
     })
 }
 
-fn spoil(bench: &Bench, case: &Case, field: &str, probe: Probe) -> Result<(Status, String)> {
-    let mut result = (Status::Skipped, format!("{field} cannot be made so"));
+fn spoil(bench: &Bench, case: &Case, field: &str, probe: Probe) -> Result<Found> {
+    let mut result = Found::Inapplicable(format!("{field} has no {probe} form"));
     for &(damage, words) in probe.damages() {
         let scratch = bench.scratch()?;
         let spoilt = match damaged(case, field, damage, scratch.path()) {
             Ok(Some(spoilt)) => spoilt,
             Ok(None) => continue,
-            Err(why) => return Ok((Status::Failed, format!("cannot copy {field}: {why:#}"))),
+            Err(why) => return Ok(Found::Obstacle(format!("cannot copy {field}: {why:#}"))),
         };
         match bench.run(&spoilt)? {
             Ok(run) if run.record.result.verdict == Some(Decision::Pass) => {
-                return Ok((
-                    Status::Failed,
-                    format!("with {field} {words}, it gives {}", ending(&run)),
-                ));
+                return Ok(Found::Hole(format!("with {field} {words}, it gives {}", ending(&run))));
             }
-            _ => result = (Status::Ok, String::new()),
+            _ => result = Found::Nothing,
         }
     }
     Ok(result)
 }
 
-fn reseed(bench: &Bench, case: &Case, run: &Run) -> Result<(Status, String)> {
-    let (own, mut result) = (&run.record.result, (Status::Skipped, "`seeds` is 0".to_owned()));
+fn reseed(bench: &Bench, case: &Case, run: &Run) -> Result<Found> {
+    let (own, mut result) = (&run.record.result, Found::Inapplicable("`seeds` is 0".to_owned()));
     for step in 1..=case.probing.seeds {
         let seed = case.seed.wrapping_add(step.into());
         let other = bench.run(&Case { seed, ..case.clone() })?.map_err(anyhow::Error::msg)?;
         if other.record.result.verdict != own.verdict {
             let (first, second) = (ending(run), ending(&other));
             let message = format!("seed {} gives {first}\nseed {seed} gives {second}", case.seed);
-            return Ok((Status::Failed, message));
+            return Ok(Found::Hole(message));
         }
-        result = (Status::Ok, String::new());
+        result = Found::Nothing;
         // Each draw puts the seed in the transcript, so this run drew nothing.
         if other.record.result.transcript == own.transcript && run.record.observed.calls.is_empty()
         {

@@ -87,9 +87,6 @@ impl Check {
         lines.extend(self.message.lines().map(String::from));
         if self.status == Status::Failed {
             lines.extend(self.log.lines().map(|line| format!("log: {line}")));
-            let allow =
-                |probe| format!("if that is right, give the case `probes.allow = [\"{probe}\"]`");
-            lines.extend(self.probe.map(allow));
         }
         lines.join("\n          ")
     }
