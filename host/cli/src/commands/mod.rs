@@ -1,6 +1,7 @@
 //! The commands, a file for each. Each returns its exit status.
 
 mod apply;
+mod build;
 mod cat;
 mod completions;
 mod describe;
@@ -11,12 +12,14 @@ mod gc;
 mod import;
 mod out;
 mod install;
+mod new;
 mod plugins;
 mod replay;
 mod run;
 mod runs;
 mod serve;
 mod show;
+mod test;
 mod verify;
 mod workspace;
 
@@ -57,6 +60,12 @@ pub(crate) enum Command {
     Gc(gc::Args),
     /// Build and install the python tool
     Install(install::Args),
+    /// Start a verifier's project, in Rust, Python or JavaScript
+    New(new::Args),
+    /// Build a project into a component, with its description embedded
+    Build(build::Args),
+    /// Run a project's cases in the sandbox, and probe its verifiers for holes
+    Test(test::Args),
     /// List the built-in and installed plugins
     Plugins,
     /// Show a guest's tools and their inputs
@@ -83,6 +92,9 @@ impl Command {
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Install(args) => install::run(&args, context),
+            Self::New(args) => new::run(&args, context),
+            Self::Build(args) => build::run(args, context),
+            Self::Test(args) => test::run(args, context),
             Self::Plugins => plugins::run(context),
             Self::Describe(args) => describe::run(&args, context),
             Self::Completions(args) => Ok(completions::run(&args, context)),
