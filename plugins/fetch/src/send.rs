@@ -54,13 +54,13 @@ fn explain(code: &str) -> Option<&'static str> {
             "this origin or method is not allowed, and only the user can allow it",
         ),
         ("DestinationIpProhibited", "the name leads to a private address, which is not allowed"),
-        ("ConnectionRefused", "the server refused the connection"),
+        ("ConnectionRefused", "the connection failed"),
         ("Dns", "the host name was not found"),
         ("Tls", "the secure connection failed, or the certificate is not trusted"),
         ("HttpResponseBodySize", "the response is over the limit of 64 MiB"),
         ("HttpProtocolError", "the response is not valid HTTP, or has an unknown compression"),
-        ("forbidden", "a header is one that the client sets itself, such as host or connection"),
-        ("invalid-syntax", "a header's name or value has a character that is not allowed"),
+        ("Forbidden", "a header is one that the client sets itself, such as host or connection"),
+        ("InvalidSyntax", "a header's name or value has a character that is not allowed"),
     ];
     causes.into_iter().find(|(name, _)| code.contains(name)).map(|(_, cause)| cause)
 }

@@ -1,7 +1,8 @@
 # The operators, which rewrite.rs turns into these calls. `_grow`, `_whole` and `_delete` are native.
 def _update(p; f): _grow([try path(p)]) | p |= f;
 def _assign(p; $v): _update(p; $v);
-def _mul(a; b): a * b | _whole;
+def _slice(whole; part): whole | if . != null then part end;
+def _mul(a; b): b as $b | a * $b | _whole;
 def _div(a; b): b as $b | a | if $b == 0 then error("\(.) cannot be divided by zero") end | . / $b | _whole;
 def _update_alt(p; $v): _update(p; . // $v);
 def _update_add(p; $v): _update(p; . + $v);
@@ -22,6 +23,8 @@ def from_entries:
     .[$entry | .key // .k // .name // .Name // .K // .Key | tostring] =
       ($entry | if has("value") then .value elif has("v") then .v else .Value end));
 def with_entries(f): to_entries | map(f) | from_entries;
+def _reverse: reverse;
+def reverse: if . == null then [] else _reverse end;
 def input: first(inputs, error("no more inputs"));
 def flatten($depth):
   if $depth < 0 then error("flatten depth must not be negative") end

@@ -1,17 +1,18 @@
 //! Gives operators their meaning in jq, by turning them into calls to `compat.jq`.
 //!
-//! In jaq an assignment fails unless all but the last step of its path exist, and `4 / 2` is a float
-//! that prints as `2.0` and cannot index an array.
+//! In jaq an assignment fails unless all but the last step of its path exist, null cannot be
+//! sliced, and `4 / 2` is a float that prints as `2.0` and cannot index an array.
 
 use std::mem::take;
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Term};
 use jaq_core::ops::Math;
-use jaq_core::path::Part;
+use jaq_core::path::{Part, Path};
 
 pub(crate) fn operators(term: &mut Term<&str>) {
     children(term).into_iter().for_each(operators);
+    slice(term);
     let Term::BinOp(left, operator, right) = term else { return };
     let name = match operator {
         BinaryOp::Assign => "_assign",
@@ -26,6 +27,23 @@ pub(crate) fn operators(term: &mut Term<&str>) {
         _ => return,
     };
     *term = Term::Call(name, vec![take(left), take(right)]);
+}
+
+/// Lets a slice of null be null. Its input moves, so its bounds must not depend on that.
+fn slice(term: &mut Term<&str>) {
+    let is_fixed = |bound: &Term<&str>| match bound {
+        Term::Neg(inner) => matches!(**inner, Term::Num(_) | Term::Var(_)),
+        _ => matches!(bound, Term::Num(_) | Term::Var(_)),
+    };
+    let Term::Path(_, path) = term else { return };
+    let last = path.0.pop_if(|(part, _)| match part {
+        Part::Range(None, None) | Part::Index(_) => false,
+        Part::Range(from, to) => from.iter().chain(to.iter()).all(is_fixed),
+    });
+    if let Some(last) = last {
+        let slice = Term::Path(Box::new(Term::Id), Path(vec![last]));
+        *term = Term::Call("_slice", vec![take(term), slice]);
+    }
 }
 
 fn children<'t, 's>(term: &'t mut Term<&'s str>) -> Vec<&'t mut Term<&'s str>> {
