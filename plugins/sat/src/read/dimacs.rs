@@ -55,6 +55,11 @@ impl Formula {
             }
             _ => reject!("{HEADER} needs two counts, on one line"),
         }
+        match self.text.token_on_line()? {
+            Some(Token::Word(word)) if word.starts_with(['c', 'C']) => self.text.skip_line()?,
+            Some(other) => reject!("the header ends after its two counts, but found {other}"),
+            None => {}
+        }
         if self.variables.max(self.clauses) > MAX_NUMBER {
             reject!("the header's counts are over the limit of {MAX_NUMBER}");
         }
