@@ -76,6 +76,8 @@ fn chain(n: u64) -> [[String; 2]; 3] {
         let (new, id) = (n + 2 + at, n + 2 + 2 * at);
         writeln!(lrat, "{id} {new} {at} 0 0\n{} -{new} -{at} 0 -{id} 0", id + 1).unwrap();
         writeln!(drat, "{new} {0} 0\n-{new} -{0} 0", 2 * n + 2 + at).unwrap();
+        // This follows at once from the one before, though the whole chain could be propagated.
+        writeln!(drat, "{} -1 0\nd {at} -1 0", at + 1).unwrap();
         writeln!(model, "v -{at}").unwrap();
     }
     let (id, links) = (4 * n, (1..n).map(|at| format!("{at} ")).collect::<String>());

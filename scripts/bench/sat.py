@@ -56,7 +56,8 @@ def pigeonhole(holes: int) -> str:
 def solve(name: str, options: list[str]) -> Path:
     proof, partial = FOLDER / name, FOLDER / "partial"
     if not proof.exists():
-        solver = subprocess.run([cadical(), "-q", *options, FORMULA, partial], capture_output=True)
+        command: list[str | Path] = [cadical(), "-q", *options, FORMULA, partial]
+        solver = subprocess.run(command, capture_output=True, check=False)
         if solver.returncode != UNSATISFIABLE:
             sys.exit(f"cadical failed:\n{solver.stderr.decode()}")
         partial.rename(proof)

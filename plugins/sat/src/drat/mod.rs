@@ -9,7 +9,7 @@ use crate::clauses::{Clauses, Handle, hash};
 use crate::fault::{Checked, quoted, reject};
 use crate::read::proof::{Reader, Step};
 use crate::refutation::{Checker, Rule};
-use crate::variables::{Clause, Lit, Variables, not};
+use crate::variables::{Clause, Lit, Variables};
 
 #[derive(Default)]
 pub(crate) struct Drat {
@@ -34,13 +34,10 @@ impl Checker for Drat {
         let clause = self.variables.clause(&step.literals)?;
         let propagator = &mut self.propagator;
         propagator.cover(clause);
-        let rule = if propagator.implies(clause) {
-            Rule::Rup
-        } else if clause.literals.iter().any(|&pivot| is_rat(propagator, pivot)) {
-            Rule::Rat
-        } else if clause.literals.is_empty() {
-            reject!("the empty clause does not follow: unit propagation reaches no conflict");
-        } else {
+        let Some(rule) = propagator.justify(clause.literals) else {
+            if clause.literals.is_empty() {
+                reject!("the empty clause does not follow: unit propagation reaches no conflict");
+            }
             reject!(
                 "clause {} does not follow by unit propagation, and is not RAT on any literal",
                 quoted(&step.literals)
@@ -90,12 +87,6 @@ impl Checker for Drat {
     fn peak(&self) -> usize {
         self.propagator.clauses.peak()
     }
-}
-
-/// Whether every resolvent on `pivot` is implied. The clause's negation is assumed already.
-fn is_rat(propagator: &mut Propagator, pivot: Lit) -> bool {
-    let others = propagator.clauses.containing(not(pivot));
-    others.into_iter().all(|other| propagator.implies_resolvent(other, not(pivot)))
 }
 
 fn add(propagator: &mut Propagator, index: &mut HashTable<Handle>, clause: Clause<'_>) -> Checked {

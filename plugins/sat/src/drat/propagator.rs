@@ -1,16 +1,12 @@
 //! Unit propagation with two watched literals.
 //!
-//! The trail starts with the root: what the live clauses imply by themselves. Above it are levels,
-//! each an assumption and what follows from it. A solver's successive clauses share many literals,
-//! so a check keeps those levels of the check before that it would only build again.
-//!
-//! Soundness rests on one invariant: each literal on the trail follows from the assumptions below it
-//! and the *live* clauses. So the reason for a root literal is never deleted, and the reason for any
-//! other literal only once that literal is undone.
+//! Between steps the trail is the root: all that the live clauses imply by themselves. It is never
+//! undone, so soundness needs the reason for each root literal to stay live, where RAT steps see it.
 
 use crate::assignment::{Assignment, Value};
 use crate::clauses::{Clauses, Handle};
 use crate::fault::Checked;
+use crate::refutation::Rule;
 use crate::variables::{Clause, Lit, not};
 
 /// The note that counts a clause's copies.
@@ -33,10 +29,8 @@ pub(super) struct Propagator {
     assignment: Assignment,
     /// By literal. A deleted clause's watches are dropped when they are next followed.
     watches: Vec<Vec<Watch>>,
-    /// By variable: the clause that implied it, while it is set and is not an assumption.
+    /// By variable: the clause that implied it last.
     reasons: Vec<Option<Handle>>,
-    /// Where on the trail each level's assumption is. Every level is fully propagated.
-    levels: Vec<usize>,
     /// Whether the root has a conflict.
     refuted: bool,
 }
@@ -53,20 +47,28 @@ impl Propagator {
         self.refuted
     }
 
-    /// Whether assuming a clause's negation leads to a conflict. If not, it stays assumed.
-    pub(super) fn implies(&mut self, clause: Clause<'_>) -> bool {
-        if self.refuted {
-            return true;
-        }
-        let trail = self.assignment.trail();
-        let shared = self.levels.iter().take_while(|&&at| clause.contains(not(trail[at]))).count();
-        self.backtrack(shared);
-        // Solvers write the literals that they assigned last, which change most often, first.
-        clause.literals.iter().rev().any(|&literal| self.assume_false(literal))
+    /// The rule, if any, by which a clause may be added.
+    pub(super) fn justify(&mut self, literals: &[Lit]) -> Option<Rule> {
+        let root = self.assignment.trail().len();
+        let implied = self.refuted
+            || self.assignment.falsify(literals.iter().copied())
+            || self.propagate(root);
+        let rule = match implied {
+            true => Some(Rule::Rup),
+            false => literals.iter().any(|&pivot| self.is_rat(pivot)).then_some(Rule::Rat),
+        };
+        self.assignment.undo(root);
+        rule
+    }
+
+    /// Whether every resolvent on `pivot` is implied. The clause's negation is assumed already.
+    fn is_rat(&mut self, pivot: Lit) -> bool {
+        let others = self.clauses.containing(not(pivot));
+        others.into_iter().all(|other| self.implies_resolvent(other, not(pivot)))
     }
 
     /// Whether also assuming the negation of `other`, but for `resolved`, leads to a conflict.
-    pub(super) fn implies_resolvent(&mut self, other: Handle, resolved: Lit) -> bool {
+    fn implies_resolvent(&mut self, other: Handle, resolved: Lit) -> bool {
         let start = self.assignment.trail().len();
         let literals = self.clauses.literals(other).iter().copied();
         let conflict = self.assignment.falsify(literals.filter(|&literal| literal != resolved))
@@ -77,27 +79,14 @@ impl Propagator {
 
     pub(super) fn add(&mut self, literals: &[Lit]) -> Checked<Handle> {
         let handle = self.clauses.add([1, 0], literals)?;
-        // Undo levels until two literals can be watched, so that those left stay fully propagated.
-        let is_open = |assignment: &Assignment, literal| assignment.value(literal) != Value::False;
-        while !self.levels.is_empty()
-            && literals.iter().filter(|&&literal| is_open(&self.assignment, literal)).count() < 2
-        {
-            self.backtrack(self.levels.len() - 1);
-        }
         self.attach(handle);
         Ok(handle)
     }
 
     /// Deletes a clause and says so, unless it is a unit or the reason for a root literal.
     pub(super) fn delete(&mut self, handle: Handle) -> bool {
-        if self.clauses.literals(handle).len() < 2 {
+        if self.clauses.literals(handle).len() < 2 || self.is_reason(handle) {
             return false;
-        }
-        if self.is_reason(handle) {
-            self.backtrack(0);
-            if self.is_reason(handle) {
-                return false;
-            }
         }
         self.clauses.delete(handle);
         true
@@ -105,7 +94,6 @@ impl Propagator {
 
     /// Drops the deleted clauses, which makes every handle stale.
     pub(super) fn compact(&mut self) {
-        self.backtrack(0);
         let was_reason: Vec<bool> = self.clauses.handles().map(|old| self.is_reason(old)).collect();
         self.clauses.compact();
         self.watches.fill_with(Vec::new);
@@ -126,7 +114,7 @@ impl Propagator {
         })
     }
 
-    /// Watches a clause. It must have two literals that are not false, unless the trail is the root.
+    /// Watches a clause, or propagates it if it is a unit at the root.
     fn attach(&mut self, handle: Handle) {
         let Some((_, literals)) = self.clauses.get_mut(handle) else { return };
         let mut open = 0;
@@ -149,33 +137,6 @@ impl Propagator {
                 self.watches[first as usize].push(Watch { blocker: second, clause: handle });
                 self.watches[second as usize].push(Watch { blocker: first, clause: handle });
             }
-        }
-    }
-
-    /// Adds a level that makes a literal false, unless that is a conflict, which it then reports.
-    fn assume_false(&mut self, literal: Lit) -> bool {
-        match self.assignment.value(literal) {
-            Value::True => true,
-            Value::False => false,
-            Value::Unset => {
-                let start = self.assignment.trail().len();
-                self.assignment.set(not(literal));
-                self.reasons[literal as usize / 2] = None;
-                let conflict = self.propagate(start);
-                match conflict {
-                    true => self.assignment.undo(start),
-                    false => self.levels.push(start),
-                }
-                conflict
-            }
-        }
-    }
-
-    /// Keeps only the first `count` levels.
-    fn backtrack(&mut self, count: usize) {
-        if let Some(&start) = self.levels.get(count) {
-            self.assignment.undo(start);
-            self.levels.truncate(count);
         }
     }
 

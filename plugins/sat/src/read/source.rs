@@ -17,8 +17,9 @@ pub(super) struct Source {
     path: String,
     reader: Box<dyn Read>,
     buffer: Vec<u8>,
-    /// The next byte of `buffer`.
+    /// The bytes of `buffer` that have been read but not consumed.
     at: usize,
+    end: usize,
     /// The offset in the file of `buffer[0]`.
     start: u64,
     ended: bool,
@@ -42,8 +43,9 @@ impl Source {
         Ok(Self {
             path: path.to_owned(),
             reader: Box::new(decoded),
-            buffer: Vec::with_capacity(WINDOW),
+            buffer: vec![0; WINDOW],
             at: 0,
+            end: 0,
             start: 0,
             ended: false,
         })
@@ -52,13 +54,13 @@ impl Source {
     /// The bytes that come next, as far as they have been read.
     #[inline]
     pub(super) fn buffered(&self) -> &[u8] {
-        &self.buffer[self.at..]
+        &self.buffer[self.at..self.end]
     }
 
     /// At least `least` of the bytes that come next, or all that are left.
     #[inline]
     pub(super) fn ahead(&mut self, least: usize) -> io::Result<&[u8]> {
-        if self.buffer.len() - self.at < least && !self.ended {
+        if self.end - self.at < least && !self.ended {
             self.refill()?;
         }
         Ok(self.buffered())
@@ -76,18 +78,15 @@ impl Source {
 
     #[cold]
     fn refill(&mut self) -> io::Result<()> {
-        self.buffer.drain(..self.at);
+        self.buffer.copy_within(self.at..self.end, 0);
         self.start += self.at as u64;
-        self.at = 0;
-        let mut filled = self.buffer.len();
-        self.buffer.resize(WINDOW, 0);
-        while filled < WINDOW && !self.ended {
-            let read = self.reader.read(&mut self.buffer[filled..]);
+        (self.at, self.end) = (0, self.end - self.at);
+        while self.end < WINDOW && !self.ended {
+            let read = self.reader.read(&mut self.buffer[self.end..]);
             let count = read.map_err(|error| self.named(error))?;
-            filled += count;
+            self.end += count;
             self.ended = count == 0;
         }
-        self.buffer.truncate(filled);
         Ok(())
     }
 
