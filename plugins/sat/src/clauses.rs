@@ -52,6 +52,10 @@ impl Clauses {
         self.live -= 1;
     }
 
+    pub(crate) fn live(&self) -> usize {
+        self.live
+    }
+
     /// The most clauses that were live at once.
     pub(crate) fn peak(&self) -> usize {
         self.peak

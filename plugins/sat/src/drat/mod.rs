@@ -1,10 +1,11 @@
 //! DRAT, checked forwards: unit propagation has to find each step's justification.
 
 mod propagator;
+mod status;
 
 use hashbrown::HashTable;
 
-use self::propagator::{COPIES, Propagator};
+use self::propagator::Propagator;
 use crate::clauses::{Clauses, Handle, hash};
 use crate::fault::{Checked, quoted, reject};
 use crate::read::proof::{Reader, Step};
@@ -59,10 +60,7 @@ impl Checker for Drat {
             return Ok(false);
         };
         let handle = *entry.get();
-        if let Some((notes, _)) = propagator.clauses.get_mut(handle)
-            && notes[COPIES] > 1
-        {
-            notes[COPIES] -= 1;
+        if propagator.status(handle).is_some_and(|mut status| status.remove_copy()) {
             return Ok(true);
         }
         if !propagator.delete(handle) {
@@ -96,8 +94,8 @@ fn add(propagator: &mut Propagator, index: &mut HashTable<Handle>, clause: Claus
     }
     let is_it = |&handle: &Handle| is_same(clause, propagator.clauses.literals(handle));
     let copy = index.find(hash_of(clause.literals), is_it);
-    if let Some((notes, _)) = copy.and_then(|&handle| propagator.clauses.get_mut(handle)) {
-        notes[COPIES] = notes[COPIES].saturating_add(1);
+    if let Some(mut status) = copy.and_then(|&handle| propagator.status(handle)) {
+        status.add_copy();
     } else {
         let handle = propagator.add(clause.literals)?;
         insert(index, &propagator.clauses, handle);
