@@ -48,6 +48,8 @@ fn a_rat_step_covers_every_live_clause_with_the_negated_pivot() {
         ("5 1 0 -1 3 4 0\n", 1, "leave out clause 2"),
         ("5 1 0 -1 3 4 -1 3 4 0\n", 1, "leave out clause 2"),
         ("5 1 0 -1 3 4 -2 0\n", 1, "resolvent with clause 2 reach no conflict"),
+        // What one resolvent assumes is undone before the next.
+        ("5 1 0 -1 3 4 -2 4 0\n", 1, "hint 4 is not a unit"),
         ("4 d 2 0\n5 1 0 -1 3 4 0\n", 2, "after 1 valid step;"),
         // Clause 6 comes after the first RAT step has listed the clauses by literal.
         ("5 7 0 0\n6 -8 0 0\n7 8 0 0\n", 3, "clause 7, `8 0`: its hints reach no conflict"),
