@@ -1,0 +1,114 @@
+//! The figures of a comparison.
+
+use fumehood_sdk::output;
+use glam::DAffine3;
+
+use super::Thresholds;
+use super::matching::Match;
+use super::side::Side;
+use crate::fit::{Pair, Sums, rmsd};
+use crate::report::{Motion, length};
+
+/// A structure is a mirror image if its reflection fits twice as well, and it is at least this far off.
+const LEAST_MIRROR_RMSD: f64 = 0.5;
+
+#[output]
+pub(super) struct Details {
+    pub(super) rmsd: f64,
+    rmsd_without_fit: f64,
+    pub(super) pairs: usize,
+    pub(super) coverage: f64,
+    cutoff: f64,
+    pub(super) within: usize,
+    pub(super) sample_size: usize,
+    pub(super) share: f64,
+    chains_within: usize,
+    reference_chains: usize,
+    clash_cutoff: f64,
+    pub(super) clashes: Option<u64>,
+    reference_clashes: Option<u64>,
+    pub(super) mirrored: bool,
+    #[serde(flatten)]
+    motion: Motion,
+    pub(super) chains: Vec<ChainDetails>,
+    pub(super) missing_chains: Vec<String>,
+    pub(super) extra_chains: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[output]
+pub(super) struct ChainDetails {
+    pub(super) chain: String,
+    pub(super) reference: String,
+    pairs: usize,
+    pub(super) rmsd: f64,
+    #[serde(skip)]
+    pub(super) line: u32,
+}
+
+impl Details {
+    /// There must be a match.
+    pub(super) fn new(
+        structure: &Side,
+        reference: &Side,
+        matches: &[Match],
+        limits: &Thresholds,
+    ) -> Self {
+        let all = || matches.iter().flat_map(|found| found.pairs.iter().copied());
+        let motion = Sums::of(all()).fit().motion;
+        let fitted = rmsd(&motion, all());
+        let inverted = || all().map(|(moving, fixed)| (-moving, fixed));
+        let mirror = rmsd(&Sums::of(inverted()).fit().motion, inverted());
+        let close = |pair: &Pair| length(rmsd(&motion, [*pair])) <= limits.cutoff;
+        let (pairs, within, sample_size) =
+            (all().count(), all().filter(close).count(), reference.atoms());
+        let chain = |Match { chains: [a, b], pairs }: &Match| ChainDetails {
+            chain: structure.chains[*a].name.clone(),
+            reference: reference.chains[*b].name.clone(),
+            pairs: pairs.len(),
+            rmsd: length(rmsd(&motion, pairs.iter().copied())),
+            line: structure.chains[*a].line,
+        };
+        let chains: Vec<ChainDetails> = matches.iter().map(chain).collect();
+        let notes = [("structure", structure), ("reference", reference)].map(|(name, side)| {
+            let note = |models| format!("the {name} has {models} models, and the first was used");
+            side.unchosen_models.map(note)
+        });
+        Self {
+            rmsd: length(fitted),
+            rmsd_without_fit: length(rmsd(&DAffine3::IDENTITY, all())),
+            pairs,
+            coverage: pairs as f64 / sample_size as f64,
+            cutoff: limits.cutoff,
+            within,
+            sample_size,
+            share: within as f64 / sample_size as f64,
+            chains_within: chains.iter().filter(|chain| chain.rmsd <= limits.cutoff).count(),
+            reference_chains: reference.chains.len(),
+            clash_cutoff: limits.clash_cutoff,
+            clashes: structure.clashes,
+            reference_clashes: reference.clashes,
+            mirrored: fitted > LEAST_MIRROR_RMSD && mirror < fitted / 2.0,
+            motion: motion.into(),
+            chains,
+            missing_chains: unmatched(reference, matches.iter().map(|found| found.chains[1])),
+            extra_chains: unmatched(structure, matches.iter().map(|found| found.chains[0])),
+            notes: notes.into_iter().flatten().collect(),
+        }
+    }
+
+    pub(super) fn summary(&self) -> String {
+        let Self { rmsd, within, sample_size, cutoff, .. } = self;
+        let clashes = self.clashes.map_or("uncounted".to_owned(), |count| count.to_string());
+        format!(
+            "RMSD {rmsd} Å, {within} of {sample_size} atoms within {cutoff} Å, clashes: {clashes}"
+        )
+    }
+}
+
+fn unmatched(side: &Side, matched: impl Iterator<Item = usize>) -> Vec<String> {
+    let mut names: Vec<Option<&String>> =
+        side.chains.iter().map(|chain| Some(&chain.name)).collect();
+    matched.for_each(|index| names[index] = None);
+    names.into_iter().flatten().cloned().collect()
+}
