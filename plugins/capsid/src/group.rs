@@ -48,7 +48,7 @@ fn generated(generators: &[DMat3]) -> Vec<DMat3> {
     while let Some(mut member) = waiting.pop() {
         while !members.iter().any(|known| known.abs_diff_eq(member, 1e-6)) {
             members.push(member);
-            waiting.extend(generators[1..].iter().map(|generator| *generator * member));
+            waiting.extend(generators[1..].iter().map(|generator| member * *generator));
             member *= generators[0];
         }
     }

@@ -26,6 +26,8 @@ const NEIGHBOURS: usize = 6;
 const REACH: f64 = 10.0;
 /// What an atom without a partner costs, as a squared distance.
 const UNPAIRED: f64 = 100.0;
+/// Files round coordinates to this many Å, so a smaller RMSD cannot be bettered.
+const PRECISION: f64 = 1e-3;
 /// After this many distances, no further seed is refined.
 const MAX_WORK: u64 = 100_000_000;
 
@@ -67,8 +69,8 @@ struct Seed {
 struct Solution {
     partners: Partners,
     motion: DAffine3,
+    /// The RMSD, with unpaired atoms at their cost.
     cost: f64,
-    exact: bool,
 }
 
 /// The side with fewer chains moves, so that each of its chains can expect a partner.
@@ -146,8 +148,8 @@ impl<'a> Search<'a> {
     }
 
     fn run(&self) -> Partners {
-        let mut solutions: Vec<Solution> = self.by_name().into_iter().collect();
-        let exact = |solutions: &[Solution]| solutions.last().is_some_and(|last| last.exact);
+        let mut solutions = self.obvious();
+        let exact = |solutions: &[Solution]| solutions.iter().any(|found| found.cost < PRECISION);
         let seeds = if exact(&solutions) { Vec::new() } else { self.seeds() };
         self.work.set(0);
         for Seed { link: (a, b), motion, .. } in seeds {
@@ -162,18 +164,25 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        let rank = |solution: &Solution| (links(&solution.partners).count(), -solution.cost);
-        let best = solutions.into_iter().reduce(|a, b| if rank(&b) > rank(&a) { b } else { a });
-        best.map(|best| best.partners).unwrap_or_default()
+        let rank = |found: &Solution, margin| (links(&found.partners).count(), margin - found.cost);
+        let better = |a, b| if rank(&b, 0.0) > rank(&a, PRECISION / 2.0) { b } else { a };
+        solutions.into_iter().reduce(better).map(|best| best.partners).unwrap_or_default()
     }
 
-    /// Starts from the chains that have the same names, which settles the usual case at once.
-    fn by_name(&self) -> Option<Solution> {
+    /// The solutions that start from the chains' names and from where they lie. Of matchings that symmetry
+    /// makes equal, these are the ones that a user expects, the first most.
+    fn obvious(&self) -> Vec<Solution> {
         let names: BTreeMap<&String, usize> =
             self.many.chains.iter().map(|chain| &chain.name).zip(0..).collect();
-        let named = self.few.chains.iter().enumerate();
-        let sums = self.sums(named.filter_map(|(a, chain)| Some((a, *names.get(&chain.name)?))));
-        (sums.weight > 0.0).then(|| self.refine(sums.fit().motion))
+        let namesakes: Partners =
+            self.few.chains.iter().map(|chain| names.get(&chain.name).copied()).collect();
+        let (mut solutions, sums) =
+            (vec![self.refine(DAffine3::IDENTITY)], self.sums(links(&namesakes)));
+        if sums.weight > 0.0 {
+            let named = self.refine(sums.fit().motion);
+            solutions.insert(usize::from(named.partners != namesakes), named);
+        }
+        solutions
     }
 
     /// The seeds, the most promising first.
@@ -225,22 +234,22 @@ impl<'a> Search<'a> {
     }
 
     fn refine(&self, motion: DAffine3) -> Solution {
-        let mut best = Solution { partners: Vec::new(), motion, cost: f64::INFINITY, exact: false };
+        let partners = vec![None; self.few.chains.len()];
+        let mut best = Solution { partners, motion, cost: f64::INFINITY };
         let sizes = self.sizes.each_ref().map(|sizes| sizes.iter().sum::<f64>());
+        let size = sizes[0].min(sizes[1]);
         for _ in 0..ROUNDS {
             let partners = self.assign(&best.motion);
             if partners == best.partners {
                 break;
             }
             let sums = self.sums(links(&partners));
-            let (fit, unpaired) = (sums.fit(), sizes[0].min(sizes[1]) - sums.weight);
-            let cost = fit.residual + UNPAIRED * unpaired;
+            let fit = sums.fit();
+            let cost = ((fit.residual + UNPAIRED * (size - sums.weight)) / size).sqrt();
             if cost >= best.cost {
                 break;
             }
-            // Files round coordinates to 0.001 Å, so no matching can do better than about that.
-            best =
-                Solution { partners, motion: fit.motion, cost, exact: cost < 1e-6 * sums.weight };
+            best = Solution { partners, motion: fit.motion, cost };
         }
         best
     }

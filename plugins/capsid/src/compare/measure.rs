@@ -9,8 +9,9 @@ use super::side::Side;
 use crate::fit::{Pair, Sums, rmsd};
 use crate::report::{Motion, length};
 
-/// A structure is a mirror image if its reflection fits twice as well, and it is at least this far off.
+/// Atoms that fit within this many Å, or a chain with fewer than this many, are too flat or few to have a hand.
 const LEAST_MIRROR_RMSD: f64 = 0.5;
+const LEAST_MIRROR_ATOMS: usize = 10;
 
 #[output]
 pub(super) struct Details {
@@ -56,9 +57,11 @@ impl Details {
     ) -> Self {
         let all = || matches.iter().flat_map(|found| found.pairs.iter().copied());
         let motion = Sums::of(all()).fit().motion;
-        let fitted = rmsd(&motion, all());
-        let inverted = || all().map(|(moving, fixed)| (-moving, fixed));
-        let mirror = rmsd(&Sums::of(inverted()).fit().motion, inverted());
+
+        // Chains are tested singly too, since a mirrored whole is not matched as its reflection would be.
+        let mut chains = matches.iter().filter(|found| found.pairs.len() >= LEAST_MIRROR_ATOMS);
+        let mirrored =
+            is_mirrored(all()) || chains.any(|found| is_mirrored(found.pairs.iter().copied()));
         let close = |pair: &Pair| length(rmsd(&motion, [*pair])) <= limits.cutoff;
         let (pairs, within, sample_size) =
             (all().count(), all().filter(close).count(), reference.atoms());
@@ -75,7 +78,7 @@ impl Details {
             side.unchosen_models.map(note)
         });
         Self {
-            rmsd: length(fitted),
+            rmsd: length(rmsd(&motion, all())),
             rmsd_without_fit: length(rmsd(&DAffine3::IDENTITY, all())),
             pairs,
             coverage: pairs as f64 / sample_size as f64,
@@ -88,7 +91,7 @@ impl Details {
             clash_cutoff: limits.clash_cutoff,
             clashes: structure.clashes,
             reference_clashes: reference.clashes,
-            mirrored: fitted > LEAST_MIRROR_RMSD && mirror < fitted / 2.0,
+            mirrored,
             motion: motion.into(),
             chains,
             missing_chains: unmatched(reference, matches.iter().map(|found| found.chains[1])),
@@ -104,6 +107,15 @@ impl Details {
             "RMSD {rmsd} Å, {within} of {sample_size} atoms within {cutoff} Å, clashes: {clashes}"
         )
     }
+}
+
+/// Whether the moving atoms' reflection fits twice as well as they do.
+fn is_mirrored(pairs: impl Iterator<Item = Pair> + Clone) -> bool {
+    let fitted = |sign: f64| {
+        let sums = Sums::of(pairs.clone().map(|(moving, fixed)| (moving * sign, fixed)));
+        (sums.fit().residual / sums.weight).sqrt()
+    };
+    fitted(1.0) > LEAST_MIRROR_RMSD.max(2.0 * fitted(-1.0))
 }
 
 fn unmatched(side: &Side, matched: impl Iterator<Item = usize>) -> Vec<String> {

@@ -124,7 +124,7 @@ impl Compare {
             details;
         let mut faults = Vec::new();
         if details.mirrored {
-            faults.push("the structure is a mirror image of the reference".to_owned());
+            faults.push("the structure, or a chain of it, is a mirror image".to_owned());
         }
         if !extra_chains.is_empty() {
             faults

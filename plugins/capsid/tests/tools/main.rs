@@ -1,0 +1,11 @@
+//! The tools as plain functions, on the project's own small structures.
+
+#![cfg(test)]
+
+mod assemblies;
+mod comparisons;
+mod files;
+mod mutants;
+mod segments;
+mod support;
+mod symmetries;
