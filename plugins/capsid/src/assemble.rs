@@ -92,7 +92,7 @@ pub fn assemble(input: Assemble) -> Result<Assembled> {
     let (expansion, missing) = assembly::expand(&structure, id, input.allow_missing)?;
     let operators = expansion.images().len();
 
-    let mut notes = Vec::new();
+    let mut notes = structure.notes.clone();
     if input.assembly.is_none() && [NCS, UNIT].contains(&id) {
         notes.push(format!("the file describes no assembly, so `{id}` was built"));
     } else if operators == 1 && id != UNIT && assemblies.contains(&NCS) {

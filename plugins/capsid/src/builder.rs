@@ -8,6 +8,8 @@ use crate::structure::{Atom, MAX_ATOMS, Name, Part, Structure, check_name};
 
 const MAX_PARTS: usize = 200_000;
 const MAX_CHAIN_NAME: usize = 32;
+/// The longest bond between residues, in Å.
+const MAX_BOND: f64 = 2.0;
 
 /// What a file says an atom belongs to. Whatever it does not say is empty.
 #[derive(Clone, Copy, Default)]
@@ -31,7 +33,6 @@ impl Builder {
         self.chains.clear();
     }
 
-    /// Adds an atom, whose `polymer` says whether the file's layout allows it to be in one.
     pub(crate) fn add(&mut self, mut atom: Atom, place: Place) -> Result<()> {
         ensure!(
             self.structure.atoms.len() < MAX_ATOMS,
@@ -80,10 +81,7 @@ impl Builder {
 
     pub(crate) fn finish(self) -> Structure {
         let mut structure = self.structure;
-        for residue in structure.atoms.chunk_by_mut(Atom::same_residue) {
-            let polymer = is_polymer(residue);
-            residue.iter_mut().for_each(|atom| atom.polymer = polymer);
-        }
+        mark_polymers(&mut structure.atoms);
         if structure.parts.iter().any(|part| part.entity.is_empty()) {
             divide(&mut structure);
         }
@@ -91,13 +89,28 @@ impl Builder {
     }
 }
 
-fn is_polymer(residue: &[Atom]) -> bool {
-    let first = &residue[0];
-    let has = |name: &&str| residue.iter().any(|atom| atom.name.is(&[name]));
-    let ion = residue.len() == 1 && first.name.canonical() == first.residue.canonical();
-    let backbone = || ["N", "CA", "C"].iter().all(has) || ["P", "C3'", "O3'"].iter().all(has);
-    let linked = || !first.hetero || first.sequence > 0 || first.residue.is(&["MSE"]) || backbone();
-    first.polymer && !first.is_water() && !ion && linked()
+/// A HETATM residue is in a polymer if the file gives it a place in a sequence, or it is bonded to the
+/// residue before or after it. So a modified amino acid is, and a free one is not.
+fn mark_polymers(atoms: &mut [Atom]) {
+    let mut residues = atoms.chunk_by_mut(Atom::same_residue).peekable();
+    let mut follows = false;
+    while let Some(residue) = residues.next() {
+        let first = residue[0];
+        let next = residues.peek().filter(|next| first.hetero || next[0].hetero);
+        let leads = next.is_some_and(|next| next[0].part == first.part && bonded(residue, next));
+        let ion = residue.len() == 1 && first.name.canonical() == first.residue.canonical();
+        let listed = !first.hetero || first.sequence > 0 || first.residue.is(&["MSE"]);
+        let polymer = (listed || follows || leads) && !first.is_water() && !ion;
+        residue.iter_mut().for_each(|atom| atom.polymer = polymer);
+        follows = leads;
+    }
+}
+
+fn bonded(residue: &[Atom], next: &[Atom]) -> bool {
+    let find = |atoms: &[Atom], name| atoms.iter().find(|a| a.name.is(&[name])).map(|a| a.position);
+    [("C", "N"), ("O3'", "P")].into_iter().any(|(from, to)| {
+        find(residue, from).zip(find(next, to)).is_some_and(|(a, b)| a.distance(b) < MAX_BOND)
+    })
 }
 
 /// Gives each polymer, ligand and body of water a part, equal ones an entity, and residues their

@@ -153,6 +153,8 @@ pub(crate) struct Structure {
     pub(crate) parts: Vec<Part>,
     pub(crate) atoms_per_model: Vec<usize>,
     pub(crate) symmetry: Symmetry,
+    /// What a user should know about how the file was read.
+    pub(crate) notes: Vec<String>,
 }
 
 impl Structure {

@@ -61,6 +61,8 @@ pub struct Symmetrized {
     /// How many copies of those were left out.
     duplicates_removed: u64,
     clashes: Option<Clashes>,
+    /// What a reader of these figures should know.
+    notes: Vec<String>,
 }
 
 /// Expands a unit by a point group (Cn, Dn, T, O, I) or a helix, and writes the result. Atoms on a
@@ -96,6 +98,7 @@ pub fn symmetrize(input: Symmetrize) -> Result<Symmetrized> {
         duplicates_removed: all - expansion.atoms(),
         clashes: clash::between_copies(&expansion, input.clash_cutoff)?,
         built: report::build(&expansion, destination)?,
+        notes: structure.notes.clone(),
     })
 }
 

@@ -5,7 +5,7 @@ use glam::DAffine3;
 
 use super::Thresholds;
 use super::matching::Match;
-use super::side::Side;
+use super::side::{Chain, Side};
 use crate::fit::{Pair, Sums, rmsd};
 use crate::report::{Motion, length};
 
@@ -35,6 +35,9 @@ pub(super) struct Details {
     pub(super) missing_chains: Vec<String>,
     pub(super) extra_chains: Vec<String>,
     notes: Vec<String>,
+    /// The share, diluted by extra chains so that offering several placements earns nothing.
+    #[serde(skip)]
+    pub(super) score: f64,
 }
 
 #[output]
@@ -73,10 +76,10 @@ impl Details {
             line: structure.chains[*a].line,
         };
         let chains: Vec<ChainDetails> = matches.iter().map(chain).collect();
-        let notes = [("structure", structure), ("reference", reference)].map(|(name, side)| {
-            let note = |models| format!("the {name} has {models} models, and the first was used");
-            side.unchosen_models.map(note)
-        });
+        let missing = unmatched(reference, matches.iter().map(|found| found.chains[1]));
+        let extra = unmatched(structure, matches.iter().map(|found| found.chains[0]));
+        let surplus: usize = extra.iter().map(|chain| chain.positions.len()).sum();
+        let names = |chains: Vec<&Chain>| chains.iter().map(|chain| chain.name.clone()).collect();
         Self {
             rmsd: length(rmsd(&motion, all())),
             rmsd_without_fit: length(rmsd(&DAffine3::IDENTITY, all())),
@@ -94,9 +97,10 @@ impl Details {
             mirrored,
             motion: motion.into(),
             chains,
-            missing_chains: unmatched(reference, matches.iter().map(|found| found.chains[1])),
-            extra_chains: unmatched(structure, matches.iter().map(|found| found.chains[0])),
-            notes: notes.into_iter().flatten().collect(),
+            missing_chains: names(missing),
+            extra_chains: names(extra),
+            notes: [&structure.notes[..], &reference.notes].concat(),
+            score: within as f64 / (sample_size + surplus) as f64,
         }
     }
 
@@ -118,9 +122,8 @@ fn is_mirrored(pairs: impl Iterator<Item = Pair> + Clone) -> bool {
     fitted(1.0) > LEAST_MIRROR_RMSD.max(2.0 * fitted(-1.0))
 }
 
-fn unmatched(side: &Side, matched: impl Iterator<Item = usize>) -> Vec<String> {
-    let mut names: Vec<Option<&String>> =
-        side.chains.iter().map(|chain| Some(&chain.name)).collect();
-    matched.for_each(|index| names[index] = None);
-    names.into_iter().flatten().cloned().collect()
+fn unmatched(side: &Side, matched: impl Iterator<Item = usize>) -> Vec<&Chain> {
+    let mut chains: Vec<Option<&Chain>> = side.chains.iter().map(Some).collect();
+    matched.for_each(|index| chains[index] = None);
+    chains.into_iter().flatten().collect()
 }

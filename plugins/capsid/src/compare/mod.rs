@@ -98,7 +98,7 @@ pub fn compare(input: Compare) -> Result<Verdict> {
         Some(first) => Verdict::fail(format!("{}; {}", first.message, details.summary())),
     };
     verdict.findings = findings;
-    Ok(verdict.score(details.share).details(details))
+    Ok(verdict.score(details.score).details(details))
 }
 
 impl Compare {

@@ -10,6 +10,9 @@ use crate::structure::{Name, ResidueId};
 const LEAST_IDENTITY: f64 = 0.9;
 /// How many consecutive residues vote together for a shift in numbering.
 const WORD: usize = 4;
+/// The most stretches that a chain is looked for in, and the longest chain that is searched.
+const MAX_STRETCHES: usize = 32;
+const MAX_SEARCHED: usize = 5000;
 /// The most pairs of kinds, and the most atoms summed over those pairs.
 const MAX_PAIRS: u64 = 1_000_000;
 const MAX_WORK: u64 = 100_000_000;
@@ -60,12 +63,8 @@ impl<'a> Sequence<'a> {
 }
 
 fn runs(a: &Sequence, b: &Sequence) -> Vec<Run> {
-    let residues = match a.names == b.names {
-        true => Some((0..a.names.len()).map(|index| [index; 2]).collect()),
-        false => by_number(a, b, 0).or_else(|| by_number(a, b, likeliest_shift(a, b)?)),
-    };
     let mut runs: Vec<Run> = Vec::new();
-    for [i, j] in residues.into_iter().flatten() {
+    for [i, j] in residues(a, b) {
         let ((first, left), (second, right)) = (a.residues[i], b.residues[j]);
         for [i, j] in join(left, right, |a, b| a.atom.cmp(&b.atom)) {
             let starts = [first + i, second + j];
@@ -80,14 +79,63 @@ fn runs(a: &Sequence, b: &Sequence) -> Vec<Run> {
     runs
 }
 
-/// The residues that agree in name and, once `a` is shifted, in number, if they are at least half of the
-/// shorter chain and few disagree.
-fn by_number(a: &Sequence, b: &Sequence, shift: i32) -> Option<Vec<[usize; 2]>> {
+/// The indices of the residues that correspond. Numbers decide unless the names contradict them.
+fn residues(a: &Sequence, b: &Sequence) -> Vec<[usize; 2]> {
+    if a.names == b.names {
+        return (0..a.names.len()).map(|index| [index; 2]).collect();
+    }
+    let (numbered, unanimous) = by_number(a, b, 0).unwrap_or_default();
+    let Some(shift) = (!unanimous).then(|| likeliest_shift(a, b)).flatten() else {
+        return numbered;
+    };
+    let shifted = by_number(a, b, shift).map(|(pairs, _)| pairs);
+    let ordered = match a.names.len() <= b.names.len() {
+        true => by_stretches(a, b),
+        false => by_stretches(b, a).map(|pairs| pairs.into_iter().map(|[j, i]| [i, j]).collect()),
+    };
+    let others = [shifted, ordered].into_iter().flatten();
+    others.fold(numbered, |best, other| if other.len() > best.len() { other } else { best })
+}
+
+/// The residues that agree in name and, once `a` is shifted, in number, and whether none disagrees.
+/// They must be at least half of the shorter chain.
+fn by_number(a: &Sequence, b: &Sequence, shift: i32) -> Option<(Vec<[usize; 2]>, bool)> {
     let mut pairs: Vec<_> = join(&a.ids, &b.ids, |a, b| a.shifted(shift).cmp(b)).collect();
-    let shared = pairs.len() as f64;
+    let shared = pairs.len();
     pairs.retain(|&[i, j]| a.names[i] == b.names[j]);
-    let enough = 2 * pairs.len() >= a.ids.len().min(b.ids.len());
-    (enough && pairs.len() as f64 >= LEAST_IDENTITY * shared).then_some(pairs)
+    let agreed = pairs.len();
+    let enough = 2 * agreed >= a.ids.len().min(b.ids.len());
+    (enough && agreed as f64 >= LEAST_IDENTITY * shared as f64).then_some((pairs, agreed == shared))
+}
+
+/// Finds all of `short` in `long`, in order, as a few exact stretches. This pairs a chain that has
+/// unseen loops or insertion codes with one that is numbered straight through.
+fn by_stretches(short: &Sequence, long: &Sequence) -> Option<Vec<[usize; 2]>> {
+    if long.names.len() > MAX_SEARCHED {
+        return None;
+    }
+    let (mut pairs, mut from) = (Vec::new(), 0);
+    for _ in 0..MAX_STRETCHES.min(short.names.len() / (2 * WORD)) {
+        let start = pairs.len();
+        let steps = short.ids[start..].windows(2);
+        let unbroken = 1 + steps.take_while(|ids| ids[1].number - ids[0].number <= 1).count();
+        let stretch = &short.names[start..][..unbroken];
+        let common =
+            |at: usize| stretch.iter().zip(&long.names[at..]).take_while(|(a, b)| a == b).count();
+        let (length, at) = (from..long.names.len())
+            .rev()
+            .map(|at| (common(at), at))
+            .max_by_key(|found| found.0)?;
+        if length < WORD.min(unbroken) {
+            return None;
+        }
+        pairs.extend((0..length).map(|step| [start + step, at + step]));
+        from = at + length;
+        if pairs.len() == short.names.len() {
+            return Some(pairs);
+        }
+    }
+    None
 }
 
 fn likeliest_shift(a: &Sequence, b: &Sequence) -> Option<i32> {

@@ -38,8 +38,7 @@ pub(super) struct Side {
     pub(super) kinds: Vec<Vec<Site>>,
     /// Heavy-atom pairs from different chains. None if there are too many to count.
     pub(super) clashes: Option<u64>,
-    /// How many models the file has, if one was not chosen from several.
-    pub(super) unchosen_models: Option<usize>,
+    pub(super) notes: Vec<String>,
 }
 
 impl Side {
@@ -73,14 +72,19 @@ impl Side {
                 owner += 1;
             }
         }
-        let models = structure.atoms_per_model.len();
-        let unchosen_models = (models > 1 && source.model.is_none()).then_some(models);
+        let mut notes = structure.notes.clone();
+        if source.assembly.is_none() && structure.symmetry.assemblies() != [UNIT] {
+            notes.push(format!(
+                "{}: its coordinates were compared, not an assembly of them",
+                source.path
+            ));
+        }
         drop(expansion);
         drop(structure);
         let mut kinds: Vec<(Vec<Site>, usize)> = kinds.into_iter().collect();
         kinds.sort_by_key(|(_, index)| *index);
         let kinds = kinds.into_iter().map(|(sites, _)| sites).collect();
-        Ok(Self { chains, kinds, clashes: clash::count(&points, clash_cutoff), unchosen_models })
+        Ok(Self { chains, kinds, clashes: clash::count(&points, clash_cutoff), notes })
     }
 
     pub(super) fn atoms(&self) -> usize {

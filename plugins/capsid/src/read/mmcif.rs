@@ -147,7 +147,7 @@ impl Atoms {
                 insertion: letter(row.value(self.insertion), "insertion code")?,
             },
             sequence,
-            part: 0,
+
             line: row.line,
             occupancy: number_or(1.0, measured(row.value(self.occupancy)), "occupancy")?,
             b_factor: number_or(0.0, measured(row.value(self.b_factor)), "B factor")?,
@@ -155,7 +155,7 @@ impl Atoms {
             altloc: letter(row.value(self.altloc), "alternative location")?,
             charge: parse(row.value(self.charge)).unwrap_or(0),
             hetero,
-            polymer: true,
+            ..Atom::default()
         };
         let place = Place {
             chain: authored(self.chain),

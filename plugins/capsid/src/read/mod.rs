@@ -25,7 +25,7 @@ pub(crate) fn read(path: &str, model: Option<&Id>) -> Result<Structure> {
         })?),
     };
     let mut lines = Lines::open(path)?;
-    let mut models = Models { wanted, sizes: Vec::new(), builder: Builder::default() };
+    let mut models = Models { wanted, ..Models::default() };
     let symmetry = match is_cif(&mut lines)? {
         true => mmcif::read(&mut lines, &mut models)?,
         false => pdb::read(&mut lines, &mut models)?,
@@ -40,8 +40,11 @@ pub(crate) fn read(path: &str, model: Option<&Id>) -> Result<Structure> {
     if let Some(model) = wanted.filter(|&model| model > count) {
         bail!("{path}: there is no model {model}; the last is {count}");
     }
-    let structure = models.builder.finish();
-    Ok(Structure { path: path.to_owned(), atoms_per_model: models.sizes, symmetry, ..structure })
+    let Models { sizes: atoms_per_model, builder, mut notes, .. } = models;
+    if count > 1 && model.is_none() {
+        notes.push(format!("{path}: there are {count} models, and the first was used"));
+    }
+    Ok(Structure { path: path.to_owned(), atoms_per_model, symmetry, notes, ..builder.finish() })
 }
 
 fn is_cif(lines: &mut Lines) -> Result<bool> {
@@ -57,10 +60,12 @@ fn is_cif(lines: &mut Lines) -> Result<bool> {
 }
 
 /// Counts the atoms of every model, and keeps those of the wanted one.
+#[derive(Default)]
 struct Models {
     wanted: Option<usize>,
     sizes: Vec<usize>,
     builder: Builder,
+    notes: Vec<String>,
 }
 
 impl Models {

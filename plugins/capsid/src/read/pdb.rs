@@ -1,7 +1,5 @@
 //! The PDB format: atoms by column, and operators by white space, because their columns drift.
 
-use std::collections::BTreeSet;
-
 use fumehood_sdk::{Context, Result, bail, ensure};
 use glam::DVec3;
 
@@ -20,6 +18,10 @@ pub(super) fn read(lines: &mut Lines, models: &mut Models) -> Result<Symmetry> {
     for matrix in [&reader.biomt, &reader.mtrix] {
         matrix.complete().with_context(|| lines.at(matrix.line))?;
     }
+    if reader.unfinished {
+        let at = lines.at(lines.number());
+        models.notes.push(format!("{at}: there is no END record, so the file may be cut short"));
+    }
     Ok(reader.symmetry)
 }
 
@@ -28,9 +30,8 @@ struct Reader {
     symmetry: Symmetry,
     /// The position of the model that atoms now go to.
     model: usize,
-    /// The chain of the latest atom, and the chains whose polymer a TER record has ended.
-    chain: Vec<u8>,
-    ended: BTreeSet<Vec<u8>>,
+    /// Whether there has been a HEADER record, and no END since.
+    unfinished: bool,
     biomolecule: Option<String>,
     /// Whether this biomolecule has a list of chains yet.
     listed: bool,
@@ -44,22 +45,20 @@ impl Reader {
             after(text, name).filter(|rest| !rest.first().is_some_and(u8::is_ascii_alphabetic))
         };
         if named("ATOM").or(after(text, "HETATM")).is_some() {
-            let mut atom = Atom { line, ..atom(text)? };
             let chain = match columns(text, 21, 22) {
                 [] => columns(text, 73, 76),
                 chain => chain,
             };
-            if !atom.hetero {
-                self.ended.remove(chain);
-            }
-            atom.polymer = !self.ended.contains(chain);
-            chain.clone_into(&mut self.chain);
-            models.add(self.model, atom, Place { chain, ..Place::default() })?;
-        } else if named("TER").is_some() {
-            self.ended.insert(self.chain.clone());
+            models.add(
+                self.model,
+                Atom { line, ..atom(text)? },
+                Place { chain, ..Place::default() },
+            )?;
+        } else if named("HEADER").is_some() {
+            self.unfinished = true;
         } else if named("MODEL").or(named("ENDMDL")).or(named("END")).is_some() {
             self.model = models.sizes.len();
-            self.ended.clear();
+            self.unfinished &= named("END").is_none();
         } else if let Some(rest) = named("MTRIX") {
             let (operator, flag) = self.mtrix.row(rest, line)?;
             if let Some(operator) = operator.filter(|_| flag != b"1") {

@@ -71,7 +71,8 @@ impl Segments {
             }
             list.push(Segment { structure, polymers, chains: Vec::new(), shift: 0 });
         }
-        let mut segments = Self { list, chains: Vec::new(), notes: Vec::new() };
+        let notes = list.iter().flat_map(|segment| segment.structure.notes.clone()).collect();
+        let mut segments = Self { list, chains: Vec::new(), notes };
         segments.name_chains();
         segments.number(starts)?;
         Ok(segments)

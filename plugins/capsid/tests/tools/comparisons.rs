@@ -114,7 +114,9 @@ fn leaving_out_adding_or_misplacing_a_chain_fails() {
     assert_eq!(judged(&reference[..5], json!({"min_coverage": 0.05}))["verdict"], "pass");
 
     let doubled = [&reference[..], &reference[..1]].concat();
-    fails(&judged(&doubled, json!({})), "no partner for chains");
+    let doubled = judged(&doubled, json!({}));
+    fails(&doubled, "no partner for chains");
+    near(&doubled["score"], 60.0 / 61.0, 1e-9);
     let mut altered = reference.clone();
     altered[0] = reference[0].cut(1, 19);
     fails(&judged(&altered, json!({})), "only 1199");
@@ -154,6 +156,32 @@ fn a_prediction_may_be_longer_and_numbered_from_one() {
         judge(&disguised(rng, &full), &full.iter().map(seen).collect::<Vec<_>>(), json!({}));
     assert_eq!((&verdict["verdict"], &verdict["details"]["pairs"]), (&json!("pass"), &json!(240)));
     near(&verdict["details"]["rmsd"], 0.0, 2e-3);
+}
+
+#[test]
+fn numbering_that_jumps_or_hides_a_gap_is_paired_by_sequence() {
+    let full = Chain::random(&mut Rng::with_seed(8), 80, DVec3::ZERO);
+    for second in [26, 1001] {
+        let seen = Chain(
+            [full.cut(6, 30).numbered_from(1).0, full.cut(41, 75).numbered_from(second).0].concat(),
+        );
+        let details = &judge(std::slice::from_ref(&full), &[seen], json!({}))["details"];
+        assert_eq!((&details["pairs"], &details["rmsd"]), (&json!(60), &json!(0.0)));
+    }
+}
+
+#[test]
+fn a_modified_residue_is_in_its_polymer_and_a_free_one_is_not() {
+    let hetero = |residue: &str| -> String {
+        let line = |line: &str| match line.contains(residue) {
+            true => format!("{}\n", line.replace("ATOM  ", "HETATM")),
+            false => format!("{line}\n"),
+        };
+        PDB.lines().map(line).collect()
+    };
+    let pairs = |text: &str| compare(text, text, json!({})).unwrap()["details"]["pairs"].take();
+    assert_eq!([pairs(&hetero("SER A  11")), pairs(&hetero("SER B   6"))], [26, 26]);
+    assert_eq!(pairs(&hetero("SER B   6").replace("SER B   6", "SER A 301")), 25);
 }
 
 #[test]

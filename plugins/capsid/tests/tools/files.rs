@@ -111,6 +111,14 @@ fn other_files_are_refused() {
 }
 
 #[test]
+fn an_entry_without_its_end_gets_a_note() {
+    let notes =
+        |text: &str| assemble(format!("HEADER\n{text}"), json!({})).unwrap()["notes"].take();
+    assert_eq!(notes(PDB), json!([]));
+    assert!(notes(&edit(PDB, "END\n", ""))[0].as_str().unwrap().contains("cut short"));
+}
+
+#[test]
 fn single_items_and_quotes_are_read() {
     let text = "data_x _atom_site.label_atom_id 'O5'' _other.a \"_b # c\" _atom_site.label_comp_id DA \
         _atom_site.label_seq_id 1 _atom_site.label_asym_id 'data_ 1'\n\
