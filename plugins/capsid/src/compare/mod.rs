@@ -132,7 +132,7 @@ impl Compare {
         }
         if details.coverage < limits.coverage {
             let mut fault =
-                format!("only {pairs} of the reference's {sample_size} atoms are there");
+                format!("only {pairs} of the reference's {sample_size} atoms have a partner");
             if !missing_chains.is_empty() {
                 fault += &format!(", with nothing for its chains {}", listed(missing_chains));
             }
