@@ -162,7 +162,8 @@ impl Database {
                 self.wanted.contains(&name)
             })
         });
-        let relevant = !affected.is_empty() && advisory.withdrawn.as_deref().unwrap_or("") == "";
+        let relevant =
+            !affected.is_empty() && advisory.withdrawn.as_deref().is_none_or(str::is_empty);
         let modified = advisory.modified.take().unwrap_or_default();
         let revision = self.latest.entry(advisory.id.clone()).or_default();
         // Without the `Z`, times with and without a fraction of a second sort as text.

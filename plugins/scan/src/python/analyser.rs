@@ -109,6 +109,13 @@ impl<'a> Analyser<'a> {
         self.learned.entry(fact).and_modify(|so_far| *so_far = so_far.or(&value)).or_insert(value);
     }
 
+    /// Notes what the current function returns or yields.
+    pub(super) fn give_back(&mut self, value: Value) {
+        if let Some(function) = self.function.clone() {
+            self.learn(Fact::Returned(function), value);
+        }
+    }
+
     /// Walks the body of a module or a function, and then the functions that it defines.
     fn body(&mut self, statements: &'a [Stmt]) {
         self.block(statements);
@@ -150,8 +157,14 @@ impl<'a> Analyser<'a> {
             self.evaluate(&decorator.expression);
         }
         for base in definition.arguments.iter().flat_map(|all| all.iter_source_order()) {
-            if self.evaluate(base.value()).ends_with(&["SafeLoader"]) {
+            let base = self.evaluate(base.value());
+            if base.ends_with(&["SafeLoader"]) {
                 class = class.named("yaml.SafeLoader");
+            } else if base.ends_with(&["HTTPRequestHandler"]) {
+                for part in ["headers", "path", "rfile"] {
+                    let remote = Value::from(Origin::Remote, self.line(definition));
+                    self.learn_attribute(format!("{name}.{part}"), remote);
+                }
             }
         }
         self.scopes.enter();

@@ -51,6 +51,12 @@ impl<'a> Analyser<'a> {
                 self.evaluate(&subscript.slice);
                 self.evaluate(&subscript.value).derived()
             }
+            Expr::Yield(ast::ExprYield { value: Some(value), .. })
+            | Expr::YieldFrom(ast::ExprYieldFrom { value, .. }) => {
+                let element = self.evaluate(value).derived();
+                self.give_back(element);
+                Value::unknown()
+            }
             Expr::Lambda(lambda) => self.lambda(lambda),
             Expr::ListComp(ast::ExprListComp { elt, generators, .. })
             | Expr::SetComp(ast::ExprSetComp { elt, generators, .. })

@@ -4,6 +4,7 @@ use ruff_python_ast::{Expr, ParameterWithDefault, StmtFunctionDef};
 
 use super::call::Call;
 use super::expressions::label;
+use super::sinks::QUERY_FUNCTIONS;
 use super::value::{Hazard, Origin, Value};
 
 /// The name of every `pathlib` path.
@@ -25,6 +26,8 @@ const JOINS: &str = "os.path.join posixpath.join ntpath.join";
 const RESOLVERS: &str = "os.path.abspath os.path.normpath os.path.realpath";
 const SHELL_QUOTES: &str = "shlex.quote shlex.join pipes.quote shlex_quote";
 const SQL_QUOTES: &str = "Identifier Literal Placeholder escape_string quote_ident quote_name";
+/// Methods of query builders, which bind their arguments as values.
+const BINDERS: &str = "bindparams filter filter_by limit offset order_by params values where";
 const FILE_NAMES: &str = "basename safe_join secure_filename get_valid_filename";
 
 /// Whether a word is in a list that spaces separate.
@@ -139,6 +142,11 @@ pub(super) fn result(call: &Call) -> Value {
         Value::default()
     } else if callee.is_listed(SHELL_QUOTES) {
         arguments.without(&[Hazard::Shell])
+    } else if callee.is_listed(QUERY_FUNCTIONS) {
+        // This call is the one to report, and not a later one that runs its result.
+        Value::mix([callee, &arguments]).without(&[Hazard::Sql])
+    } else if listed(BINDERS, method) {
+        Value::mix([callee, &arguments.without(&[Hazard::Sql])])
     } else if is_called(SQL_QUOTES) {
         arguments.without(&[Hazard::Sql])
     } else if is_called(FILE_NAMES) {
@@ -156,6 +164,9 @@ pub(super) fn result(call: &Call) -> Value {
     } else {
         match *method {
             "resolve" if receiver.is(&[PATH]) => resolved(receiver.derived().named(PATH)),
+            "glob" | "iterdir" | "open" | "read_bytes" | "read_text" | "rglob" => {
+                Value::mix([callee, &arguments, &Value::unknown()]).named_after(callee, "()")
+            }
             "joinpath" => Value::concatenate(receiver, &arguments).named(PATH),
             "format" | "format_map" | "join" | "replace" | "substitute" => {
                 Value::concatenate(receiver, &arguments)

@@ -13,7 +13,7 @@ const PROCESSES: &str = "subprocess.Popen subprocess.call subprocess.check_call 
 const SHELL_PROGRAMS: &str = "sh bash dash ksh zsh cmd cmd.exe powershell pwsh";
 
 /// Functions and methods that take a query, whatever its text.
-const QUERY_FUNCTIONS: &str = "pandas.read_sql pandas.read_sql_query sqlalchemy.text \
+pub(super) const QUERY_FUNCTIONS: &str = "pandas.read_sql pandas.read_sql_query sqlalchemy.text \
     sqlalchemy.sql.text sqlalchemy.sql.expression.text django.db.models.expressions.RawSQL";
 const QUERY_METHODS: &str = "execute executemany executescript exec_driver_sql execute_sql raw";
 /// Methods with common names, which count only when the text reads like SQL.
@@ -84,9 +84,8 @@ fn sql(call: &Call) -> Option<Concern> {
     let query = call.argument(0, &["sql", "query", "statement", "operation", "text"])?;
     let taint = query.taint(Hazard::Sql);
     let concern = Concern::flow(Rule::Sql, taint, &format!("the query of {}", call.title()))?;
-    // The result of a query builder, such as `select(User).where(...)`, binds its values itself.
-    let is_object = query.ends_with(&["()"]) && !query.built;
-    if query.built && query.sql || certain && taint.origin == Origin::Remote && !is_object {
+
+    if query.built && query.sql || certain && taint.origin == Origin::Remote {
         Some(concern)
     } else {
         (certain && query.built && query.items.is_none()).then(|| concern.at_most(Confidence::Low))

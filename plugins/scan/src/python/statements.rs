@@ -56,9 +56,7 @@ impl<'a> Analyser<'a> {
             }
             Stmt::Return(ast::StmtReturn { value, .. }) => {
                 let value = value.as_ref().map(|value| self.evaluate(value)).unwrap_or_default();
-                if let Some(function) = self.function.clone() {
-                    self.learn(Fact::Returned(function), value);
-                }
+                self.give_back(value);
                 return false;
             }
             Stmt::If(choice) => return self.choose(choice),
@@ -170,6 +168,7 @@ impl<'a> Analyser<'a> {
                 self.learn(Fact::Shared(name.id.to_string()), added.derived().stored());
                 self.scopes.set(&name.id, grown);
             }
+            Expr::Subscript(inner) => self.add_to(&inner.value, &container.derived(), added),
             _ if variable(target).is_some() => self.assign(target, grown),
             _ => {}
         }

@@ -59,8 +59,7 @@ impl<'a> Matcher<'a> {
         indices.into_iter().map(|index| &self.known[index]).min_by_key(|known| known.safe)
     }
 
-    /// Advisories that are aliases of each other are one finding, which finds each of them. But
-    /// anyone can call any ids aliases, so it finds only one of the entries that name no package.
+    /// Advisories that are aliases of each other are one finding, which finds each of them.
     fn advisories(&self, item: &Item) -> Vec<usize> {
         let package = item.package.as_deref().unwrap_or_default();
         let name = package.rsplit_once('@').map_or(package, |(name, _)| name);
@@ -72,12 +71,7 @@ impl<'a> Matcher<'a> {
                 && known.package.as_ref().is_none_or(is_named)
         };
         let listed = item.advisories.iter().filter_map(|id| self.by_advisory.get(id.as_str()));
-        let mut indices: Vec<usize> = listed.flatten().copied().filter(fits).collect();
-        indices.sort_by_key(|&index| self.claimed[index]);
-        let with_package = |&index: &usize| self.known[index].package.is_some();
-        let first = indices.first().copied();
-        indices.retain(|index| with_package(index) || Some(*index) == first);
-        indices
+        listed.flatten().copied().filter(fits).collect()
     }
 
     /// Of the entries with its weakness that a finding touches, the nearest to its first line; then

@@ -1,10 +1,11 @@
 //! Joins the alerts that report the same thing, and gives each group anchors that outlast edits.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::queue::{Item, Report, Status};
 use super::{extent, weakness};
-use crate::sarif::read::Alert;
+use crate::sarif::read::{Alert, MOST_ALIASES};
 
 /// What an alert is about. Only alerts of one file and one subject can be the same.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,13 +30,14 @@ fn subjects(alert: &Alert) -> BTreeSet<Subject> {
     }
 }
 
-/// `alerts` must be in order of file and line. The items are too, and have no fingerprints yet.
+/// The items have no fingerprints yet.
 pub(super) fn merge(mut alerts: Vec<Alert>) -> Vec<Item> {
     for alert in &mut alerts {
         if let Some(cwe) = weakness::corrected(&alert.tool, &alert.rule) {
             alert.cwe = [cwe].into();
         }
     }
+    alerts.sort_by(|a, b| order(a).cmp(&order(b)));
     let mut items = Vec::new();
     for of_file in alerts.chunk_by(|a, b| a.file == b.file) {
         let mut groups: Vec<Group> = Vec::new();
@@ -48,15 +50,10 @@ pub(super) fn merge(mut alerts: Vec<Alert>) -> Vec<Item> {
             let mut candidates = keys.iter().filter_map(|key| latest.get(key).copied());
             let index =
                 candidates.find(|&index| groups[index].admits(alert)).unwrap_or_else(|| {
-                    groups.push(Group {
-                        first: alert,
-                        members: Vec::new(),
-                        tools: BTreeMap::new(),
-                    });
+                    groups.push(Group::new(alert));
                     groups.len() - 1
                 });
-            groups[index].members.push(alert);
-            groups[index].tools.insert(&alert.tool, alert.lines.map(|(line, _)| line));
+            groups[index].add(alert);
             latest.extend(keys.into_iter().map(|key| (key, index)));
         }
         items.extend(groups.iter().map(Group::item));
@@ -64,23 +61,45 @@ pub(super) fn merge(mut alerts: Vec<Alert>) -> Vec<Item> {
     items
 }
 
+/// By file and line. An alert that can join others, by its aliases, lines or CWEs, comes before them.
+fn order(alert: &Alert) -> impl Ord {
+    let Alert { file, advisories, lines, cwe, tool, rule, message, .. } = alert;
+    let lines = lines.map(|(first, last)| (first, Reverse(last)));
+    (file, Reverse(advisories.len()), lines, Reverse(cwe.len()), tool, rule, message)
+}
+
 struct Group<'a> {
     first: &'a Alert,
     members: Vec<&'a Alert>,
     /// The line at which each tool reports it.
     tools: BTreeMap<&'a str, Option<usize>>,
+    advisories: BTreeSet<String>,
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    fn new(first: &'a Alert) -> Self {
+        Self { first, members: Vec::new(), tools: BTreeMap::new(), advisories: BTreeSet::new() }
+    }
+
+    fn add(&mut self, alert: &'a Alert) {
+        self.members.push(alert);
+        self.tools.insert(&alert.tool, alert.lines.map(|(line, _)| line));
+        self.advisories.extend(alert.advisories.iter().cloned());
+    }
+
     /// One tool may point at a call and another at its argument, but two lines from one tool are two
     /// findings.
     fn admits(&self, alert: &Alert) -> bool {
+        if !alert.advisories.is_empty() {
+            // Aliases are taken on trust, so a chain of them must not gather every advisory there is.
+            let added = alert.advisories.iter().filter(|id| !self.advisories.contains(*id));
+            return self.advisories.len() + added.count() <= MOST_ALIASES + 1;
+        }
         let (Some((first, last)), Some((line, _))) = (self.first.lines, alert.lines) else {
             return true;
         };
         let own = self.tools.get(alert.tool.as_str());
-        !alert.advisories.is_empty()
-            || line <= extent(first, last).1 && own.is_none_or(|own| *own == Some(line))
+        line <= extent(first, last).1 && own.is_none_or(|own| *own == Some(line))
     }
 
     fn item(&self) -> Item {
@@ -106,7 +125,7 @@ impl Group<'_> {
             end_line: lines.map(|(_, last)| last),
             level: members().map(|alert| alert.level).fold(self.first.level, Ord::max),
             cwe: cwe.iter().map(|number| format!("CWE-{number}")).collect(),
-            advisories: members().flat_map(|alert| alert.advisories.iter().cloned()).collect(),
+            advisories: self.advisories.clone(),
             package: members().find_map(|alert| alert.package.clone()),
             reports: reports.collect(),
             anchors: anchors.into_iter().map(|(_, anchor)| anchor).collect(),

@@ -55,7 +55,7 @@ pub(super) fn resolve<'a>(
 
 /// Replaces each snippet with the line as it is in the source, reading each file once.
 fn quote(alerts: &mut [Alert], files: &BTreeMap<String, File>) -> Result<()> {
-    alerts.sort_by(|a, b| (&a.file, a.lines).cmp(&(&b.file, b.lines)));
+    alerts.sort_by(|a, b| a.file.cmp(&b.file));
     for of_file in alerts.chunk_by_mut(|a, b| a.file == b.file) {
         let Some(file) = of_file[0].file.as_ref().and_then(|name| files.get(name)) else {
             continue;

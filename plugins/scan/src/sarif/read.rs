@@ -14,7 +14,7 @@ use crate::text::clip;
 const ADVISORY_PREFIXES: &[&str] = &["CVE-", "GHSA-", "GO-", "MAL-", "OSV-", "PYSEC-", "RUSTSEC-"];
 /// A rule that names more weaknesses than this says nothing about which one it found.
 const MOST_CWES: usize = 8;
-const MOST_ALIASES: usize = 32;
+pub(crate) const MOST_ALIASES: usize = 32;
 const LONGEST_NAME: usize = 1024;
 const LONGEST_MESSAGE: usize = 500;
 
@@ -158,7 +158,7 @@ fn message(entry: &Entry, rule: Option<&Rule>) -> String {
         let filled = text.replace(&format!("{{{index}}}"), &clip(argument, LONGEST_MESSAGE));
         text = clip(&filled, LONGEST_MESSAGE);
     }
-    text.replace("\\[", "[").replace("\\]", "]")
+    text.replace("\\[", "[").replace("\\]", "]").replace("\\\\", "\\")
 }
 
 /// The package from this plugin's properties, or from OSV-Scanner's or Trivy's message.

@@ -126,7 +126,7 @@ fn descriptor(rule: &Rule) -> Value {
 
 /// Viewers read `[text](target)` in a message as a link, unless its brackets are escaped.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('[', "\\[").replace(']', "\\]")})
+    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
 }
 
 fn location(file: &str, region: Option<Value>) -> Value {

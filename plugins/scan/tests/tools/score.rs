@@ -128,7 +128,7 @@ fn an_advisory_is_found_under_any_of_its_names() {
     });
     let sarif = json!({"version": "2.1.0", "runs": [run]}).to_string();
     for (known, found) in
-        [("GHSA-1,@s/a", 1), ("CVE-1,@s/a@1.0", 1), ("CVE-1,b", 0), ("CVE-1\nCVE-2", 1)]
+        [("GHSA-1,@s/a", 1), ("CVE-1,@s/a@1.0", 1), ("CVE-1,b", 0), ("CVE-1\nCVE-2", 2)]
     {
         let verdict = Folder::new().score(&sarif, &format!("advisory,package\n{known}"), json!({}));
         assert_eq!(
@@ -137,6 +137,19 @@ fn an_advisory_is_found_under_any_of_its_names() {
             "{known}"
         );
     }
+}
+
+#[test]
+fn guesses_cannot_hide_in_a_chain_of_aliases() {
+    let rule = |n| json!({"id": format!("CVE-{n}"), "deprecatedIds": [format!("CVE-{}", n + 1)]});
+    let guess = |n| json!({"ruleId": format!("CVE-{n}"), "message": {"text": ""}});
+    let run = json!({
+        "tool": {"driver": {"name": "t", "rules": (100..200).map(rule).collect::<Value>()}},
+        "results": (100..200).map(guess).collect::<Value>(),
+    });
+    let sarif = json!({"version": "2.1.0", "runs": [run]}).to_string();
+    let verdict = Folder::new().score(&sarif, "advisory\nCVE-150", json!({})).unwrap();
+    assert_eq!(verdict["verdict"], "undecided");
 }
 
 #[test]
