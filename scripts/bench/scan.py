@@ -29,8 +29,8 @@ TESTS = {
     "weak-hash": "B303 B324",
     "hardcoded-credential": "B105 B106 B107",
 }
-# Both tools report every use under these rules, so none of Bandit's findings may be missed.
-SAME_DEFINITION = {"unsafe-deserialisation", "weak-hash"}
+# These report a call whatever its data, as `scan` does, so none of their findings may be missed.
+SAME_DEFINITION = {"B301", "B302", "B303", "B323", "B324", "B501", "B614"}
 
 
 @dataclass(frozen=True, order=True)
@@ -39,6 +39,7 @@ class Finding:
     file: str
     first: int
     last: int
+    test: str = ""
 
     def meets(self, other: "Finding") -> bool:
         same = (self.rule, self.file) == (other.rule, other.file)
@@ -81,7 +82,8 @@ def bandits(package: Path, scratch: Path) -> tuple[set[Finding], float]:
     findings = set()
     for result in report["results"]:
         lines = [result["line_number"], *result["line_range"]]
-        findings.add(Finding(rules[result["test_id"]], result["filename"], min(lines), max(lines)))
+        test = result["test_id"]
+        findings.add(Finding(rules[test], result["filename"], min(lines), max(lines), test))
     return findings, sample.cpu_seconds
 
 
@@ -113,8 +115,8 @@ def main() -> int:
         for tool_name, findings in [("scan", only_ours), ("Bandit", only_bandits)]:
             for one in sorted(findings):
                 print(f"only {tool_name}: {one.rule} {one.file}:{one.first}")
-    met = not any(one.rule in SAME_DEFINITION for one in only_bandits)
-    print(f"All of Bandit's {' and '.join(sorted(SAME_DEFINITION))}: {'met' if met else 'MISSED'}")
+    met = not any(one.test in SAME_DEFINITION for one in only_bandits)
+    print(f"All of Bandit's {', '.join(sorted(SAME_DEFINITION))}: {'met' if met else 'MISSED'}")
     return 0 if met else 1
 
 

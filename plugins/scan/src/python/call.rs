@@ -8,7 +8,7 @@ use super::value::{Origin, Taint, Value};
 use super::{origins, settings, sinks};
 
 /// Methods that put their arguments into their receiver.
-const ADDERS: &[&str] = &["add", "append", "extend", "insert", "setdefault", "update", "write"];
+const ADDERS: &[&str] = &["add", "append", "extend", "insert", "setdefault", "update"];
 
 /// A call, with everything in it evaluated.
 pub(super) struct Call<'a> {
@@ -34,6 +34,12 @@ impl Call<'_> {
         self.positional.iter().chain(self.keywords.iter().map(|(_, value)| value))
     }
 
+    /// A module, such as `numpy` in `numpy.append()`, is no container.
+    fn fills_receiver(&self) -> bool {
+        let is_object = self.receiver.names.iter().all(|name| name.ends_with("()"));
+        is_object && ADDERS.contains(&self.method) || self.callee.is(&["io.StringIO().write"])
+    }
+
     /// The callee, for a message.
     pub(super) fn title(&self) -> String {
         let mut imported = self.callee.names.iter().filter(|name| !name.contains(['@', '(']));
@@ -49,7 +55,7 @@ impl<'a> Analyser<'a> {
         self.report(node.range(), sinks::check(&call));
         self.report(node.range(), settings::check(&call));
         if let Expr::Attribute(method) = &*node.func
-            && ADDERS.contains(&call.method)
+            && call.fills_receiver()
         {
             let added = match &call.positional[..] {
                 [list] if call.method == "extend" => list.clone(),

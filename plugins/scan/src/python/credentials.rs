@@ -19,6 +19,8 @@ const PASSWORDS: &[&str] = &[
 ];
 /// Parsers have tokens, and shells a `pwd`, so these need a value that looks generated.
 const AMBIGUOUS: &[&str] = &["token", "pwd", "_pass"];
+/// A name that starts so is an option about a secret.
+const OPTIONS: &[&str] = &["ask_", "has_", "is_", "show_", "update_", "use_"];
 /// The prefixes of well-known kinds of key, and the least length of what follows.
 const FORMATS: &[(&str, usize, &str)] = &[
     ("AKIA", 16, "an AWS access key"),
@@ -42,8 +44,13 @@ fn is_password_name(name: &str) -> bool {
 }
 
 pub(super) fn is_secret_name(name: &str) -> bool {
-    name.len() <= 100
-        && (is_password_name(name) || AMBIGUOUS.iter().any(|w| name.to_lowercase().ends_with(w)))
+    if name.len() > 100 {
+        return false;
+    }
+    let name = name.to_lowercase();
+    (is_password_name(&name) || AMBIGUOUS.iter().any(|word| name.ends_with(word)))
+        && !name.ends_with("page_token")
+        && !OPTIONS.iter().any(|verb| name.starts_with(verb))
 }
 
 /// Text that is given, or compared, to something with a secret's name.
@@ -122,7 +129,9 @@ pub(super) fn in_text(text: &str) -> Option<Concern> {
             return found(Confidence::High, what);
         }
     }
-    let authority = text.split_once("://")?.1.split(['/', ' ', '\n']).next()?;
+    let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_alphanumeric() || "+:".contains(c));
+    let (_, rest) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme))?;
+    let authority = rest.split(['/', ' ', '\n']).next()?;
     let password = authority.rsplit_once('@')?.0.split_once(':')?.1;
     let is_example = matches!(password, "pass" | "passwd" | "password");
     found(Confidence::Medium, "a URL with a password")

@@ -157,7 +157,7 @@ impl<'a> Analyser<'a> {
                 sum
             }
             Operator::Add | Operator::Mod => Value::concatenate(&left, &right),
-            Operator::Div => Value::concatenate(&left, &right).named(origins::PATH),
+            Operator::Div => Value::join(&left, &right).named(origins::PATH),
             // Repeating text, as in `"?" * count`, adds nothing to it.
             Operator::Mult if left.as_text().is_some() || left.items.is_some() => left.derived(),
             _ => Value::mix([&left, &right]),

@@ -87,7 +87,9 @@ pub(super) fn named(value: Value, line: impl Fn() -> usize) -> Value {
         Value::from(Origin::Operator, line()).without(Hazard::PATHS).or(&Value::unknown())
     } else if value.is(&["sys.stdin", "input", "raw_input", "cgi.FieldStorage"]) {
         Value::from(Origin::Remote, line())
-    } else if value.is(&["__file__", "__name__", "os.sep", "os.path.sep", "sys.executable"]) {
+    } else if value.is(&["os.sep", "os.path.sep"]) {
+        Value::text("/")
+    } else if value.is(&["__file__", "__name__", "sys.executable"]) {
         Value::default()
     } else {
         return value;
@@ -128,7 +130,7 @@ pub(super) fn result(call: &Call) -> Value {
     };
     let joined = || {
         let parts = call.positional.iter().map(Value::derived);
-        parts.reduce(|path, part| Value::concatenate(&path, &part)).unwrap_or_default()
+        parts.reduce(|path, part| Value::join(&path, &part)).unwrap_or_default()
     };
     let resolved = |mut path: Value| {
         path.resolved = true;
@@ -146,7 +148,7 @@ pub(super) fn result(call: &Call) -> Value {
         // This call is the one to report, and not a later one that runs its result.
         Value::mix([callee, &arguments]).without(&[Hazard::Sql])
     } else if listed(BINDERS, method) {
-        Value::mix([callee, &arguments.without(&[Hazard::Sql])])
+        Value::mix([callee, &arguments.processed().without(&[Hazard::Sql])])
     } else if is_called(SQL_QUOTES) {
         arguments.without(&[Hazard::Sql])
     } else if is_called(FILE_NAMES) {
@@ -167,13 +169,13 @@ pub(super) fn result(call: &Call) -> Value {
             "glob" | "iterdir" | "open" | "read_bytes" | "read_text" | "rglob" => {
                 Value::mix([callee, &arguments, &Value::unknown()]).named_after(callee, "()")
             }
-            "joinpath" => Value::concatenate(receiver, &arguments).named(PATH),
+            "joinpath" => Value::join(receiver, &arguments).named(PATH),
             "format" | "format_map" | "join" | "replace" | "substitute" => {
                 Value::concatenate(receiver, &arguments)
             }
             // A key only chooses among what the container holds, or else the default.
             "get" | "pop" => Value::mix(call.positional.iter().skip(1).chain([callee])),
-            _ => Value::mix([callee, &arguments]).named_after(callee, "()"),
+            _ => Value::mix([callee, &arguments.processed()]).named_after(callee, "()"),
         }
     }
 }

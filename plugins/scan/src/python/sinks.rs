@@ -42,7 +42,9 @@ pub(super) fn check(call: &Call) -> impl Iterator<Item = Concern> {
 }
 
 fn shell(call: &Call) -> Option<Concern> {
-    let always = call.callee.is_listed(SHELLS) || call.method == "exec_command";
+    let over_ssh = call.method == "exec_command"
+        && call.arguments().next().is_some_and(|one| one.built || one.worst().is_outside());
+    let always = over_ssh || call.callee.is_listed(SHELLS);
     let flag = call.keyword(&["shell"]).map(|flag| &flag.literal);
     let asked = flag == Some(&Some(Literal::Bool(true)));
     if !always && !asked && !call.callee.is_listed(PROCESSES) {
@@ -77,6 +79,11 @@ fn shell(call: &Call) -> Option<Concern> {
 }
 
 fn sql(call: &Call) -> Option<Concern> {
+    if call.method == "extra" {
+        let clauses =
+            call.keyword(&["where"]).filter(|one| one.built || one.worst().is_outside())?;
+        return Concern::flow(Rule::Sql, clauses.taint(Hazard::Sql), "the `where` of `.extra()`");
+    }
     let certain = call.callee.is_listed(QUERY_FUNCTIONS) || listed(QUERY_METHODS, call.method);
     if !certain && !listed(LIKELY_QUERY_METHODS, call.method) {
         return None;

@@ -78,6 +78,8 @@ pub(super) struct Value {
     pub(super) built: bool,
     /// Whether some of its text reads like SQL.
     pub(super) sql: bool,
+    /// Whether what is put after it lies in a folder that it names.
+    pub(super) folder: bool,
     /// Whether it is a path with no `..` left in it.
     pub(super) resolved: bool,
 }
@@ -96,7 +98,8 @@ impl Value {
 
     pub(super) fn text(text: &str) -> Self {
         let literal = Some(Literal::Text(text.into()));
-        Self { literal, sql: reads_like_sql(text), ..Self::default() }
+        let folder = text.split(['%', '{']).next().is_some_and(|start| start.contains(['/', '\\']));
+        Self { literal, folder, sql: reads_like_sql(text), ..Self::default() }
     }
 
     pub(super) fn literal(literal: Literal) -> Self {
@@ -178,6 +181,7 @@ impl Value {
         values.into_iter().fold(Self::default(), |mixed, value| Self {
             built: mixed.built || value.built,
             sql: mixed.sql || value.sql,
+            folder: mixed.folder || value.folder,
             ..mixed.map(|hazard, taint| taint.max(value.taint(hazard)))
         })
     }
@@ -191,11 +195,22 @@ impl Value {
     pub(super) fn concatenate(first: &Self, rest: &Self) -> Self {
         let mut whole = Self { built: true, ..Self::mix([first, rest]) };
         let tail = rest.taint(Hazard::Path);
-        if tail.is_outside() || first.taint(Hazard::Path).origin == Origin::Fixed {
+        if first.folder && (tail.is_outside() || first.taint(Hazard::Path).origin == Origin::Fixed)
+        {
             let subpath = &mut whole.taints[Hazard::Subpath as usize];
             *subpath = tail.max(*subpath);
         }
         whole
+    }
+
+    /// The path of `rest` in the folder `first`.
+    pub(super) fn join(first: &Self, rest: &Self) -> Self {
+        Self::concatenate(&Self { folder: true, ..first.derived() }, rest)
+    }
+
+    /// What an unknown function makes of this. It may be anything, so only SQL is still text.
+    pub(super) fn processed(self) -> Self {
+        Self { built: self.built && self.sql, folder: false, ..self }
     }
 
     /// Either this or `other`.
