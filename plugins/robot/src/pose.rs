@@ -1,0 +1,66 @@
+//! The `pose` tool: forward kinematics.
+
+use std::collections::BTreeMap;
+
+use fumehood_sdk::{Error, Result, output};
+use glam::DAffine3;
+
+use crate::{Pose, urdf};
+
+/// Where a robot's links are.
+#[output]
+#[derive(Debug, PartialEq)]
+pub struct Poses {
+    /// The link in whose frame the poses are.
+    pub root: String,
+    /// Every link's pose.
+    pub links: BTreeMap<String, LinkPose>,
+    /// The value of every joint that is not fixed, mimic joints included.
+    pub joints: BTreeMap<String, f64>,
+    /// The joints that were given no value, and so are at 0.
+    pub defaulted: Vec<String>,
+    /// The joints that are beyond their position limits.
+    pub limit_violations: Vec<String>,
+}
+
+/// A link's frame in the root link's.
+#[output]
+#[derive(Debug, PartialEq)]
+pub struct LinkPose {
+    /// x, y and z in metres.
+    pub position: [f64; 3],
+    /// The rotation matrix, row by row.
+    pub rotation: [f64; 9],
+}
+
+pub(crate) fn run(input: &Pose) -> Result<Poses> {
+    let robot = urdf::read(&input.urdf)?;
+    let stated = robot.stated(&input.joints).map_err(Error::msg)?;
+    let values = robot.values(&stated).map_err(Error::msg)?;
+
+    let mut frames: Vec<DAffine3> = Vec::new();
+    let mut links = BTreeMap::new();
+    for link in &robot.links {
+        let parent = link.parent.map_or(DAffine3::IDENTITY, |parent| frames[parent]);
+        let frame = parent * robot.local(link, |joint| values[joint]);
+        let rotation = frame.matrix3.transpose().to_cols_array();
+        links.insert(link.name.clone(), LinkPose { position: frame.translation.into(), rotation });
+        frames.push(frame);
+    }
+
+    let name = |joint: usize| robot.joints[joint].name.clone();
+    let joints = || 0..robot.joints.len();
+    Ok(Poses {
+        root: robot.links[0].name.clone(),
+        links,
+        joints: joints().map(|joint| (name(joint), values[joint])).collect(),
+        defaulted: joints()
+            .filter(|&joint| stated[joint].is_none() && robot.joints[joint].mimic.is_none())
+            .map(name)
+            .collect(),
+        limit_violations: joints()
+            .filter(|&joint| !robot.joints[joint].allows(values[joint]))
+            .map(name)
+            .collect(),
+    })
+}

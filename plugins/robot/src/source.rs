@@ -1,0 +1,113 @@
+//! A file's text, and what is wrong with it.
+
+use std::io::{self, ErrorKind, Read};
+
+use fumehood_sdk::{Error, anyhow, fs};
+
+/// The largest length, angle or factor. Below it, rounding stays far under the contact distance.
+const MAX_MAGNITUDE: f64 = 1e6;
+
+/// Something wrong at a line of a file.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) line: usize,
+    pub(crate) message: String,
+}
+
+impl Fault {
+    pub(crate) fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into() }
+    }
+
+    /// As `file:line: message`.
+    pub(crate) fn in_file(&self, path: &str) -> Error {
+        anyhow!("{path}:{}: {}", self.line, self.message)
+    }
+}
+
+/// Reads a file as text with LF line ends. The outer error is for a file that cannot be read at all,
+/// and the inner one for what is in it.
+pub(crate) fn read(path: &str, most_mib: u64) -> io::Result<Result<String, Fault>> {
+    let (limit, mut bytes) = (most_mib << 20, Vec::new());
+    match fs::stream(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
+        Ok(size) if size as u64 > limit => {
+            return Ok(Err(Fault::new(1, format!("the file is over the limit of {most_mib} MiB"))));
+        }
+        Ok(_) => {}
+        // Damaged gzip data.
+        Err(error)
+            if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::UnexpectedEof) =>
+        {
+            return Ok(Err(Fault::new(1, error.to_string().replace(&format!("{path}: "), ""))));
+        }
+        Err(error) => return Err(error),
+    }
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    };
+    Ok(Ok(match text.contains('\n') {
+        true => text,
+        false => text.replace('\r', "\n"),
+    }))
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+    String::from_utf16_lossy(&units)
+}
+
+/// Finds line numbers, in linear time overall if the offsets rise.
+pub(crate) struct Lines<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, line: 1 }
+    }
+
+    pub(crate) fn at(&mut self, offset: usize) -> usize {
+        if offset < self.offset {
+            *self = Self::new(self.text);
+        }
+        let offset = offset.min(self.text.len());
+        let passed = &self.text.as_bytes()[self.offset..offset];
+        self.line += passed.iter().filter(|&&byte| byte == b'\n').count();
+        self.offset = offset;
+        self.line
+    }
+
+    /// The line on which a slice of the text starts.
+    pub(crate) fn of(&mut self, part: &str) -> usize {
+        self.at(part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()))
+    }
+}
+
+/// Someone else's text, made fit for a message.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Refuses NaN, infinities, and numbers too large to compute with.
+pub(crate) fn bounded(value: f64) -> Result<f64, String> {
+    match value.abs() <= MAX_MAGNITUDE {
+        true => Ok(value),
+        false => Err(format!("{value:e} is not a number within the limit of ±{MAX_MAGNITUDE}")),
+    }
+}
+
+/// A number for a message, to six decimals.
+pub(crate) fn rounded(value: f64) -> String {
+    match value.abs() < 1e12 {
+        true => format!("{}", (value * 1e6).round() / 1e6),
+        false => format!("{value:.3e}"),
+    }
+}

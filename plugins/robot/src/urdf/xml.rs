@@ -1,0 +1,128 @@
+//! The upper levels of an XML document, with line numbers. Like ROS's parser, it takes prefixes as
+//! parts of names, since real robots' files often do not declare them.
+
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use crate::source::{Fault, Lines, bounded, quoted};
+
+/// `<robot><link><collision><geometry><box>`. Deeper elements are checked, but not kept.
+const DEPTH: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Element {
+    pub(super) name: String,
+    pub(super) line: usize,
+    attributes: Vec<(String, String)>,
+    pub(super) children: Vec<Element>,
+}
+
+/// The document, as an element whose children are those at the top.
+pub(super) fn parse(text: &str) -> Result<Element, Fault> {
+    let (mut reader, mut lines) = (Reader::from_str(text), Lines::new(text));
+    reader.config_mut().expand_empty_elements = true;
+    reader.config_mut().allow_dangling_amp = true;
+    let mut current = Element { line: 1, ..Element::default() };
+    let mut parents: Vec<Element> = Vec::new();
+    let mut too_deep = 0;
+    loop {
+        let line = lines.at(reader.buffer_position() as usize);
+        match reader.read_event().map_err(|error| invalid(line, error))? {
+            Event::Start(_) if parents.len() == DEPTH => too_deep += 1,
+            Event::End(_) if too_deep > 0 => too_deep -= 1,
+            Event::Start(tag) => {
+                parents.push(std::mem::replace(&mut current, Element::new(&tag, line)?));
+            }
+            Event::End(_) => {
+                let parent = parents.pop().ok_or_else(|| invalid(line, "a stray end tag"))?;
+                let child = std::mem::replace(&mut current, parent);
+                current.children.push(child);
+            }
+            Event::Eof if parents.is_empty() => return Ok(current),
+            Event::Eof => return Err(current.fault("is never closed; is the file cut short?")),
+            Event::GeneralRef(entity) if parents.len() == 1 && !entity.is_char_ref() => {
+                return Err(invalid(line, "entities are not expanded; write the elements out"));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn invalid(line: usize, cause: impl std::fmt::Display) -> Fault {
+    Fault::new(line, format!("invalid XML: {:.200}", cause.to_string()))
+}
+
+impl Element {
+    fn new(tag: &BytesStart, line: usize) -> Result<Self, Fault> {
+        let mut element = Self { name: tag.name().0.to_owned(), line, ..Self::default() };
+        if element.name.starts_with("xacro:") {
+            return Err(element.fault("is a macro; expand the file with xacro first"));
+        }
+        for attribute in tag.attributes() {
+            let attribute = attribute.map_err(|error| invalid(line, error))?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            let value = value.map_err(|error| invalid(line, error))?;
+            element.attributes.push((attribute.key.0.to_owned(), value.into_owned()));
+        }
+        Ok(element)
+    }
+
+    /// A fault whose message goes on from the element's name.
+    pub(super) fn fault(&self, predicate: impl AsRef<str>) -> Fault {
+        Fault::new(self.line, format!("<{:.80}> {}", self.name, predicate.as_ref()))
+    }
+
+    pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+
+    pub(super) fn optional(&self, name: &str) -> Result<Option<&Self>, Fault> {
+        let mut all = self.all(name);
+        match (all.next(), all.next()) {
+            (first, None) => Ok(first),
+            (_, Some(second)) => Err(second.fault("is given twice; remove one")),
+        }
+    }
+
+    pub(super) fn required(&self, name: &str) -> Result<&Self, Fault> {
+        self.optional(name)?.ok_or_else(|| self.fault(format!("needs a <{name}>")))
+    }
+
+    fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim())
+    }
+
+    pub(super) fn text(&self, name: &str) -> Result<&str, Fault> {
+        let text = self.attribute(name).filter(|text| !text.is_empty());
+        text.ok_or_else(|| self.fault(format!("needs the attribute `{name}`")))
+    }
+
+    /// A limit, which may be as large as it likes.
+    pub(super) fn limit(&self, name: &str) -> Result<Option<f64>, Fault> {
+        Ok(self.parse(name)?.map(|[limit]| limit))
+    }
+
+    pub(super) fn number(&self, name: &str) -> Result<Option<f64>, Fault> {
+        Ok(self.numbers(name)?.map(|[number]| number))
+    }
+
+    pub(super) fn numbers<const N: usize>(&self, name: &str) -> Result<Option<[f64; N]>, Fault> {
+        let numbers = self.parse(name)?;
+        for &number in numbers.iter().flatten() {
+            bounded(number).map_err(|why| self.fault(format!("`{name}`: {why}")))?;
+        }
+        Ok(numbers)
+    }
+
+    fn parse<const N: usize>(&self, name: &str) -> Result<Option<[f64; N]>, Fault> {
+        let Some(text) = self.attribute(name) else { return Ok(None) };
+        let number = |word: &str| word.parse::<f64>().ok().filter(|number| !number.is_nan());
+        let numbers: Option<Vec<f64>> = text.split_whitespace().map(number).collect();
+        if let Some(numbers) = numbers.and_then(|numbers| numbers.try_into().ok()) {
+            return Ok(Some(numbers));
+        }
+        let wanted = if N == 1 { "a number".to_owned() } else { format!("{N} numbers") };
+        let hint = if text.contains('$') { "; expand the file with xacro first" } else { "" };
+        Err(self.fault(format!("needs {wanted} in `{name}`, not {}{hint}", quoted(text))))
+    }
+}
