@@ -148,10 +148,12 @@ fn summary(task: &Task, details: &Details) -> String {
         counted(details.shape_pairs, "shape pair"),
         counted(details.milestones_total, "goal"),
     );
+    let links = format!("{} in `unchecked_links`", counted(details.unchecked_links.len(), "link"));
     let left_out = [
         (task.start.is_none(), "the start"),
         (task.arms.len() < 2 && !task.self_collision, "arm against arm"),
         (!task.self_collision, "an arm against itself or the body"),
+        (!details.unchecked_links.is_empty(), &links),
     ];
     let left_out: Vec<&str> = left_out.iter().filter(|item| item.0).map(|item| item.1).collect();
     if !left_out.is_empty() {

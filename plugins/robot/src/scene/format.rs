@@ -54,6 +54,9 @@ pub(super) struct Shape {
     pub(super) radius: Option<f64>,
     /// Along z, and without a capsule's caps.
     pub(super) length: Option<f64>,
+    /// A mesh's file.
+    #[expect(dead_code, reason = "a mesh is accepted so as to be reported, and is never opened")]
+    filename: Option<String>,
     /// The centre.
     #[serde(default)]
     pub(super) position: [f64; 3],

@@ -96,7 +96,7 @@ fn an_arm_is_checked_against_the_body_on_request() {
     let fold = "time,left_elbow\n0,0\n2,-2.6";
     let unchecked = moving(TWIN, json!({}), fold);
     assert_passes(&unchecked);
-    assert!(unchecked.summary.ends_with("an arm against itself or the body"));
+    assert!(unchecked.summary.ends_with("itself or the body, 1 link in `unchecked_links`"));
     assert_eq!(unchecked.details["unchecked_links"], json!(["base"]));
     assert_passes(&moving(TWIN, json!({"self_collision": true}), SWING));
     assert_fails(&moving(TWIN, json!({"self_collision": true}), fold), "self-collision", 3, "base");
@@ -118,7 +118,10 @@ fn a_shape_that_cannot_be_checked_is_a_doubt_if_it_matters() {
     let base = TWIN.replace("<box size=\"0.2 1 0.3\"/>", mesh);
     assert_passes(&moving(&base, json!({"obstacles": speck(0.7)}), SWING));
     assert_undecided(&moving(&base, json!({"self_collision": true}), SWING), "\"base\"");
-    assert_undecided(&moving(TWIN, json!({"obstacles": [{"shape": "cone"}]}), SWING), "\"cone\"");
+    assert_undecided(
+        &moving(TWIN, json!({"obstacles": [{"shape": "mesh", "filename": "cup.stl"}]}), SWING),
+        "obstacle 0",
+    );
 }
 
 #[test]
