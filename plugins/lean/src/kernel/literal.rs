@@ -1,0 +1,300 @@
+//! `Nat` and `String` literals, and the arithmetic that the kernel does itself.
+
+use num_bigint::BigUint;
+use num_integer::Integer;
+
+use super::Kernel;
+use super::reduce::Effort;
+use crate::export::{Constant, Kind};
+use crate::fault::{Result, invalid, require, undecided};
+use crate::level::{Level, LevelList};
+use crate::name::Name;
+use crate::shape::Shape;
+use crate::terms::Term;
+
+/// The most bits that a computed number may have.
+const MAX_BITS: u64 = 1 << 26;
+
+/// Which primitives are in force.
+pub(super) struct Primitives<'a> {
+    trusted: &'a dyn Fn(Name) -> bool,
+    /// A bit for each, at its name's number. The kernel's own names come first.
+    recognised: u64,
+}
+
+impl<'a> Primitives<'a> {
+    pub(super) fn new(trusted: &'a dyn Fn(Name) -> bool) -> Self {
+        Self { trusted, recognised: 0 }
+    }
+
+    fn bit(name: Name) -> u64 {
+        if name.index() < 64 { 1 << name.index() } else { 0 }
+    }
+
+    fn has(&self, name: Name) -> bool {
+        self.recognised & Self::bit(name) != 0
+    }
+
+    pub(super) fn withdraw(&mut self, name: Name) {
+        self.recognised &= !Self::bit(name);
+    }
+}
+
+impl Kernel<'_> {
+    /// Gives a constant that has just been declared its built-in meaning, if it is fit for one.
+    pub(super) fn recognise_primitive(&mut self, constant: &Constant) {
+        let name = constant.name;
+        let is_fit = match &constant.kind {
+            Kind::Inductive(inductive) if name == Name::NAT => {
+                let (nat, ty) =
+                    (self.terms.constant(name), self.terms.make(Shape::Sort(Level::ONE)));
+                let step = self.terms.arrow(nat, nat);
+                inductive.constructors == [Name::ZERO, Name::SUCC]
+                    && self.declared_as(name, ty)
+                    && self.declared_as(Name::ZERO, nat)
+                    && self.declared_as(Name::SUCC, step)
+            }
+            Kind::Definition(..) if Name::ARITHMETIC.contains(&name) => {
+                (self.primitives.trusted)(name) && self.is_operation(name)
+            }
+            _ => false,
+        };
+        if is_fit {
+            self.primitives.recognised |= Primitives::bit(name);
+        }
+    }
+
+    fn is_operation(&mut self, name: Name) -> bool {
+        let nat = self.terms.constant(Name::NAT);
+        let mut result = nat;
+        if let Name::BEQ | Name::BLE = name {
+            result = self.terms.constant(Name::BOOL);
+            if !(self.declared_as(Name::FALSE, result) && self.declared_as(Name::TRUE, result)) {
+                return false;
+            }
+        }
+        let ty = self.terms.arrow(nat, result);
+        let ty = self.terms.arrow(nat, ty);
+        self.primitives.has(Name::NAT) && self.declared_as(name, ty)
+    }
+
+    /// Whether a constant is declared with exactly this type, and no universe parameters.
+    fn declared_as(&mut self, name: Name, ty: Term) -> bool {
+        let constant = self.declared.get(name).filter(|constant| constant.level_params.is_empty());
+        constant.is_some_and(|constant| self.terms.copy(constant.ty) == ty)
+    }
+
+    #[inline(never)]
+    pub(super) fn type_of_number(&mut self) -> Result<Term> {
+        if !self.primitives.has(Name::NAT) {
+            self.type_of_constant(Name::NAT, LevelList::EMPTY)?;
+            return invalid("a number literal needs `Nat` to be Lean's, with `zero` and `succ`");
+        }
+        Ok(self.terms.constant(Name::NAT))
+    }
+
+    /// A literal must not inhabit whatever a file chooses to call `String`. So either that is trusted,
+    /// or the literal abbreviates a well-typed term.
+    #[inline(never)]
+    pub(super) fn type_of_string(&mut self) -> Result<Term> {
+        self.type_of_constant(Name::STRING, LevelList::EMPTY)?;
+        let inductive = self.declared.inductive(Name::STRING);
+        let is_inhabited = inductive.is_some_and(|inductive| !inductive.constructors.is_empty());
+        if !(is_inhabited && (self.primitives.trusted)(Name::STRING)) {
+            self.spell("")?;
+        }
+        Ok(self.terms.constant(Name::STRING))
+    }
+
+    /// What a string literal abbreviates: `String.ofList [Char.ofNat 104, Char.ofNat 105]`.
+    #[inline(never)]
+    fn spell(&mut self, text: &str) -> Result<Term> {
+        // Older versions of Lean have the constructor `String.mk` in the place of `String.ofList`.
+        let is_old = self.export.find(Name::OF_LIST).is_none()
+            && self.declared.constructor(Name::STRING_MK).is_some();
+        let wrap = self.terms.constant(if is_old { Name::STRING_MK } else { Name::OF_LIST });
+        let [char, string, of_nat] =
+            [Name::CHAR, Name::STRING, Name::OF_NAT].map(|name| self.terms.constant(name));
+        let zero = self.terms.levels.intern_list(&[Level::ZERO]);
+        let [list, nil, cons] = [Name::LIST, Name::NIL, Name::CONS].map(|name| {
+            let constant = self.terms.make(Shape::Const(name, zero));
+            self.terms.app(constant, char)
+        });
+        let nat = self.type_of_number()?;
+        let extend = self.terms.arrow(list, list);
+        for (term, ty) in [
+            (wrap, self.terms.arrow(list, string)),
+            (of_nat, self.terms.arrow(nat, char)),
+            (cons, self.terms.arrow(char, extend)),
+            (nil, list),
+        ] {
+            let found = self.check(term)?;
+            require!(
+                found == ty,
+                "a string literal needs {}, whose type is {}",
+                self.terms.show(term),
+                self.terms.contrast(found, ty)
+            );
+        }
+        let mut characters = nil;
+        for character in text.chars().rev() {
+            self.terms.budget.spend(1)?;
+            let code = self.terms.literal(u32::from(character).into());
+            let character = self.terms.app(of_nat, code);
+            characters = self.terms.apply(cons, &[character, characters]);
+        }
+        Ok(self.terms.app(wrap, characters))
+    }
+
+    /// Rewrites a literal so that it starts with a constructor. Leaves other terms alone.
+    pub(super) fn expose_constructor(&mut self, term: Term) -> Result<Term> {
+        match self.terms.shape(term) {
+            Shape::Nat(_) => Ok(match self.predecessor(term) {
+                Some(less) => {
+                    let succ = self.terms.constant(Name::SUCC);
+                    self.terms.app(succ, less)
+                }
+                None => self.terms.constant(Name::ZERO),
+            }),
+            Shape::Str(index) => {
+                let spelled = self.spell(&self.terms.store.strings[index as usize])?;
+                self.reduce(spelled, Effort::Full)
+            }
+            _ => Ok(term),
+        }
+    }
+
+    fn predecessor(&mut self, term: Term) -> Option<Term> {
+        match self.terms.shape(term) {
+            Shape::Nat(index) if self.terms.number(index).bits() > 0 => {
+                Some(self.terms.literal(self.terms.number(index) - 1u32))
+            }
+            Shape::App(function, less) if self.is_successor(function) => Some(less),
+            _ => None,
+        }
+    }
+
+    fn is_successor(&self, function: Term) -> bool {
+        matches!(self.terms.shape(function), Shape::Const(Name::SUCC, _))
+            && self.primitives.has(Name::NAT)
+    }
+
+    fn value(&self, term: Term) -> Option<&BigUint> {
+        static ZERO: BigUint = BigUint::ZERO;
+        match self.terms.shape(term) {
+            Shape::Nat(index) => Some(self.terms.number(index)),
+            Shape::Const(Name::ZERO, _) if self.primitives.has(Name::NAT) => Some(&ZERO),
+            _ => None,
+        }
+    }
+
+    /// The comparisons that literals allow before anything is unfolded.
+    #[inline(never)]
+    pub(super) fn compare_literals(&mut self, [a, b]: [Term; 2]) -> Result<Option<bool>> {
+        if let (Some(a), Some(b)) = (self.value(a), self.value(b)) {
+            return Ok(Some(a == b));
+        }
+        if let Some(a) = self.predecessor(a)
+            && let Some(b) = self.predecessor(b)
+        {
+            return self.equal(a, b).map(Some);
+        }
+        if self.may_evaluate(a) && self.may_evaluate(b) {
+            if let Some(a) = self.compute(a)? {
+                return self.equal(a, b).map(Some);
+            }
+            if let Some(b) = self.compute(b)? {
+                return self.equal(a, b).map(Some);
+            }
+        }
+        for (literal, other) in [(a, b), (b, a)] {
+            if let Shape::Str(index) = self.terms.shape(literal)
+                && let Some((Name::OF_LIST, _)) = self.terms.head_constant(other)
+            {
+                let spelled = self.spell(&self.terms.store.strings[index as usize])?;
+                return self.equal(spelled, other).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Evaluates a primitive whose arguments reduce to literals.
+    #[inline(never)]
+    pub(super) fn compute(&mut self, term: Term) -> Result<Option<Term>> {
+        let Shape::App(function, last) = self.terms.shape(term) else { return Ok(None) };
+        let (name, first) = match (self.terms.shape(function), self.terms.head_constant(term)) {
+            (Shape::Const(Name::REDUCE_BOOL | Name::REDUCE_NAT, _), _)
+                if matches!(self.terms.shape(last), Shape::Const(..)) =>
+            {
+                return undecided("not supported: it asks the kernel to run compiled code");
+            }
+            _ if self.is_successor(function) => (Name::ADD, self.terms.literal(1u32.into())),
+            (Shape::App(head, first), Some((name, _)))
+                if head == self.terms.head(term) && self.primitives.has(name) =>
+            {
+                (name, self.reduce(first, Effort::Full)?)
+            }
+            _ => return Ok(None),
+        };
+        if self.value(first).is_none() {
+            return Ok(None);
+        }
+        let last = self.reduce(last, Effort::Full)?;
+        self.calculate(name, first, last)
+    }
+
+    #[inline(never)]
+    fn calculate(&mut self, name: Name, first: Term, last: Term) -> Result<Option<Term>> {
+        let (Some(a), Some(b)) = (self.value(first), self.value(last)) else { return Ok(None) };
+        let (a, b) = (a.clone(), b.clone());
+        self.terms.budget.spend(cost(name, &a, &b)?)?;
+        let count = u32::try_from(&b).unwrap_or(u32::MAX);
+        let number = match name {
+            Name::BEQ | Name::BLE => {
+                let holds = if name == Name::BEQ { a == b } else { a <= b };
+                return Ok(Some(self.terms.constant(if holds { Name::TRUE } else { Name::FALSE })));
+            }
+            Name::ADD => a + b,
+            Name::SUB if a < b => BigUint::ZERO,
+            Name::SUB => a - b,
+            Name::MUL => a * b,
+            Name::DIV if b.bits() == 0 => b,
+            Name::DIV => a / b,
+            Name::MOD if b.bits() == 0 => a,
+            Name::MOD => a % b,
+            Name::GCD => a.gcd(&b),
+            Name::POW => a.pow(count),
+            Name::LAND => a & b,
+            Name::LOR => a | b,
+            Name::XOR => a ^ b,
+            Name::SHIFT_LEFT => a << count,
+            Name::SHIFT_RIGHT => a >> count,
+            _ => return Ok(None),
+        };
+        Ok(Some(self.terms.literal(number)))
+    }
+}
+
+/// Roughly the steps that an operation is worth, if its result is within the limit.
+fn cost(name: Name, a: &BigUint, b: &BigUint) -> Result<u64> {
+    let count = u64::try_from(b).unwrap_or(u64::MAX);
+    let bits = match name {
+        Name::MUL => a.bits() + b.bits(),
+        Name::POW if a.bits() <= 1 => 1,
+        Name::POW => a.bits().saturating_mul(count),
+        Name::SHIFT_LEFT if a.bits() > 0 => a.bits().saturating_add(count),
+        _ => a.bits().max(b.bits()),
+    };
+    if bits > MAX_BITS {
+        return undecided(format!("a number would have more than {MAX_BITS} bits"));
+    }
+    let (size, least) = (bits / 64, a.bits().min(b.bits()) / 64);
+    Ok(match name {
+        Name::POW if a.count_ones() == 1 => size,
+        Name::POW => size * size.isqrt() / 4,
+        Name::MUL => size * least.isqrt(),
+        Name::DIV | Name::MOD => size + (size - least) * least / 4,
+        Name::GCD => size * size * 8,
+        _ => size / 4,
+    })
+}

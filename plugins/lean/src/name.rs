@@ -1,0 +1,187 @@
+//! Hierarchical names, interned so that equal names have equal numbers.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::fault::shorten;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Name(u32);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    Text(Box<str>),
+    Number(u64),
+}
+
+/// Declares the names that the kernel knows, each after its prefix.
+macro_rules! known {
+    ($($constant:ident = $prefix:ident . $part:literal,)+) => {
+        #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "numbers the constants")]
+        enum Known { ROOT, $($constant),+ }
+
+        impl Name {
+            pub(crate) const ROOT: Self = Self(Known::ROOT as u32);
+            $(pub(crate) const $constant: Self = Self(Known::$constant as u32);)+
+        }
+
+        const KNOWN: &[(Name, &str)] = &[$((Name::$prefix, $part)),+];
+    };
+}
+
+known! {
+    NAT = ROOT."Nat",
+    ZERO = NAT."zero",
+    SUCC = NAT."succ",
+    ADD = NAT."add",
+    SUB = NAT."sub",
+    MUL = NAT."mul",
+    DIV = NAT."div",
+    MOD = NAT."mod",
+    GCD = NAT."gcd",
+    POW = NAT."pow",
+    LAND = NAT."land",
+    LOR = NAT."lor",
+    XOR = NAT."xor",
+    SHIFT_LEFT = NAT."shiftLeft",
+    SHIFT_RIGHT = NAT."shiftRight",
+    BEQ = NAT."beq",
+    BLE = NAT."ble",
+    BOOL = ROOT."Bool",
+    FALSE = BOOL."false",
+    TRUE = BOOL."true",
+    STRING = ROOT."String",
+    STRING_MK = STRING."mk",
+    OF_LIST = STRING."ofList",
+    CHAR = ROOT."Char",
+    OF_NAT = CHAR."ofNat",
+    LIST = ROOT."List",
+    NIL = LIST."nil",
+    CONS = LIST."cons",
+    EQ = ROOT."Eq",
+    QUOT = ROOT."Quot",
+    QUOT_MK = QUOT."mk",
+    QUOT_LIFT = QUOT."lift",
+    QUOT_IND = QUOT."ind",
+    QUOT_SOUND = QUOT."sound",
+    PROPEXT = ROOT."propext",
+    CLASSICAL = ROOT."Classical",
+    CHOICE = CLASSICAL."choice",
+    SORRY = ROOT."sorryAx",
+    EAGER_REDUCE = ROOT."eagerReduce",
+    OPT_PARAM = ROOT."optParam",
+    AUTO_PARAM = ROOT."autoParam",
+    OUT_PARAM = ROOT."outParam",
+    SEMI_OUT_PARAM = ROOT."semiOutParam",
+    LEAN = ROOT."Lean",
+    REDUCE_BOOL = LEAN."reduceBool",
+    REDUCE_NAT = LEAN."reduceNat",
+    MOTIVE = ROOT."motive",
+    X = ROOT."x",
+}
+
+impl Name {
+    /// The functions on `Nat` that the kernel computes itself when it is given literals.
+    pub(crate) const ARITHMETIC: [Self; 14] = [
+        Self::ADD,
+        Self::SUB,
+        Self::MUL,
+        Self::DIV,
+        Self::MOD,
+        Self::GCD,
+        Self::POW,
+        Self::LAND,
+        Self::LOR,
+        Self::XOR,
+        Self::SHIFT_LEFT,
+        Self::SHIFT_RIGHT,
+        Self::BEQ,
+        Self::BLE,
+    ];
+
+    /// The constants that give a string literal its meaning.
+    pub(crate) const TEXT: [Self; 3] = [Self::STRING, Self::OF_LIST, Self::OF_NAT];
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Every name but the root, as a prefix and a last part.
+pub(crate) struct Names(IndexSet<(Name, Part), FxBuildHasher>);
+
+impl Default for Names {
+    fn default() -> Self {
+        Self(KNOWN.iter().map(|&(prefix, part)| (prefix, Part::Text(part.into()))).collect())
+    }
+}
+
+impl Names {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len() + 1
+    }
+
+    pub(crate) fn intern(&mut self, prefix: Name, part: Part) -> Name {
+        Name(self.0.insert_full((prefix, part)).0 as u32 + 1)
+    }
+
+    /// `prefix.part`, if any file has that name.
+    pub(crate) fn child(&self, prefix: Name, part: Part) -> Option<Name> {
+        self.0.get_index_of(&(prefix, part)).map(|index| Name(index as u32 + 1))
+    }
+
+    /// Looks up a name as Lean writes it, such as `Nat.add_comm` or `Exam.«1.a»`.
+    pub(crate) fn find(&self, mut written: &str) -> Option<Name> {
+        let mut name = Name::ROOT;
+        while !written.is_empty() {
+            let (part, rest) = match written.strip_prefix('«') {
+                Some(quoted) => {
+                    let (text, rest) = quoted.split_once('»')?;
+                    (Part::Text(text.into()), rest.strip_prefix('.').unwrap_or(rest))
+                }
+                None => {
+                    let (text, rest) = written.split_once('.').unwrap_or((written, ""));
+                    (text.parse().map_or_else(|_| Part::Text(text.into()), Part::Number), rest)
+                }
+            };
+            (name, written) = (self.child(name, part)?, rest);
+        }
+        Some(name)
+    }
+
+    /// A name's parts, last first.
+    fn parts(&self, name: Name) -> impl Iterator<Item = &Part> {
+        let entry = |name: Name| self.0.get_index(name.index().checked_sub(1)?);
+        std::iter::successors(entry(name), move |(prefix, _)| entry(*prefix)).map(|(_, part)| part)
+    }
+
+    /// A name as Lean writes it, cut short if it is absurdly long.
+    pub(crate) fn show(&self, name: Name) -> String {
+        const MOST_PARTS: usize = 32;
+        let mut parts: Vec<_> = self.parts(name).take(MOST_PARTS + 1).map(Part::show).collect();
+        if let Some(excess) = parts.get_mut(MOST_PARTS) {
+            *excess = "…".into();
+        }
+        parts.reverse();
+        if parts.is_empty() { "[anonymous]".into() } else { parts.join(".") }
+    }
+
+    /// A variable's name, without the scopes that macros add.
+    pub(crate) fn show_variable(&self, name: Name) -> String {
+        self.parts(name).take(64).last().map_or_else(|| "_".into(), Part::show)
+    }
+}
+
+impl Part {
+    fn show(&self) -> String {
+        let text = match self {
+            Self::Number(number) => return number.to_string(),
+            Self::Text(text) => shorten(text, 200),
+        };
+        let is_plain = |c: char| c.is_alphanumeric() || "_'!?@✝".contains(c);
+        match text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_plain) {
+            true => text,
+            false => format!("«{}»", text.escape_debug()),
+        }
+    }
+}
