@@ -11,6 +11,10 @@ pub(crate) const MAX_LEVEL_SIZE: u32 = 4096;
 /// The most cases that one comparison may split into.
 const MAX_CASES: u32 = 1 << 14;
 
+pub(crate) fn too_large() -> Result<()> {
+    undecided(format!("a universe level has more than {MAX_LEVEL_SIZE} nodes"))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Level(u32);
 
@@ -74,6 +78,13 @@ impl Default for Levels {
 impl Levels {
     pub(crate) fn traits(&self, level: Level) -> Traits {
         self.traits[level.0 as usize]
+    }
+
+    pub(crate) fn require_small(&self, level: Level) -> Result<()> {
+        if self.traits(level).size > MAX_LEVEL_SIZE {
+            return too_large();
+        }
+        Ok(())
     }
 
     fn form(&self, level: Level) -> Form {
@@ -213,6 +224,8 @@ impl Levels {
         if a == b {
             return Ok(true);
         }
+        self.require_small(a)?;
+        self.require_small(b)?;
         if let Some(&known) = self.order.get(&(a, b)) {
             return Ok(known);
         }
@@ -278,7 +291,9 @@ impl Levels {
     }
 
     pub(crate) fn show(&self, level: Level, names: &Names) -> String {
-        let Traits { base, offset, .. } = self.traits(level);
+        let Traits { base, offset, size: ..=MAX_LEVEL_SIZE, .. } = self.traits(level) else {
+            return "…".into();
+        };
         let show = |level| self.show(level, names);
         let base = match self.form(base) {
             Form::Zero | Form::Succ(_) => return offset.to_string(),

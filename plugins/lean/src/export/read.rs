@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::line::{Binding, Index, Item, Line, check_header};
 use super::{Export, Store, Stored};
 use crate::fault::{Fault, Objection, Result, invalid, require, undecided};
-use crate::level::{Form, Level, MAX_LEVEL_SIZE};
+use crate::level::{Form, Level};
 use crate::name::{Name, Part};
 use crate::shape::{Binder, Label, Shape};
 
@@ -201,9 +201,7 @@ impl<'a> Reader<'a> {
             Item::Param(name) => Form::Param(self.names.get(name)?),
             _ => return misindexed(),
         });
-        if self.store.levels.traits(level).size > MAX_LEVEL_SIZE {
-            return undecided(format!("a universe level has more than {MAX_LEVEL_SIZE} nodes"));
-        }
+        self.store.levels.require_small(level)?;
         self.levels.define(index, level)
     }
 

@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::reduce::Effort;
-use crate::fault::{Result, invalid, require};
+use crate::fault::{Result, invalid, require, undecided};
 use crate::level::{Form, Level, LevelList};
 use crate::name::Name;
 use crate::shape::{Binder, Label, Shape};
@@ -100,17 +100,22 @@ impl Kernel<'_> {
 
     #[inline(never)]
     pub(super) fn type_of_constant(&mut self, name: Name, levels: LevelList) -> Result<Term> {
-        let Some(constant) = self.declared.get(name) else {
+        let constant = self.declared.get(name);
+        let wanted = constant.map(|constant| constant.level_params.len());
+        let Some(wanted) = wanted.or_else(|| self.omitted.get(&name).copied()) else {
             self.unknown = Some(name);
             return invalid(format!("unknown constant `{}`", self.name(name)));
         };
-        let (wanted, given) = (constant.level_params.len(), self.terms.levels.list(levels).len());
+        let given = self.terms.levels.list(levels).len();
         require!(
             wanted == given,
             "wrong number of universe levels: `{}` takes {wanted}, not {given}",
             self.name(name)
         );
-        Ok(self.terms.specialise(constant, constant.ty, levels))
+        match constant {
+            Some(constant) => Ok(self.terms.specialise(constant, constant.ty, levels)),
+            None => undecided(format!("not supported: the export omits `{}`", self.name(name))),
+        }
     }
 
     #[inline(never)]
@@ -218,8 +223,12 @@ impl Kernel<'_> {
     ) -> Result<Term> {
         let ty = self.reduce(ty, Effort::Full)?;
         let Some((mut rest, fields)) = self.fields_of(structure, ty)? else {
-            let expected = format!("`{}`, with one constructor,", self.name(structure));
-            return self.misused(&format!("invalid projection: {expected}"), value, ty);
+            return invalid(format!(
+                "invalid projection from {} of type {}: it needs a `{}`, and that to have one constructor",
+                self.terms.show(value),
+                self.terms.show(ty),
+                self.name(structure)
+            ));
         };
         require!(
             (field as usize) < fields,

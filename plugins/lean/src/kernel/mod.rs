@@ -41,6 +41,7 @@ pub(crate) fn check(
         primitives: literal::Primitives::new(trusted),
         compared: FxHashMap::default(),
         rules: FxHashMap::default(),
+        omitted: FxHashMap::default(),
         is_eager: false,
         unknown: None,
     };
@@ -61,6 +62,8 @@ struct Kernel<'a> {
     compared: FxHashMap<(Term, Term, bool), bool>,
     /// Each recursor rule, at the universe levels of a use of its recursor.
     rules: FxHashMap<(Stored, Term), Term>,
+    /// The recursors that the file leaves out, with how many universe parameters each would have.
+    omitted: FxHashMap<Name, usize>,
     /// Inside `eagerReduce`, terms with locals are evaluated like those without.
     is_eager: bool,
     /// The undeclared constant that stopped the current check.

@@ -5,7 +5,7 @@
 //! `Budget::status` is still clear at the end, and otherwise forgets every term.
 
 use crate::fault::{Result, undecided};
-use crate::level::MAX_LEVEL_SIZE;
+use crate::level;
 
 /// In units of about 100 bytes of stack.
 const MAX_DEPTH: u32 = 250_000;
@@ -104,9 +104,7 @@ impl Budget {
         undecided(match self.reached {
             None => return Ok(()),
             Some(Limit::Depth) => "a term or a computation is nested too deeply".into(),
-            Some(Limit::LevelSize) => {
-                format!("a universe level has more than {MAX_LEVEL_SIZE} nodes")
-            }
+            Some(Limit::LevelSize) => return level::too_large(),
             Some(Limit::Steps) => format!(
                 "checking takes more than {} steps; raise `max_terms`, and the run's fuel",
                 most * STEPS_PER_TERM

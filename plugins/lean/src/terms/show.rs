@@ -1,5 +1,7 @@
 //! Writes terms for messages, much as Lean does with `pp.explicit`.
 
+use rustc_hash::FxHashMap;
+
 use super::{Term, Terms};
 use crate::fault::shorten;
 use crate::level::Level;
@@ -50,7 +52,15 @@ impl Terms<'_> {
     }
 
     fn show_in(&self, term: Term, bound: &[Name], with_levels: bool) -> String {
-        let mut printer = Printer { terms: self, text: String::new(), bound: vec![], with_levels };
+        let mut least_ranks = FxHashMap::default();
+        for node in &self.nodes {
+            if let Shape::Local { label, rank, .. } = node.shape {
+                let least = least_ranks.entry(label.0).or_insert(rank);
+                *least = rank.min(*least);
+            }
+        }
+        let mut printer =
+            Printer { terms: self, text: String::new(), bound: vec![], least_ranks, with_levels };
         for &name in &bound[bound.len().saturating_sub(100)..] {
             printer.bound.push(printer.fresh(name));
         }
@@ -63,6 +73,8 @@ struct Printer<'a> {
     terms: &'a Terms<'a>,
     text: String,
     bound: Vec<String>,
+    /// Of the locals that share a name, only the outermost is shown without its rank.
+    least_ranks: FxHashMap<Name, u32>,
     with_levels: bool,
 }
 
@@ -121,7 +133,14 @@ impl Printer<'_> {
                 Some(name) => name.clone(),
                 None => format!("#{index}"),
             },
-            Shape::Local { label, .. } => store.names.show_variable(label.0),
+            Shape::Local { label, rank, .. } => {
+                let name = store.names.show_variable(label.0);
+                if self.least_ranks.get(&label.0) == Some(&rank) {
+                    name
+                } else {
+                    format!("{name}✝{rank}")
+                }
+            }
             Shape::Sort(Level::ZERO) => "Prop".into(),
             Shape::Sort(Level::ONE) => "Type".into(),
             Shape::Sort(sort) => format!("Sort {}", level(&sort)),

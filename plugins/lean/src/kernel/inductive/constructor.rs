@@ -121,9 +121,8 @@ impl Kernel<'_> {
         let Some(result) = self.occurrence(block, ty).filter(|result| result.member == member)
         else {
             return invalid(format!(
-                "invalid result type {}: it must be {}, with indices that do not mention it",
-                self.terms.show(ty),
-                self.terms.show(block.members[member].meaning)
+                "invalid result type (indices may follow the type, but may not mention it): {}",
+                self.terms.contrast(ty, block.members[member].meaning)
             ));
         };
         let hides_no_data = data.iter().all(|field| result.indices.contains(field));

@@ -4,6 +4,7 @@
 mod constructor;
 mod nested;
 mod recursor;
+mod signature;
 
 use rustc_hash::FxHashMap;
 

@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::Block;
 use super::constructor::{Analysis, Occurrence, Recursion};
-use crate::export::{Constant, Kind, Recursor, Stored};
-use crate::fault::{Result, invalid, require};
+use crate::export::{Constant, Recursor, Stored};
+use crate::fault::{Result, require};
 use crate::kernel::Kernel;
-use crate::level::{Form, Level};
-use crate::name::{Name, Part};
+use crate::level::Level;
+use crate::name::Name;
 use crate::shape::{Binder, Label, Shape};
 use crate::terms::Term;
 
@@ -26,9 +26,13 @@ impl<'a> Kernel<'a> {
         cases: &[Analysis],
         listed: &'a [Constant],
     ) -> Result<()> {
+        let is_large = self.eliminates_anywhere(block, cases);
+        if listed.is_empty() {
+            return self.reserve_recursors(block, is_large);
+        }
         let recursors = self.find_recursors(block, listed)?;
         let level_params = &recursors[0].0.level_params;
-        let target = self.target(block, cases, level_params)?;
+        let target = self.target(block, is_large, level_params)?;
         let levels = self.terms.levels.params(level_params);
         let majors: Vec<_> = (0..recursors.len()).map(|at| self.major(block, at)).collect();
         let premises = self.premises(block, cases, &majors, target);
@@ -76,45 +80,6 @@ impl<'a> Kernel<'a> {
             }
         }
         self.recheck(&recursors)
-    }
-
-    /// The file's recursor for each member.
-    fn find_recursors(
-        &self,
-        block: &Block,
-        listed: &'a [Constant],
-    ) -> Result<Vec<(&'a Constant, &'a Recursor)>> {
-        let find = |member: usize| {
-            let (owner, part) = match block.own.get(member) {
-                Some((owner, _)) => (owner.name, "rec".to_owned()),
-                None => (block.own[0].0.name, format!("rec_{}", member + 1 - block.own.len())),
-            };
-            let name = self.terms.store.names.child(owner, Part::Text(part.as_str().into()));
-            match listed.iter().find(|constant| Some(constant.name) == name) {
-                Some(constant @ Constant { kind: Kind::Recursor(claim), .. }) => {
-                    Ok((constant, &**claim))
-                }
-                _ => invalid(format!("it lacks the recursor `{}.{part}`", self.name(owner))),
-            }
-        };
-        let found: Vec<_> = (0..block.members.len()).map(find).collect::<Result<_>>()?;
-        require!(found.len() == listed.len(), "it has a recursor that the kernel does not derive");
-        Ok(found)
-    }
-
-    /// The universe of the motives. A type that may be a proposition eliminates only into `Prop`,
-    /// unless its values hide nothing.
-    fn target(&mut self, block: &Block, cases: &[Analysis], claimed: &[Name]) -> Result<Level> {
-        let is_large = self.terms.levels.traits(block.sort).never_zero
-            || (block.members.len() == 1
-                && cases.len() <= 1
-                && cases.iter().all(|case| case.hides_no_data));
-        match (is_large, claimed.strip_suffix(&block.own[0].0.level_params[..])) {
-            (true, Some(&[extra])) => Ok(self.terms.levels.intern(Form::Param(extra))),
-            (false, Some([])) => Ok(Level::ZERO),
-            (false, Some([_])) => invalid("its recursor may eliminate only into `Prop`"),
-            _ => invalid("its recursor's universe parameters are not what the kernel derives"),
-        }
     }
 
     /// A member's indices, and then a value at those indices.
