@@ -10,8 +10,15 @@ use fumehood_record::{Blob, BlobRef};
 
 use crate::{Error, Installed, Result};
 
+macro_rules! built_in {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_bytes!(concat!("../builtin/", $name, ".wasm.zst")))),*]
+    };
+}
+
 /// Each built-in plugin, as `scripts/components` builds it.
-const BUILT_IN: &[(&str, &[u8])] = &[("metamath", include_bytes!("../builtin/metamath.wasm.zst"))];
+const BUILT_IN: &[(&str, &[u8])] =
+    built_in!["capsid", "fetch", "files", "jq", "lean", "metamath", "robot", "sat", "scan"];
 
 /// The largest guest, in bytes.
 pub(crate) const MAX_GUEST: u64 = 256 << 20;
