@@ -221,7 +221,7 @@ fn calls_at_once_cannot_each_spend_the_whole_budget() {
     let lab = Lab::new();
     let mut client = serve(&lab, "[budget]\nfuel = '2G'", &[]);
     let spin = json!({"name": "probe_steps", "arguments": script(&["spin"])});
-    (0..4).for_each(|_| drop(client.send("tools/call", spin.clone())));
+    (0..4).for_each(|_| _ = client.send("tools/call", spin.clone()));
     (0..4).for_each(|_| assert!(text(&client.receive()["result"]).contains("budget")));
     let runs = lab.fumehood(&["runs", "--json"]).json_lines();
     let fuel: u64 = runs.iter().map(|run| run["fuel"].as_u64().unwrap()).sum();

@@ -80,7 +80,7 @@ fn python(componentize_py: &Path) -> Command {
 }
 
 /// The pip that is beside componentize-py, started by these arguments to Python. It follows the user's settings for the index.
-pub(super) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
+pub(crate) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
     let mut pip = python(componentize_py);
     pip.args(launcher).args(["--disable-pip-version-check", "--no-input"]);
     // These override any configuration that would have it install somewhere else.
@@ -127,7 +127,7 @@ pub(crate) fn componentize(context: &Context, app: &App<'_>) -> Result<Result<Ve
 }
 
 /// Runs a program to its end. The inner error says why it failed, in its own last words if it had any.
-pub(super) fn run(command: &mut Command) -> Result<Result<(), String>> {
+pub(crate) fn run(command: &mut Command) -> Result<Result<(), String>> {
     let name = command.get_program().display().to_string();
     let output = match command.stdin(Stdio::null()).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => {

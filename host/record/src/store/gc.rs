@@ -156,18 +156,18 @@ impl Store {
         let (held, loose): (Vec<_>, Vec<_>) =
             newest_first.partition(|(_, run, _)| members.contains(run));
         for (_, root, _) in held.into_iter().chain(loose) {
-            let Some(arrived) = arrivals.remove(root) else {
+            let Some(arrived) = arrivals.remove(&root) else {
                 continue;
             };
-            let loose = !members.contains(root);
-            if forget.contains(root) || (loose && (full || expired(arrived))) {
-                collected.removed.push(*root);
+            let loose = !members.contains(&root);
+            if forget.contains(&root) || (loose && (full || expired(arrived))) {
+                collected.removed.push(root);
                 continue;
             }
-            let (more, size) = self.needed_for(*root, survey, &live, &sizes)?;
+            let (more, size) = self.needed_for(root, survey, &live, &sizes)?;
             full = loose && (retention.max_size).is_some_and(|limit| collected.size + size > limit);
             if full {
-                collected.removed.push(*root);
+                collected.removed.push(root);
             } else {
                 collected.size += size;
                 collected.kept += 1;

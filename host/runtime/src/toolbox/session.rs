@@ -106,7 +106,8 @@ impl Session {
             }
             None => {
                 let Invocation { args, stdin } = invocation(input)?;
-                (call.args, call.stdin) = (args, Some(Box::new(Cursor::new(stdin))));
+                call.args = args;
+                call.stdin = Some(Box::new(Cursor::new(stdin)));
             }
         }
         let mut view = self.workspace.begin(&mut call, &self.toolbox.hiding, |spent, call| {

@@ -100,7 +100,7 @@ fn install(context: &Context, project: &Project, dependencies: &[String]) -> Res
 }
 
 fn pip(context: &Context, project: &Project, site: &Path, wanted: &[String]) -> Result<()> {
-    let mut pip = toolchain::pip(&toolchain::componentize_py(context)?);
+    let mut pip = toolchain::pip(&toolchain::componentize_py(context)?, &["-m", "pip", "--quiet"]);
     context.console.doing("installing dependencies");
     pip.current_dir(&project.root).args(["install", "--no-compile", "--target"]).arg(site);
     // Only wheels that hold no native code.
