@@ -18,7 +18,7 @@ macro_rules! built_in {
 
 /// Each built-in plugin, as `scripts/components` builds it.
 const BUILT_IN: &[(&str, &[u8])] =
-    built_in!["capsid", "fetch", "files", "jq", "lean", "metamath", "robot", "sat", "scan"];
+    built_in!["capsid", "fetch", "files", "jq", "lean", "metamath", "robot", "sat"];
 
 /// The largest guest, in bytes.
 pub(crate) const MAX_GUEST: u64 = 256 << 20;
