@@ -57,7 +57,13 @@ fn a_forgotten_at_sign_is_pointed_out() {
 #[test]
 fn plugins_and_their_tools_are_described() {
     let lab = Lab::new();
-    assert_eq!(lab.json(&["plugins"])["tools"], serde_json::json!(["check", "prove"]));
+    let listed = lab.fumehood(&["plugins", "--json"]).json_lines();
+    let mut crates: Vec<_> = std::fs::read_dir(checkout("plugins")).unwrap().flatten().collect();
+    crates.sort_by_key(|entry| entry.file_name());
+    let names = listed.iter().map(|plugin| plugin["name"].as_str().unwrap());
+    assert!(crates.iter().map(|entry| entry.file_name()).eq(names), "every plugin is built in");
+    let metamath = listed.iter().find(|plugin| plugin["name"] == "metamath").unwrap();
+    assert_eq!(metamath["tools"], serde_json::json!(["check", "prove"]));
     let check = &lab.json(&["describe", "metamath"])["tools"][0];
     assert_eq!(
         (&check["verifier"], &check["input_schema"]["required"][0]),

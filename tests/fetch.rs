@@ -93,7 +93,7 @@ fn a_page_becomes_markdown_with_links_from_where_it_was_found() {
     let site = Site::new();
     let origin = &site.origin;
     let content = format!(
-        "# Hello\n\n(image: A cat) See [the **rest**]({origin}/docs/x?a=1&b=2).\n\n- one\n- two\n\n\
+        "# Hello\n\n(image: A cat) See [the **rest**]({origin}/docs/x?a=1&b=2). \n\n- one\n- two\n\n\
          ```\nif a < b:\n    go()\n```\n\n| Name | N |\n|---|---|\n| a long name | 1 |"
     );
     assert_eq!(

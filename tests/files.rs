@@ -35,7 +35,7 @@ fn call(lab: &Lab, tool: &str, input: Value) -> Value {
 }
 
 fn changes(lab: &Lab) -> Value {
-    lab.json(&["show", "last"])["record"]["result"]["changes"].take()
+    lab.json(&["show", "last"])["result"]["changes"].take()
 }
 
 /// Asserts that a call fails with a message, and has changed nothing.

@@ -224,7 +224,8 @@ fn calls_at_once_cannot_each_spend_the_whole_budget() {
     (0..4).for_each(|_| _ = client.send("tools/call", spin.clone()));
     (0..4).for_each(|_| assert!(text(&client.receive()["result"]).contains("budget")));
     let runs = lab.fumehood(&["runs", "--json"]).json_lines();
-    let fuel: u64 = runs.iter().map(|run| run["fuel"].as_u64().unwrap()).sum();
+    let shown = runs.iter().map(|run| lab.json(&["show", run["run"].as_str().unwrap()]));
+    let fuel: u64 = shown.map(|run| run["fuel"].as_u64().unwrap()).sum();
     assert!((1_900_000_000..2_100_000_000).contains(&fuel), "{fuel}");
 }
 

@@ -16,6 +16,8 @@ use crate::options::LimitOptions;
 use crate::text;
 
 const RESULT: std::ops::RangeInclusive<u64> = 1 << 10..=4 << 20;
+/// The built-in plugins that can do nothing without a model's endpoint.
+const NEED_A_MODEL: [&str; 2] = ["agent", "rubric"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -104,14 +106,16 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     server.run(endpoint.serve(server.clone())).map(|()| 0)
 }
 
-/// The toolbox of every built-in plugin and Python, and why it lacks Python if it does.
+/// The toolbox of the built-in plugins and Python, and why it lacks Python if it does.
 fn built_in(origins: &[String]) -> Result<(Toolbox, Option<String>)> {
     let origins: Vec<HttpGrant> =
         origins.iter().map(|origin| origin.parse()).collect::<Result<_, _>>()?;
     let has_python = Installed::here().is_ok_and(|installed| installed.find("python").is_some());
     let python = has_python.then(|| Guest::open("python")).transpose()?;
     let mut toolbox = Toolbox::default();
-    for guest in Guest::built_in()?.into_iter().chain(python) {
+    let tools =
+        Guest::built_in()?.into_iter().filter(|guest| !NEED_A_MODEL.contains(&guest.name()));
+    for guest in tools.chain(python) {
         let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
         toolbox.add_with_http(guest, http)?;
     }
