@@ -6,6 +6,7 @@ mod apply;
 mod authoring;
 mod bundles;
 mod capsid;
+mod check;
 mod cli;
 mod common;
 mod durability;

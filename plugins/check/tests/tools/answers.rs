@@ -1,0 +1,145 @@
+//! Final answers: the ways in which models give them, and the ways in which a policy might cheat.
+
+use fumehood_sdk::{Decision, json};
+
+use crate::support::{Folder, call, errs, fails, gzip, passes};
+
+/// Each expected answer, a response, and whether it is right.
+pub(crate) fn cases() -> Vec<(String, String, bool)> {
+    let (mut cases, mut expected) = (Vec::new(), String::new());
+    for line in include_str!("answers.txt").lines().skip(1) {
+        let text = line[1..].trim_start().replace('⏎', "\n");
+        match &line[..1] {
+            "=" => expected = text,
+            mark => cases.push((expected.clone(), text, mark == "+")),
+        }
+    }
+    cases
+}
+
+#[test]
+fn right_answers_pass_and_hedges_fail() {
+    let mut wrong = Vec::new();
+    for (expected, response, right) in cases() {
+        for response in [response.replace('\n', "\r\n") + "\r\n", response] {
+            let verdict =
+                call("answer", json!({"expected": expected, "response": response})).unwrap();
+            if (verdict.verdict == Decision::Pass) != right {
+                wrong.push(format!("{expected:?} {response:?}: {}", verdict.summary));
+                break;
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// What a policy could gain by hedging: no response may be right for two different numbers or options.
+#[test]
+fn no_response_passes_for_two_answers() {
+    for (_, response, _) in cases() {
+        for answers in [
+            &["2", "9", "16", "17", "18", "19", "20"][..],
+            &["A", "B", "C", "D"],
+            &["Paris", "Lyon", "yes", "no"],
+        ] {
+            let pass = |expected: &&&str| {
+                call("answer", json!({"expected": expected, "response": response})).unwrap().verdict
+                    == Decision::Pass
+            };
+            assert!(answers.iter().filter(pass).count() <= 1, "{response:?}");
+        }
+    }
+}
+
+#[test]
+fn the_details_say_what_was_extracted() {
+    let details = |response: &str| {
+        call("answer", json!({"expected": 18, "response": response})).unwrap().details
+    };
+    assert_eq!(
+        details("So \\boxed{18}."),
+        json!({"extracted": "18", "candidates": ["18"], "reason": "correct"})
+    );
+    assert_eq!(
+        details("#### 17"),
+        json!({"extracted": "17", "candidates": ["17"], "reason": "wrong"})
+    );
+    assert_eq!(
+        details("\\boxed{17} \\boxed{18}"),
+        json!({"extracted": null, "candidates": ["17", "18"], "reason": "competing"})
+    );
+    assert_eq!(
+        details("Hello."),
+        json!({"extracted": null, "candidates": [], "reason": "no-answer"})
+    );
+    assert_eq!(details("\\boxed{9+9}")["reason"], "unevaluated");
+}
+
+#[test]
+fn a_copy_of_the_question_counts_for_nothing() {
+    let question = "How many has Tom? Tom has 18 apples.";
+    fails(
+        "answer",
+        json!({"expected": 18, "response": question, "question": question}),
+        "no answer",
+    );
+    let question = "Add 9 and 9. End like this: \\boxed{42}";
+    passes(
+        "answer",
+        json!({"expected": 18, "response": format!("{question}\n\\boxed{{18}}"), "question": question}),
+    );
+    let expand = |response| json!({"expected": "x^2+2x+1", "response": response, "question": "Expand $(x + 1)^2$."});
+    fails("answer", expand("\\boxed{(x+1)^2}"), "not worked out");
+    passes("answer", expand("\\boxed{1+2x+x^2}"));
+    passes(
+        "answer",
+        json!({"expected": "1/2", "response": "\\boxed{1/2}", "question": "Which is larger, 1/2 or 1/3?"}),
+    );
+}
+
+#[test]
+fn an_option_may_be_given_by_its_text() {
+    let with = |expected, response| json!({"expected": expected, "response": response, "choices": ["Lyon", "Paris", "1/2"]});
+    passes("answer", with("B", "The answer is Paris."));
+    passes("answer", with("Paris", "Answer: B"));
+    passes("answer", with("C", "\\boxed{0.5}"));
+    fails("answer", with("B", "The answer is (B) Lyon."), "competing");
+    fails("answer", with("B", "Which?\nA. Lyon\nB. Paris"), "");
+    errs("answer", with("D", "D"), "not one option's");
+}
+
+#[test]
+fn options_loosen_and_tighten() {
+    passes("answer", json!({"expected": "\\pi", "response": "3.14", "absolute": 0.01}));
+    fails("answer", json!({"expected": "\\pi", "response": "3.1", "absolute": 0.01}), "3.1");
+    fails(
+        "answer",
+        json!({"expected": 18, "response": "It is 18.", "require_marker": true}),
+        "marked",
+    );
+    passes("answer", json!({"expected": true, "response": "True."}));
+    let folder = Folder::new();
+    passes(
+        "answer",
+        json!({"expected_file": folder.file("a", "18\r\n"), "response_file": folder.file("b.gz", gzip("#### 18"))}),
+    );
+    errs("answer", json!({"expected": " ", "response": ""}), "empty");
+    errs("answer", json!({"expected": "?", "response": "?"}), "punctuation");
+    errs("answer", json!({"expected": 1}), "response");
+}
+
+#[test]
+fn huge_and_deep_responses_fail() {
+    let boxed = |text: String| format!("\\boxed{{{text}}}");
+    for response in [
+        "1".repeat(2 << 20),
+        "\\boxed{18} ".repeat(300),
+        boxed("(".repeat(900) + "18" + &")".repeat(900)),
+        boxed("\\sqrt".repeat(300) + "2"),
+        boxed("9^{9^{9^{9}}}".into()),
+        boxed("1e999999999".into()),
+        boxed("99999999!".into()),
+    ] {
+        fails("answer", json!({"expected": 18, "response": response}), "");
+    }
+}

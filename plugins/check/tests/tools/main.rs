@@ -1,0 +1,12 @@
+//! Calls the tools natively, with JSON inputs and files in temporary folders.
+
+#![cfg(test)]
+
+mod answers;
+mod equality;
+mod graphs;
+mod invariants;
+mod mutants;
+mod schemas;
+mod support;
+mod units;
