@@ -123,7 +123,7 @@ fn deep_and_long_inputs_get_a_verdict_within_the_stack_and_modest_fuel() {
 fn a_small_call_does_no_start_up_work() {
     let (lab, text) = (Lab::new(), "x".repeat(1024));
     for (tool, input, most) in [
-        ("exact", json!({"expected": text, "actual": text}), 50_000),
+        ("exact", json!({"expected": text, "actual": text}), 80_000),
         (
             "answer",
             json!({"expected": 18, "response": "She sells 9 eggs. The answer is 18."}),

@@ -10,6 +10,8 @@ use crate::fault::{Fault, Report, Stop, judge, quoted};
 
 const MAX_MIB: u64 = 128;
 
+type Hash = fn(&[u8]) -> [u8; 32];
+
 /// What is wanted, and what was produced.
 #[input]
 pub struct Exact {
@@ -163,8 +165,7 @@ impl Exact {
         let others = self.expected.is_some() || self.expected_file.is_some();
         let options =
             self.pointer.is_some() || self.compare.is_some() || self.trim || self.ignore_case;
-        let (name, wanted, hash): (_, _, fn(&[u8]) -> [u8; 32]) = match (&self.sha256, &self.blake3)
-        {
+        let (name, wanted, hash): (_, _, Hash) = match (&self.sha256, &self.blake3) {
             _ if options => {
                 return Err(anyhow!("a digest is of the exact bytes, and takes no options").into());
             }

@@ -44,7 +44,7 @@ pub(super) const BOUNDS: Class = Class(
 );
 /// After a number, these are not its unit.
 pub(super) const NOT_UNITS: Class = Class(
-    "plus minus squared cubed half halves third thirds fourths fifths tenths factorial root one through ish",
+    "plus minus squared cubed half halves third thirds fourths fifths tenths factorial root one through ish if",
 );
 /// These start an explanation.
 pub(super) const REASONS: Class =

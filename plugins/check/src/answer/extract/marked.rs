@@ -156,7 +156,9 @@ impl Extractor<'_> {
                 .take(MAX_MARKED)
                 .all(|later| later.starts_with("####"));
             if rest.contains(OPEN) || !announcements.is_empty() {
-            } else if ends {
+                continue;
+            }
+            if ends {
                 self.claim(index, self.stated(rest));
             } else if self.reader.kind != Kind::Text {
                 self.claim(index, self.reader.bare(rest).unwrap_or_default());
@@ -171,6 +173,9 @@ impl Extractor<'_> {
                 // The box speaks for itself, unless another answer is listed before it.
                 let start = start.trim_end();
                 let listed = start.strip_suffix(',').or(start.strip_suffix(" and"));
+                if let Some((first, _)) = start.split_once(" but ") {
+                    self.claim(at, self.sentence(first).result());
+                }
                 self.claim(
                     at,
                     listed
@@ -202,9 +207,7 @@ impl Extractor<'_> {
                 && (rest.contains('=') || parsed.bare.len() > 4);
             if sentence.ends_with('?') && !read.is_empty() && ends {
                 return Err("its answer is a question");
-            } else if brief && !working {
-                self.claim(at, read);
-            } else if sure && ends && self.reader.kind != Kind::Text {
+            } else if (brief && !working) || (sure && ends && self.reader.kind != Kind::Text) {
                 self.claim(at, read);
             } else if (sure || ends) && !read.is_empty() && self.found.is_empty() {
                 self.last = at;

@@ -2,6 +2,7 @@
 
 use super::{Extractor, MAX_MARKED, words};
 use crate::answer::Kind;
+use crate::answer::math::Math;
 use crate::answer::prose::Sentence;
 use crate::answer::reader::{Candidate, MAX_BYTES, Reader, letter};
 use crate::answer::words::{ASKING, Class, HEDGES, NEGATIONS};
@@ -35,6 +36,22 @@ impl Extractor<'_> {
             let others: Vec<Candidate> =
                 labelled.take(MAX_MARKED).flat_map(|sentence| sentence.result()).collect();
             self.found.extend(others);
+            return self.afterthoughts();
+        }
+        // A number on a line of its own, and then its explanation.
+        let is_literal =
+            |one: &Candidate| one.math().is_some_and(Math::is_literal) && !one.text.contains('=');
+        if let Some(leading) = self
+            .reader
+            .bare(first)
+            .filter(|read| read.iter().all(is_literal) && !text.contains('?'))
+        {
+            self.found = leading;
+            let concludes = Class("so therefore thus hence it")
+                .any(&sentence.bare[..sentence.bare.len().min(1)]);
+            if concludes || self.reader.bare(text).is_some() {
+                self.found.extend(self.stated(text));
+            }
             return self.afterthoughts();
         }
         let asks = sentence.bare.first().is_some_and(|word| ASKING.has(word))
