@@ -105,6 +105,17 @@ fn the_example_tasks_solution_meets_each_check_and_its_starting_point_meets_none
     assert!(goals.iter().all(|goal| goal["reason"].as_str().unwrap().ends_with("sorryAx")));
 }
 
+/// The project's own small export, as text.
+fn logic(lab: &Lab) -> String {
+    lab.fixture("lean/logic.ndjson.gz").shell("gzip -dc logic.ndjson.gz").expect(0).stdout
+}
+
+fn check_text(lab: &Lab, text: &str) -> Value {
+    let report = lab.write("export", text).json(&["run", "lean", "check", "export=@export"]);
+    assert_eq!(report["outcome"], "ok", "{report}");
+    report
+}
+
 /// Checks definitions of `Nat`s, added to the project's own small export. Returns the details.
 fn check_numbers(mut writer: Writer, values: &[usize]) -> Value {
     let lab = Lab::new();
@@ -114,10 +125,7 @@ fn check_numbers(mut writer: Writer, values: &[usize]) -> Value {
         let def = json!({"name": name, "levelParams": [], "type": nat, "value": value, "hints": "opaque"});
         writer.lines.push(json!({"def": def}).to_string());
     }
-    lab.fixture("lean/logic.ndjson.gz").write("more", writer.lines.join("\n"));
-    lab.shell("gzip -dc logic.ndjson.gz | cat - more > deep.ndjson").expect(0);
-    let mut report = lab.json(&["run", "lean", "check", "export=@deep.ndjson"]);
-    assert_eq!(report["outcome"], "ok", "{report}");
+    let mut report = check_text(&lab, &(logic(&lab) + &writer.lines.join("\n")));
     let findings = report["output"]["findings"].as_array().unwrap();
     assert!(findings.iter().all(|it| it.to_string().contains("nested too deeply")), "{findings:?}");
     report["output"]["details"].take()
@@ -173,4 +181,46 @@ fn deep_computations_are_undecided() {
         ))
     });
     assert_eq!(check_numbers(writer, &values)["undecided"], 4);
+}
+
+/// A `usize` has 32 bits here, and 64 where the plugin's own tests run.
+#[test]
+fn no_count_or_index_wraps_around() {
+    let lab = Lab::new();
+    let text = logic(&lab);
+    for key in ["bvar", "idx", "arg", "cidx", "numParams", "numFields", "numMinors", "nfields"] {
+        let (before, rest) = text.split_once(&format!("\"{key}\":")).unwrap();
+        let (number, after) = rest.split_at(rest.find([',', '}']).unwrap());
+        for wrong in [u32::MAX.into(), number.parse::<u64>().unwrap() + (1 << 32)] {
+            let report = check_text(&lab, &format!("{before}\"{key}\":{wrong}{after}"));
+            assert_eq!(report["output"]["verdict"], "fail", "{key} {wrong}");
+        }
+    }
+}
+
+#[test]
+fn fuel_and_memory_grow_linearly() {
+    let lab = Lab::new();
+    let cost = |count: u32| {
+        let mut writer = Writer::default();
+        let [eq, refl] = ["((@ Eq 1) Nat)", "((@ Eq.refl 1) Nat)"].map(|text| writer.term(text));
+        let [succ, mut term] = ["Nat.succ", "0"].map(|text| writer.term(text));
+        // Each theorem unfolds a definition, which builds on the one before.
+        for number in 1..=count {
+            let (name, nat) = (writer.name(&format!("n{number}")), writer.term("Nat"));
+            let value = writer.app(succ, term);
+            let def = json!({"name": name, "levelParams": [], "type": nat, "value": value, "hints": "opaque"});
+            writer.lines.push(json!({"def": def}).to_string());
+            term = writer.term(&format!("n{number}"));
+            let (name, half) = (writer.name(&format!("t{number}")), writer.app(eq, term));
+            let (ty, proof) = (writer.app(half, value), writer.app(refl, term));
+            let theorem = json!({"name": name, "levelParams": [], "type": ty, "value": proof});
+            writer.lines.push(json!({"thm": theorem}).to_string());
+        }
+        let report = check_text(&lab, &(logic(&lab) + &writer.lines.join("\n")));
+        assert_eq!(report["output"]["verdict"], "pass", "{report}");
+        ["fuel", "peak_memory"].map(|field| report[field].as_f64().unwrap())
+    };
+    let (small, large) = (cost(2_000), cost(20_000));
+    assert!(large[0] < 12.0 * small[0] && large[1] < 12.0 * small[1], "{small:?} {large:?}");
 }

@@ -102,6 +102,22 @@ impl Name {
     /// The constants that give a string literal its meaning.
     pub(crate) const TEXT: [Self; 3] = [Self::STRING, Self::OF_LIST, Self::OF_NAT];
 
+    /// The other constants that the kernel knows by name.
+    pub(crate) const OTHER_SPECIAL: [Self; 12] = [
+        Self::NAT,
+        Self::CHAR,
+        Self::LIST,
+        Self::QUOT,
+        Self::QUOT_MK,
+        Self::QUOT_LIFT,
+        Self::QUOT_IND,
+        Self::EAGER_REDUCE,
+        Self::OPT_PARAM,
+        Self::AUTO_PARAM,
+        Self::OUT_PARAM,
+        Self::SEMI_OUT_PARAM,
+    ];
+
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }

@@ -93,14 +93,16 @@ impl Kernel<'_> {
         Ok(self.terms.constant(Name::NAT))
     }
 
-    /// A literal must not inhabit whatever a file chooses to call `String`. So either that is trusted,
-    /// or the literal abbreviates a well-typed term.
+    /// A literal must not inhabit whatever a file chooses to call `String`, nor take part in defining
+    /// what it abbreviates. So either all of that is trusted, or it is declared and well typed by now.
     #[inline(never)]
     pub(super) fn type_of_string(&mut self) -> Result<Term> {
         self.type_of_constant(Name::STRING, LevelList::EMPTY)?;
         let inductive = self.declared.inductive(Name::STRING);
         let is_inhabited = inductive.is_some_and(|inductive| !inductive.constructors.is_empty());
-        if !(is_inhabited && (self.primitives.trusted)(Name::STRING)) {
+        let is_harmless =
+            |name| (self.primitives.trusted)(name) || self.export.find(name).is_none();
+        if !(is_inhabited && Name::TEXT.into_iter().all(is_harmless)) {
             self.spell("")?;
         }
         Ok(self.terms.constant(Name::STRING))

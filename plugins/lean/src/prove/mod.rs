@@ -1,14 +1,16 @@
 //! The `prove` tool: a submission against a challenge.
 
 mod compare;
+mod pins;
 mod report;
 mod trace;
 
 use std::io;
 
-use fumehood_sdk::{Result, Verdict, anyhow, bail, ensure, fs};
+use fumehood_sdk::{Decision, Finding, Result, Verdict, anyhow, bail, ensure, fs};
 
 use self::compare::Comparer;
+use self::pins::Pins;
 use self::report::Report;
 use self::trace::{Reach, Tracer};
 use crate::Prove;
@@ -33,26 +35,28 @@ pub(crate) fn run(input: &Prove) -> Result<Verdict> {
     let goals = goals(&store, &challenge, input.goals.as_deref())?;
     let allowed = allowed_axioms(&store, [&challenge, &standard], input.allowed_axioms.as_deref())?;
     let submission = store.read_file(&input.submission)?;
+    let primitives = pins::standard(&mut store, &challenge, &submission)?;
 
     let mut comparer = Comparer::new(&store, &submission, most);
-    let primitives = Name::ARITHMETIC.into_iter().chain(Name::TEXT);
-    let mut pinned: Vec<_> = primitives.map(|name| (name, &challenge)).collect();
-    pinned.extend(&allowed);
-    pinned.retain(|&(name, source)| source.find(name).and(submission.find(name)).is_some());
-    let mut forged = Vec::new();
-    pinned.retain(|&(name, source)| {
-        let objection = comparer.pinned(source, name);
-        objection.map(|objection| forged.push((name, objection))).is_none()
-    });
-    let trusted = |name| pinned.iter().any(|&(pinned, _)| pinned == name);
-    let outcomes = kernel::check(&store, &submission, most, &trusted);
+    let Pins { trusted, forged, unknown } =
+        Pins::new(&mut comparer, [&challenge, &primitives, &submission], &allowed);
+    let outcomes = kernel::check(&store, &submission, most, &|name| trusted.contains(&name));
 
     let allowed = allowed.iter().map(|&(name, _)| name).collect();
     let tracer = Tracer::new(&store);
     let (store, challenge, submission) = (&store, &challenge, &submission);
     let report =
         Report { store, challenge, submission, outcomes, forged, allowed, comparer, tracer };
-    Ok(report.verdict(&goals, &input.submission, hash(&input.challenge)?))
+    let mut verdict = report.verdict(&goals, &input.submission, hash(&input.challenge)?);
+    if verdict.verdict != Decision::Pass && !unknown.is_empty() {
+        let names: Vec<_> = unknown.iter().map(|&name| store.names.show(name)).collect();
+        verdict.findings.push(Finding::new(format!(
+            "these primitives are neither the challenge's nor Lean 4.33.0's, so they had no \
+             built-in meaning: {}; if they are genuine, export them with the challenge",
+            names.join(", ")
+        )));
+    }
+    Ok(verdict)
 }
 
 /// A wrong challenge is the asker's error, and must not count against a submission. Returns why the

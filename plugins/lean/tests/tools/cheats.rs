@@ -155,6 +155,7 @@ fn primitives_are_pinned() {
     let challenge = LIBRARY.clone().add("thm", "goal", "True", "True.intro");
     for (name, value) in [
         ("Nat.xor", "(fun a Nat (fun b Nat 0))"),
+        ("eagerReduce", "(fun t (sort u) (fun a t (let b t a b)))"),
         ("Char.ofNat", "(fun n Nat (Char.ofNat n))"),
         ("String.ofList", "(fun l ((@ List 0) Char) \"\")"),
     ] {
@@ -178,6 +179,55 @@ fn a_primitive_that_the_challenge_lacks_means_only_what_it_says() {
     };
     passes(&judge(&challenge(), &claiming("0")));
     fails(&judge(&challenge(), &claiming("2")), "type mismatch");
+}
+
+#[test]
+fn leans_own_primitives_compute_even_if_the_challenge_lacks_them() {
+    let claim = "((@ Eq 1) Nat (Nat.mul 4294967296 4294967296) 18446744073709551616)";
+    let proof = using(claim, "((@ Eq.refl 1) Nat 18446744073709551616)");
+    let honest = LIBRARY.clone().add("def", "answer", "Nat", "1").add("thm", "goal", ONE, &proof);
+    passes(&judge(&challenge(), &honest));
+
+    let verdict =
+        judge(&challenge(), &honest.set_term("Nat.mul", "value", "(fun a Nat (fun b Nat 0))"));
+    fails(&verdict, "type mismatch");
+    let advice = &verdict.findings.last().unwrap().message;
+    assert!(advice.contains("no built-in meaning: Nat.mul, "), "{advice}");
+}
+
+/// A literal abbreviates a call of `String.ofList`. If that may mention one, a string can be its own
+/// successor.
+#[test]
+fn a_literal_may_not_define_what_literals_mean() {
+    let strings = || {
+        let mut export = base().add("def", "Char", "Type", "Nat");
+        let string = export.writer.name("String");
+        let make = export.writer.name("String.mk");
+        let [ty, constructor] = ["Type", "(pi size Nat String)"].map(|it| export.writer.term(it));
+        let block = json!({"inductive": {"recs": [], "types": [{
+            "name": string, "levelParams": [], "type": ty, "numParams": 0, "numIndices": 0,
+            "numNested": 0, "isRec": false, "isReflexive": false, "all": [string], "ctors": [make],
+        }], "ctors": [{
+            "name": make, "levelParams": [], "type": constructor, "induct": string, "cidx": 0,
+            "numParams": 0, "numFields": 1,
+        }]}});
+        export.lines.push(block.to_string());
+        export
+    };
+    let size = "(proj String 0 \"\")";
+    let absurd = format!("((@ Eq 1) Nat {size} (Nat.succ {size}))");
+    let list = "((@ List 0) Char)";
+    let submission = strings()
+        .add("def", "Char.ofNat", "(pi n Nat Char)", "(fun n Nat n)")
+        .add(
+            "def",
+            "String.ofList",
+            &format!("(pi l {list} String)"),
+            &format!("(fun l {list} (String.mk (Nat.succ {size})))"),
+        )
+        .add("thm", "goal", ONE, &using(&absurd, &format!("((@ Eq.refl 1) Nat {size})")));
+    let verdict = judge(&strings().add("thm", "goal", ONE, &sorry(ONE)), &submission);
+    fails(&verdict, "String.ofList: unknown constant `String.ofList`");
 }
 
 #[test]

@@ -45,6 +45,13 @@ fn unsound_types_fail() {
 }
 
 #[test]
+fn a_hint_may_not_change_a_fields_type() {
+    let base = LOGIC.clone().add("def", "semiOutParam", "(pi a Type Type)", "(fun a Type Bool)");
+    let export = base.inductive("Type", 0, "(pi field (semiOutParam Nat) (pi field T T))");
+    fails(&export.check(), "`semiOutParam Nat` is not `Nat`");
+}
+
+#[test]
 fn every_claim_about_a_block_is_checked() {
     for (name, fields) in [
         ("Rose", &["numIndices", "numNested", "isRec", "isReflexive", "all", "ctors"][..]),

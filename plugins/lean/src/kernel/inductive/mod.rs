@@ -97,7 +97,7 @@ impl<'a> Kernel<'a> {
                 ty = self.reduce(ty, Effort::Full)?;
                 let binder = self.expect_pi(ty)?;
                 if block.members.is_empty() {
-                    let param = self.local_for(&mut block, binder);
+                    let param = self.local_for(&mut block, binder)?;
                     block.params.push(param);
                 }
                 ty = self.pass_param(&block, place, binder)?;
@@ -159,7 +159,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// A binder's local. As in Lean's recursors, its type loses hints such as `outParam`.
-    fn local_for(&mut self, block: &mut Block, binder: Binder<Term>) -> Term {
+    fn local_for(&mut self, block: &mut Block, binder: Binder<Term>) -> Result<Term> {
         let mut ty = binder.domain;
         while let (Some((Name::OPT_PARAM | Name::AUTO_PARAM, _)), &[inner, _])
         | (Some((Name::OUT_PARAM | Name::SEMI_OUT_PARAM, _)), &[inner]) =
@@ -167,13 +167,19 @@ impl<'a> Kernel<'a> {
         {
             ty = inner;
         }
-        self.local(block, binder.label, ty)
+        require!(
+            self.equal(binder.domain, ty)?,
+            "{} is not {}, so the hint is not Lean's",
+            self.terms.show(binder.domain),
+            self.terms.show(ty)
+        );
+        Ok(self.local(block, binder.label, ty))
     }
 
     /// Adds a binder's local to a list, and returns its body.
     fn enter(&mut self, block: &mut Block, at: Binder<Term>, list: &mut Vec<Term>) -> Result<Term> {
         self.terms.budget.spend(1)?;
-        let local = self.local_for(block, at);
+        let local = self.local_for(block, at)?;
         list.push(local);
         Ok(self.terms.instantiate(at.body, &[local]))
     }

@@ -183,7 +183,7 @@ impl<'a> Kernel<'a> {
         Ok(())
     }
 
-    /// Type-checks what was derived, which a redefined `outParam` could make ill typed.
+    /// Type-checks what was derived. As equality is not transitive, it is not sure to be well typed.
     fn recheck(&mut self, recursors: &[(&'a Constant, &'a Recursor)]) -> Result<()> {
         for (constant, _) in recursors {
             self.check_signature(constant)?;
