@@ -4,7 +4,6 @@ Usage: capsid.py [1f2n.cif.gz]
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,8 +11,8 @@ from pathlib import Path
 from timing import FUMEHOOD, ROOT, ROUNDS, Sample, measure
 
 ENTRY = ROOT / "../shared/data/capsid/1f2n.cif.gz"
-ENVIRONMENT = ROOT / ".tools/capsid-bench"
-GEMMI = "gemmi==0.7.5"
+# scripts/setup installs gemmi here.
+PYTHON = ROOT / ".tools/python/bin/python"
 ATOMS = "283800"
 PEER = """
 import sys, gemmi
@@ -27,20 +26,12 @@ print(structure[0].count_atom_sites())
 """
 
 
-def peer() -> Path:
-    """A Python that has gemmi."""
-    python = ENVIRONMENT / "bin/python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", GEMMI], check=True)
-    return python
-
-
 def main() -> int:
     entry = (Path(sys.argv[1]) if len(sys.argv) > 1 else ENTRY).resolve()
     if not entry.is_file():
         sys.exit(f"{entry} is missing; pass the path of the wwPDB's 1f2n.cif.gz")
-    python = peer()
+    if not PYTHON.exists():
+        sys.exit("gemmi is missing; run scripts/setup")
     run: list[str | Path] = [FUMEHOOD, "run", "capsid", "assemble", f"structure=@{entry}"]
     samples: dict[tuple[str, str], list[Sample]] = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -48,7 +39,7 @@ def main() -> int:
         measure(run, ATOMS, cache, Path(scratch))
         for kind in ["cif", "pdb"] * ROUNDS:
             commands: dict[str, list[str | Path]] = {
-                "gemmi": [python, "-c", PEER, entry, kind],
+                "gemmi": [PYTHON, "-c", PEER, entry, kind],
                 "capsid": [*run, f"write={kind}", "--out", "out"],
             }
             for name, command in commands.items():

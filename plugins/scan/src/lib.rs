@@ -69,7 +69,8 @@ pub struct Score {
     /// How many lines a finding may lie from a known place. At most 100.
     #[serde(default)]
     pub tolerance: usize,
-    /// Whether a finding that states no CWE misses a known vulnerability that has one.
+    /// Whether a finding that states no CWE, or more than three unrelated ones, misses a known
+    /// vulnerability that has one.
     #[serde(default)]
     pub require_cwe: bool,
     /// Whether `known` lists every vulnerability, so that any other finding is a false positive.

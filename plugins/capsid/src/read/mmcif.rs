@@ -147,7 +147,6 @@ impl Atoms {
                 insertion: letter(row.value(self.insertion), "insertion code")?,
             },
             sequence,
-
             line: row.line,
             occupancy: number_or(1.0, measured(row.value(self.occupancy)), "occupancy")?,
             b_factor: number_or(0.0, measured(row.value(self.b_factor)), "B factor")?,

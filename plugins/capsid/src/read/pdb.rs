@@ -73,17 +73,19 @@ impl Reader {
     fn remark_350(&mut self, text: &[u8], line: u32) -> Result<()> {
         let words: Vec<&[u8]> = text.split(u8::is_ascii_whitespace).collect();
         let text = words.into_iter().filter(|w| !w.is_empty()).collect::<Vec<_>>().join(&b' ');
-        if let Some(id) = after(&text, "BIOMOLECULE:") {
+        // Old entries put this before each list of chains but the first.
+        let text = after(&text, "IN ADDITION ").unwrap_or(&text);
+        if let Some(id) = after(text, "BIOMOLECULE:") {
             self.biomt.complete()?;
             self.biomolecule = Some(String::from_utf8_lossy(id.trim_ascii()).into_owned());
             self.listed = false;
-        } else if let Some(list) = after(&text, "APPLY THE FOLLOWING TO CHAINS") {
+        } else if let Some(list) = after(text, "APPLY THE FOLLOWING TO CHAINS") {
             self.biomt.complete()?;
             self.start_generator(line)?;
             self.add_chains(list)?;
-        } else if let Some(list) = after(&text, "AND CHAINS") {
+        } else if let Some(list) = after(text, "AND CHAINS") {
             self.add_chains(list)?;
-        } else if let Some(rest) = after(&text, "BIOMT") {
+        } else if let Some(rest) = after(text, "BIOMT") {
             if !self.listed {
                 self.start_generator(line)?;
             }
@@ -97,7 +99,7 @@ impl Reader {
             && text.split(|byte| b", ".contains(byte)).all(|name| name.len() <= 2)
         {
             // Old entries continue a list of chains without `AND CHAINS`.
-            self.add_chains(&text)?;
+            self.add_chains(text)?;
         }
         Ok(())
     }
@@ -191,7 +193,10 @@ fn atom(text: &[u8]) -> Result<Atom> {
         element: element(columns(text, 77, 78), name, residue),
         altloc: letter(columns(text, 17, 17), "alternative location")?,
         charge: match *columns(text, 79, 80) {
-            [digit, sign @ (b'+' | b'-')] | [sign, digit] => parse(&[sign, digit]).unwrap_or(0),
+            // Without a sign, these columns are the end of an old entry's line number.
+            [digit, sign @ (b'+' | b'-')] | [sign @ (b'+' | b'-'), digit] => {
+                parse(&[sign, digit]).unwrap_or(0)
+            }
             _ => 0,
         },
         hetero: after(text, "HETATM").is_some(),

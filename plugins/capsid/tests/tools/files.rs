@@ -44,6 +44,19 @@ fn ordinary_differences_give_the_same_result_and_file() {
 }
 
 #[test]
+fn an_old_entry_reads_like_a_new_one() {
+    let file = |text: &str| built("assemble", text, json!({"assembly": 2}), "pdb").1;
+    let list = "APPLY THE FOLLOWING TO CHAINS: B";
+    assert_eq!(file(&edit(PDB, list, &format!("IN ADDITION {list}"))), file(PDB));
+
+    // Columns 73 to 80 held the entry's id and the line's number.
+    let tailed = |tail: fn(usize) -> String| -> String {
+        PDB.lines().enumerate().map(|(n, line)| format!("{line:72.72}{}\n", tail(n))).collect()
+    };
+    assert_eq!(file(&tailed(|n| format!("1ABC{n:4}"))), file(&tailed(|_| String::new())));
+}
+
+#[test]
 fn a_fault_in_a_pdb_file_names_its_line() {
     for (from, to, line, cause) in [
         ("  16.880", "  16.8x0", 32, "x coordinate \"16.8x0\" is not a number"),

@@ -1,6 +1,7 @@
 //! The upper levels of an XML document, with line numbers. Like ROS's parser, it takes prefixes as
 //! parts of names, since real robots' files often do not declare them.
 
+use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -40,7 +41,10 @@ pub(super) fn parse(text: &str) -> Result<Element, Fault> {
             }
             Event::Eof if parents.is_empty() => return Ok(current),
             Event::Eof => return Err(current.fault("is never closed; is the file cut short?")),
-            Event::GeneralRef(entity) if parents.len() == 1 && !entity.is_char_ref() => {
+            // Any other entity could stand for a link or a collision shape.
+            Event::GeneralRef(entity)
+                if !entity.is_char_ref() && resolve_xml_entity(&entity).is_none() =>
+            {
                 return Err(invalid(line, "entities are not expanded; write the elements out"));
             }
             _ => {}

@@ -73,6 +73,7 @@ fn what_ros_reads_is_read() {
         TWIN.replace("</robot>", "<gazebo><sensor:camera/><link name='x'/>a & b</gazebo></robot>"),
         TWIN.replace("</robot>", "<transmission><joint name='left_lift'/></transmission></robot>"),
         TWIN.replace("</robot>", &nested),
+        TWIN.replace("</robot>", "&lt;&#160;</robot>"),
     ] {
         assert_eq!(pose(urdf, &[]).unwrap(), expected);
     }
@@ -108,6 +109,7 @@ fn a_malformed_robot_is_refused_with_its_line() {
         (TWIN.replace("</robot>", ""), ":3: <robot> is never closed"),
         (TWIN.replace("</robot>", "<link name='stray'/></robot>"), "one root"),
         (TWIN.replace("child link=\"left_thumb", "child link=\"left_hand"), "a second parent"),
+        (TWIN.replace("<collision>", "&shape;<collision>"), "entities are not expanded"),
         (TWIN.replace("0.2 1 0.3", "0.2 -1 0.3"), ":7: a box's size cannot be -1"),
         (format!("<robot>{many}</robot>"), "over the limit of 10000 links"),
         (" ".repeat((16 << 20) + 1), "over the limit of 16 MiB"),

@@ -48,7 +48,7 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         return false;
     }
     let name = name.to_lowercase();
-    (is_password_name(&name) || AMBIGUOUS.iter().any(|word| name.ends_with(word)))
+    (is_password_name(&name) || name == "pass" || AMBIGUOUS.iter().any(|word| name.ends_with(word)))
         && !name.ends_with("page_token")
         && !OPTIONS.iter().any(|verb| name.starts_with(verb))
 }
@@ -60,11 +60,12 @@ pub(super) fn named(name: &str, value: &Value) -> Option<Concern> {
         return None;
     }
     let has = |kind: fn(char) -> bool| text.contains(kind);
-    let generated = text.len() >= 8
+    let generated = text.len() >= 6
         && has(char::is_alphabetic)
         && has(char::is_numeric)
         && !has(char::is_whitespace);
-    let confidence = if generated { Confidence::Medium } else { Confidence::Low };
+    let confidence =
+        if generated && text.len() >= 8 { Confidence::Medium } else { Confidence::Low };
     let message = format!("`{name}` has a value that is written in the source");
     (generated || is_password_name(name))
         .then(|| Concern::new(Rule::Credential, confidence, message))
@@ -88,7 +89,10 @@ fn describes(name: &str, text: &str) -> bool {
         text.contains('_') && text.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let is_own_name =
         name != name.to_lowercase() && text.contains(['_', '-']) && words == letters(name);
-    mentions && (text.contains(' ') || is_variable || is_own_name)
+    // A few plain words in lower case may be the secret itself.
+    let is_plain = text.chars().all(|c| c.is_lowercase() || c == ' ') && !text.ends_with(' ');
+    let is_prose = text.contains(' ') && (!is_plain || words == letters(name));
+    mentions && (is_prose || is_variable || is_own_name)
 }
 
 /// A secret as the default of a lookup, or as the second of a user and a password.
@@ -120,14 +124,18 @@ pub(super) fn in_text(text: &str) -> Option<Concern> {
         return found(Confidence::High, "a private key");
     }
     let key = text.strip_prefix("Bearer ").unwrap_or(text);
+    let in_key = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     for (prefix, length, what) in FORMATS {
-        let in_key = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         if key
             .strip_prefix(prefix)
             .is_some_and(|rest| rest.len() >= *length && rest.chars().all(in_key))
         {
             return found(Confidence::High, what);
         }
+    }
+    let is_token = key.len() >= 16 && key.chars().all(|c| in_key(c) || ".~+/=".contains(c));
+    if text.starts_with("Bearer ") && is_token && key.contains(char::is_numeric) {
+        return found(Confidence::Medium, "a bearer token");
     }
     let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_alphanumeric() || "+:".contains(c));
     let (_, rest) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme))?;

@@ -14,17 +14,17 @@ const OLD_METHODS: &[&str] =
     &["SSL.SSLv2_METHOD", "SSL.SSLv3_METHOD", "SSL.TLSv1_METHOD", "SSL.TLSv1_1_METHOD"];
 const HASH_MODULES: &[&str] =
     &["hashlib.", "Crypto.Hash.", "Cryptodome.Hash.", "cryptography.hazmat.primitives.hashes."];
-const UNVERIFIED: &str = "ssl._create_unverified_context";
+const UNVERIFIED: &[&str] = &["ssl._create_unverified_context", "ssl._create_stdlib_context"];
+const CHECKS: &str =
+    "assert_hostname check_hostname ssl_verify validate_certs verify_certs verify_ssl";
 
 /// A value under a name: a keyword, a dictionary's key, a parameter's default or an attribute.
 pub(super) fn given(name: &str, value: &Value) -> Option<Concern> {
     let is_none = value.is(&["ssl.CERT_NONE"]) || value.as_text() == Some("CERT_NONE");
     let unverified = match name {
-        "check_hostname" | "verify_ssl" | "ssl_verify" | "verify_certs" | "validate_certs" => {
-            value.literal == Some(Literal::Bool(false))
-        }
+        _ if value.literal == Some(Literal::Bool(false)) => listed(CHECKS, name),
         "verify_mode" | "cert_reqs" | "ssl_cert_reqs" => is_none,
-        _ => value.is(&[UNVERIFIED]),
+        _ => value.is(UNVERIFIED),
     };
     if unverified {
         return Some(switched_off(name, Confidence::High));
@@ -61,7 +61,10 @@ fn certificate(call: &Call) -> Option<Concern> {
                 "WarningPolicy()",
             ])
         });
-    if call.callee.is(&[UNVERIFIED]) || accepts_any_key {
+    // Unlike a context's method, this function verifies nothing unless it is told to.
+    let wraps_blindly = call.callee.is(&["ssl.wrap_socket"])
+        && call.argument(3, &["server_side", "cert_reqs", ""]).is_none();
+    if call.callee.is(UNVERIFIED) || accepts_any_key || wraps_blindly {
         let message = format!("{} accepts any server", call.title());
         return Some(Concern::new(Rule::Certificate, Confidence::High, message));
     }
@@ -85,6 +88,9 @@ fn old_protocol(value: &Value) -> Option<Concern> {
 fn hash(call: &Call) -> Option<Concern> {
     let chosen = if call.callee.is(&["hashlib.new"]) {
         call.argument(0, &["name"])?.as_text()?
+    } else if call.callee.is(&["hashlib.file_digest"]) {
+        let digest = call.argument(1, &["digest"])?;
+        digest.as_text().or_else(|| digest.names.first()?.strip_prefix("hashlib."))?
     } else if call.callee.is_under(HASH_MODULES) {
         let mut functions = call.callee.names.iter().map(|name| name.trim_end_matches(".new"));
         functions.find_map(|name| name.rsplit('.').next().filter(|last| is_weak(last)))?

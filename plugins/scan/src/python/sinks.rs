@@ -9,7 +9,10 @@ const SHELLS: &str = "os.system os.popen os.popen2 os.popen3 os.popen4 subproces
     subprocess.getstatusoutput commands.getoutput commands.getstatusoutput \
     asyncio.create_subprocess_shell asyncio.subprocess.create_subprocess_shell";
 const PROCESSES: &str = "subprocess.Popen subprocess.call subprocess.check_call \
-    subprocess.check_output subprocess.run";
+    subprocess.check_output subprocess.run pty.spawn";
+/// How the names start of functions that take a program and its arguments one after another.
+const LAUNCHERS: &[&str] =
+    &["os.exec", "os.spawn", "os.posix_spawn", "asyncio.create_subprocess_exec"];
 const SHELL_PROGRAMS: &str = "sh bash dash ksh zsh cmd cmd.exe powershell pwsh";
 
 /// Functions and methods that take a query, whatever its text.
@@ -29,8 +32,8 @@ const LOADERS: &str = "pickle.load pickle.loads pickle.Unpickler _pickle.load _p
     yaml.unsafe_load yaml.unsafe_load_all yaml.full_load yaml.full_load_all";
 
 const FILE_FUNCTIONS: &str = "open io.open codecs.open gzip.open aiofiles.open os.open os.remove \
-    os.unlink os.rmdir os.mkdir os.makedirs os.listdir os.scandir os.chmod shutil.rmtree \
-    tarfile.open zipfile.ZipFile flask.send_file flask.send_from_directory \
+    os.unlink os.rmdir os.mkdir os.makedirs os.listdir os.scandir os.chmod os.walk shutil.rmtree \
+    shutil.unpack_archive tarfile.open zipfile.ZipFile flask.send_file flask.send_from_directory \
     fastapi.responses.FileResponse starlette.responses.FileResponse aiohttp.web.FileResponse";
 const TWO_FILE_FUNCTIONS: &str = "os.rename os.replace os.symlink shutil.copy shutil.copy2 \
     shutil.copyfile shutil.copytree shutil.move";
@@ -47,10 +50,11 @@ fn shell(call: &Call) -> Option<Concern> {
     let always = over_ssh || call.callee.is_listed(SHELLS);
     let flag = call.keyword(&["shell"]).map(|flag| &flag.literal);
     let asked = flag == Some(&Some(Literal::Bool(true)));
-    if !always && !asked && !call.callee.is_listed(PROCESSES) {
+    let launched = launched(call);
+    if !always && !asked && launched.is_none() && !call.callee.is_listed(PROCESSES) {
         return None;
     }
-    let command = call.argument(0, &["args", "cmd", "command"])?;
+    let command = launched.as_ref().or(call.argument(0, &["args", "cmd", "command"]))?;
     let flow = |data: &Value, sink: &str| {
         Concern::flow(Rule::Shell, data.taint(Hazard::Shell), &format!("{sink} {}", call.title()))
     };
@@ -76,6 +80,14 @@ fn shell(call: &Call) -> Option<Concern> {
     let program = words.first().filter(|one| one.taint(Hazard::Shell).origin == Origin::Remote)?;
     let chosen = command.items.is_some() || !command.built;
     flow(program, "the name of the program in").filter(|_| chosen)
+}
+
+/// A launcher's program and arguments, as the one list that `subprocess` would take.
+fn launched(call: &Call) -> Option<Value> {
+    let after_mode = call.positional.iter().skip(usize::from(call.callee.is_under(&["os.spawn"])));
+    let words =
+        after_mode.flat_map(|one| one.items.as_deref().unwrap_or(std::slice::from_ref(one)));
+    call.callee.is_under(LAUNCHERS).then(|| Value::list(words.cloned().collect()))
 }
 
 fn sql(call: &Call) -> Option<Concern> {

@@ -119,9 +119,17 @@ impl<'a> Analyser<'a> {
 
     /// An assignment with `=`, whose target's name may show it to be a setting or a secret.
     fn assign_written(&mut self, target: &'a Expr, value: &Value, statement: &Stmt) {
-        if let Some(name) = label(target) {
-            let concern = settings::assigned(name, value, !target.is_name_expr());
-            self.report(statement.range(), concern);
+        let pairs = match (target, &value.items) {
+            (Expr::Tuple(names), Some(items)) if names.len() == items.len() => {
+                names.iter().zip(items.iter()).collect()
+            }
+            _ => vec![(target, value)],
+        };
+        for (target, value) in pairs {
+            if let Some(name) = label(target) {
+                let concern = settings::assigned(name, value, !target.is_name_expr());
+                self.report(statement.range(), concern);
+            }
         }
         self.assign(target, value.clone());
     }

@@ -8,6 +8,9 @@ use super::{extent, weakness};
 use crate::Score;
 use crate::sarif::read::cwes_in;
 
+/// A finding with more families of CWEs than this is a guess at each, which `require_cwe` refuses.
+const MOST_FAMILIES: usize = 3;
+
 /// A known entry's lines, in a list that is sorted by the first.
 struct Span {
     first: usize,
@@ -84,10 +87,11 @@ impl<'a> Matcher<'a> {
         let (low, high) = (line.saturating_sub(slack), end.saturating_add(slack));
         let stated: BTreeSet<u32> =
             item.cwe.iter().flat_map(|cwe| cwes_in(cwe)).map(weakness::family).collect();
-        let fits = |known: &Known| match (known.weaknesses.is_empty(), stated.is_empty()) {
-            (true, _) => true,
-            (false, true) => known.safe || !self.input.require_cwe,
-            (false, false) => !known.weaknesses.is_disjoint(&stated),
+        let vague = self.input.require_cwe && !(1..=MOST_FAMILIES).contains(&stated.len());
+        let fits = |known: &Known| match known.weaknesses.is_empty() {
+            true => true,
+            false if vague && !known.safe => false,
+            false => stated.is_empty() || !known.weaknesses.is_disjoint(&stated),
         };
         let before = &spans[..spans.partition_point(|span| span.first <= high)];
         (before.iter().rev().take_while(|span| span.reach >= low))

@@ -68,7 +68,12 @@ fn only_the_right_place_and_weakness_earn_credit() {
         one
     };
     let every_cwe = changed(|one| one["properties"]["cwe"] = (1..200).collect());
+    let usual_cwes = changed(|one| one["properties"]["cwe"] = json!([22, 89, 94, 502, 798]));
+    let one_family = changed(|one| one["properties"]["cwe"] = json!([77, 88]));
     for (one, options, found) in [
+        (usual_cwes.clone(), json!({}), true),
+        (usual_cwes, json!({"require_cwe": true}), false),
+        (one_family, json!({"require_cwe": true}), true),
         (result("app/run.py", 6, 78), json!({}), false),
         (result("app/run.py", 6, 78), json!({"tolerance": 1}), true),
         (result("app/run.py", 5, 89), json!({}), false),
