@@ -17,7 +17,9 @@ const entry = fileURLToPath(new URL("entry.js", import.meta.url));
 
 async function bundle() {
   const manifest = join(project, "package.json");
-  const { name, version, description, main } = JSON.parse(readFileSync(manifest, "utf8").trimStart());
+  const { name, version, description, main } = JSON.parse(
+    readFileSync(manifest, "utf8").trimStart(),
+  );
   writeFileSync(join(work, "about.json"), JSON.stringify({ name, version, description }));
   const contract = join(dirname(createRequire(manifest).resolve("fumehood-sdk")), "tools.js");
   const { outputFiles, metafile } = await build({
@@ -47,11 +49,13 @@ async function bundle() {
 
   // For stacks: the file and line that each line of the bundle came from.
   const map = new SourceMap(JSON.parse(text(".map")));
-  const places = text(".js").split("\n").map((code, line) => {
-    const { originalSource: source, originalLine } = map.findEntry(line, code.length);
-    const hidden = !source || own(source) || source === relative(project, contract);
-    return hidden ? 0 : `${source}:${originalLine + 1}`;
-  });
+  const places = text(".js")
+    .split("\n")
+    .map((code, line) => {
+      const { originalSource: source, originalLine } = map.findEntry(line, code.length);
+      const hidden = !source || own(source) || source === relative(project, contract);
+      return hidden ? 0 : `${source}:${originalLine + 1}`;
+    });
   // On the first line, so that the others keep their numbers.
   return `globalThis.fumehoodPlaces = ${JSON.stringify(places)}; ${text(".js")}`;
 }

@@ -9,7 +9,10 @@ function explain(error) {
   if (error instanceof ToolError) return error.message;
   if (!(error instanceof Error)) return `uncaught ${String(error?.message ?? error)}`;
   const frames = [...String(error.stack).matchAll(/^(.*)@.*bundle\.js:(\d+):\d+$/gm)]
-    .map(([, name, line]) => [name.replace(/^.*\*|[/<]+$/g, ""), globalThis.fumehoodPlaces[line - 1]])
+    .map(([, name, line]) => [
+      name.replace(/^.*\*|[/<]+$/g, ""),
+      globalThis.fumehoodPlaces[line - 1],
+    ])
     .filter(([, place]) => place)
     .map(([name, place]) => `\n    at ${name ? `${name} (${place})` : place}`);
   const cause = error.cause instanceof Error ? `\ncaused by ${explain(error.cause)}` : "";

@@ -43,7 +43,8 @@ export function verifier(about, run) {
 
 function jsonSchema(name, schema, side) {
   const convert = schema?.["~standard"]?.jsonSchema?.[side];
-  if (!convert) throw new ToolError(`the ${side} of ${name} must be a schema, such as z.object({})`);
+  if (!convert)
+    throw new ToolError(`the ${side} of ${name} must be a schema, such as z.object({})`);
   // The host runs patterns, and cannot backtrack. The plugin still checks the ones left out.
   const backtracks = /\(\?<?[=!]|\\[1-9k]|\\p\{/;
   const keep = (key, value) =>
@@ -55,7 +56,13 @@ function jsonSchema(name, schema, side) {
 export function describe(module) {
   const names = Object.keys(module).filter((name) => declared.has(module[name]));
   return names.sort().map((name) => {
-    const { description = "", input, output, verifier = false, readOnly = false } = declared.get(module[name]);
+    const {
+      description = "",
+      input,
+      output,
+      verifier = false,
+      readOnly = false,
+    } = declared.get(module[name]);
     const fields = jsonSchema(name, input, "input");
     if (fields.type && fields.type !== "object") {
       throw new ToolError(`the input of ${name} must be an object, such as z.object({})`);
@@ -95,7 +102,9 @@ export async function call(module, name, text) {
   if (!about) throw new ToolError(`this plugin has no tool named ${JSON.stringify(name)}`);
   let result = await module[name](await checked(about.input, JSON.parse(text), "input"));
   if (about.verifier && !(result instanceof Verdict)) {
-    throw new ToolError(`a verifier returns a Verdict, and this one returned ${JSON.stringify(result)}`);
+    throw new ToolError(
+      `a verifier returns a Verdict, and this one returned ${JSON.stringify(result)}`,
+    );
   }
   if (about.output) result = await checked(about.output, result, "output");
   return JSON.stringify(result ?? null, exact);

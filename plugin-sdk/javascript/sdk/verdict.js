@@ -15,7 +15,11 @@ export class Verdict {
     this.verdict = verdict;
     this.summary = summary;
     this.score = score;
-    this.findings = findings.map(({ message, file = null, line = null }) => ({ message, file, line }));
+    this.findings = findings.map(({ message, file = null, line = null }) => ({
+      message,
+      file,
+      line,
+    }));
     this.details = details;
   }
 

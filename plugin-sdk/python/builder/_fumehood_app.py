@@ -6,18 +6,19 @@ is at /0, its dependencies are at /1, and this folder is at /2, with `package.js
 
 import contextlib
 import importlib
+import importlib.machinery
 import json
 import linecache
 import logging
+import os
 import re
 import sys
 import traceback
 from pathlib import Path
 
 from _fumehood_preload import preload
-from componentize_py_types import Err
+from componentize_py_types import Err  # type: ignore[import-not-found]
 from fumehood_sdk._tools import TOOLS, Error
-from wit_world import exports
 
 PROJECT, HERE = Path("/0"), Path("/2")
 MACHINERY = ("/2/", "/0/fumehood_sdk/_tools.py", "<frozen importlib", "/python/importlib/__init__")
@@ -50,7 +51,9 @@ def forget_files() -> None:
     sys.meta_path.remove(importlib.machinery.PathFinder)
 
 
-class Tools(exports.Tools):
+class Tools:
+    """`fumehood:plugin/tools`."""
+
     def describe(self) -> str:
         return DESCRIPTION
 
@@ -58,6 +61,9 @@ class Tools(exports.Tools):
         try:
             if tool not in TOOLS:
                 raise Error(f"this plugin has no tool named {tool!r}")
+            if folder := os.environ.get("PWD"):
+                with contextlib.suppress(OSError):
+                    os.chdir(folder)
             return TOOLS[tool].call(input)
         except BaseException as error:  # noqa: BLE001 - whatever escapes is a bare trap
             raise Err(explain(error).encode(errors="backslashreplace").decode()) from None

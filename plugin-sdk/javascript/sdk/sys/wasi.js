@@ -39,7 +39,12 @@ function at(path, action) {
 /** Calls `action` with an open descriptor, which is closed afterwards. */
 function opened(path, flags, action) {
   return at(path, (folder, rest) => {
-    const file = folder.openAt(FOLLOW, rest, flags, flags.create ? { write: true } : { read: true });
+    const file = folder.openAt(
+      FOLLOW,
+      rest,
+      flags,
+      flags.create ? { write: true } : { read: true },
+    );
     try {
       return action(file);
     } finally {
@@ -72,7 +77,8 @@ export const write = (path, bytes) =>
 export const list = (path) =>
   opened(path, { directory: true }, (folder) => {
     const [entries, names] = [folder.readDirectory(), []];
-    for (let entry; (entry = entries.readDirectoryEntry()); ) names.push(entry.name);
+    const next = () => entries.readDirectoryEntry();
+    for (let entry = next(); entry; entry = next()) names.push(entry.name);
     close(entries);
     return names.sort();
   });
