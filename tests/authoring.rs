@@ -11,7 +11,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::common::{BINARY, Lab, Output, checkout, files_in, holds, optional};
+use crate::common::{BINARY, Lab, Output, checkout, files_in, holds, kept, optional};
 use tutorial::Tutorial;
 
 /// Runs a line of shell in a folder of the lab, with `fumehood`, the toolchains and their registries
@@ -36,6 +36,13 @@ fn with_toolchains(lab: &Lab, command: &mut Command) {
     command.env("PATH", path.unwrap()).env("HOME", lab.path("home"));
 }
 
+/// Gives the project the `target` folder of the last test run, so that it builds only what has changed.
+fn keep_builds(lab: &Lab, name: &str, builders: &[&str]) -> fs::File {
+    let (folder, lock) = kept(&format!("authoring-{name}"), builders);
+    std::os::unix::fs::symlink(folder, lab.path("sorted/target")).unwrap();
+    lock
+}
+
 /// Edits a file of the lab.
 fn edit(lab: &Lab, name: &str, change: impl FnOnce(String) -> String) {
     lab.write(name, change(fs::read_to_string(lab.path(name)).unwrap()));
@@ -51,9 +58,16 @@ fn failures(checks: &[Value]) -> Vec<String> {
 }
 
 /// Follows the tutorial with more tools beside the generated one, and then tests those.
-fn follow_with_extras(lab: &Lab, language: &str, fixtures: &str, import: impl FnOnce()) {
+fn follow_with_extras(
+    lab: &Lab,
+    language: &str,
+    fixtures: &str,
+    import: impl FnOnce(),
+) -> fs::File {
     let mut tutorial = Tutorial::new(lab, language);
     tutorial.follow_until("Build it");
+    let lock =
+        keep_builds(lab, fixtures, &["host/cli/src/author/build", "host/cli/src/python", "wit"]);
     let fixtures = checkout("fixtures/authoring").join(fixtures);
     for (path, bytes) in files_in(&fixtures) {
         lab.write(Path::new("sorted").join(path.strip_prefix(&fixtures).unwrap()), bytes);
@@ -73,6 +87,7 @@ fn follow_with_extras(lab: &Lab, language: &str, fixtures: &str, import: impl Fn
     // Printing a traceback looks for no file.
     let thrown = lab.json(&["run", "sorted/sorted.wasm", "stumble", "how=throw"]);
     assert_eq!((&thrown["outcome"], &thrown["denied"]), (&"error".into(), &Value::Array(vec![])));
+    lock
 }
 
 #[test]
@@ -82,6 +97,7 @@ fn the_tutorial_works_in_rust_and_builds_the_same_anywhere() {
     let read = |name: &str| fs::read(lab.path(name)).unwrap();
     let mut tutorial = Tutorial::new(&lab, "Rust");
     tutorial.follow_until("Build it");
+    let _lock = keep_builds(&lab, "rust", &[]);
     let lock = read("sorted/Cargo.lock");
     assert!(fs::read_to_string(lab.path("sorted/src/lib.rs")).unwrap().lines().count() < 30);
     tutorial.follow_until("Find a hole");
@@ -114,7 +130,7 @@ fn the_tutorial_works_in_rust_and_builds_the_same_anywhere() {
 #[test]
 fn the_tutorial_works_in_python_and_the_probes_find_each_hole() {
     let lab = Lab::new();
-    follow_with_extras(&lab, "Python", "python", || {
+    let _lock = follow_with_extras(&lab, "Python", "python", || {
         edit(&lab, "sorted/plugin.py", |source| source + "import extras\n");
         edit(&lab, "sorted/pyproject.toml", |text| text.replace("[]", "[\"packaging==25.0\"]"));
     });
@@ -132,7 +148,7 @@ fn the_tutorial_works_in_python_and_the_probes_find_each_hole() {
 #[test]
 fn the_tutorial_works_in_javascript() {
     let lab = Lab::new();
-    follow_with_extras(&lab, "JavaScript", "js", || {
+    let _lock = follow_with_extras(&lab, "JavaScript", "js", || {
         edit(&lab, "sorted/plugin.js", |source| source + "export * from './extras.js';\n");
     });
     let native = r#"import { check } from "./plugin.js";

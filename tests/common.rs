@@ -34,6 +34,28 @@ pub(crate) fn left_out(why: &str) {
     writeln!(std::io::stderr(), "left out: {test}: {why}").unwrap();
 }
 
+/// A folder that outlives the tests, for what is slow to build from these parts of the checkout. It is
+/// emptied when they change, and no other process has it while the file is open.
+pub(crate) fn kept(name: &str, sources: &[&str]) -> (PathBuf, fs::File) {
+    let outer = Path::new(env!("CARGO_TARGET_TMPDIR")).join("kept").join(name);
+    let (folder, stamp) = (outer.join("built"), outer.join("sources"));
+    fs::create_dir_all(&folder).unwrap();
+    let lock = fs::File::create(outer.join("lock")).unwrap();
+    lock.lock().unwrap();
+    let mut digest = blake3::Hasher::new();
+    for (path, bytes) in sources.iter().flat_map(|source| files_in(&checkout(source))) {
+        if !path.iter().any(|part| part == "__pycache__" || part == ".ruff_cache") {
+            digest.update(&bytes);
+        }
+    }
+    if !fs::read(&stamp).is_ok_and(|old| old == digest.finalize().as_bytes()) {
+        fs::remove_dir_all(&folder).unwrap();
+        fs::create_dir(&folder).unwrap();
+        fs::write(stamp, digest.finalize().as_bytes()).unwrap();
+    }
+    (folder, lock)
+}
+
 /// The path of fixtures/guests/probe, built.
 pub(crate) fn probe() -> &'static str {
     static PATH: LazyLock<String> = LazyLock::new(|| {

@@ -4,14 +4,13 @@ mod install;
 mod limits;
 mod workspace;
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::common::{BINARY, Lab, Output, checkout, files_in, left_out};
+use crate::common::{BINARY, Lab, Output, kept, left_out};
 
 /// A FUMEHOOD_PLUGINS folder that has python, with sympy, compiled in the labs' cache. It is built
 /// again only when its sources change. With no Python or no index, the test is left out.
@@ -21,21 +20,8 @@ pub(crate) fn python() -> Option<&'static Path> {
 }
 
 fn install_once() -> Result<PathBuf, String> {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("python");
-    let (plugins, stamp) = (folder.join("plugins"), folder.join("sources"));
-    fs::create_dir_all(&folder).unwrap();
-    let lock = File::create(folder.join("lock")).unwrap();
-    lock.lock().unwrap();
-
-    let mut sources = blake3::Hasher::new();
-    for (path, bytes) in ["host/cli/src/python", "wit"].iter().flat_map(|p| files_in(&checkout(p)))
-    {
-        if !path.to_string_lossy().contains("_cache") {
-            sources.update(&bytes);
-        }
-    }
-    let sources = sources.finalize();
-    if fs::read(&stamp).is_ok_and(|old| old == sources.as_bytes()) && plugins.exists() {
+    let (plugins, _lock) = kept("python", &["host/cli/src/python", "wit"]);
+    if plugins.join("python.wasm").exists() {
         return Ok(plugins);
     }
     let installed = Output::of(installer(&Lab::new(), &plugins).args(["--with", "sympy"]));
@@ -43,7 +29,6 @@ fn install_once() -> Result<PathBuf, String> {
         return Err(installed.stderr);
     }
     installed.expect(0).says("installed python with mpmath==");
-    fs::write(stamp, sources.as_bytes()).unwrap();
     Ok(plugins)
 }
 

@@ -52,6 +52,15 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
     variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual)
 }
 
+/// The absolute folder for the build tools that are installed on first use.
+pub(crate) fn tools_folder() -> Result<PathBuf> {
+    let cache = cache_folder().ok_or_else(|| {
+        let message = "there is no home folder to keep build tools in";
+        Refusal::new(message, "name a folder with FUMEHOOD_CACHE")
+    })?;
+    Ok(std::path::absolute(cache)?.join("tools"))
+}
+
 pub(crate) struct Context {
     pub(crate) console: Arc<Console>,
     pub(crate) json: bool,

@@ -1,7 +1,7 @@
 //! Builds and installs the `python` tool: CPython, the program in guest/, and any added packages.
 
 mod binary;
-mod packages;
+pub(crate) mod packages;
 mod stack;
 pub(crate) mod toolchain;
 
@@ -15,6 +15,7 @@ use serde_json::json;
 
 use crate::console::{Echo, Tone};
 use crate::context::{Context, Refusal};
+use packages::Wanted;
 use toolchain::App;
 
 const NAME: &str = "python";
@@ -46,11 +47,10 @@ const SOURCES: &[(&str, &str)] = embed![
 /// Installs the tool with exactly these pip requirements, in place of any earlier one, and reports
 /// that. Nothing is replaced until the new one has run.
 pub(crate) fn install(with: &[String], context: &Context) -> Result<u8> {
-    packages::check(with)?;
     let installed = Installed::here()?;
     let work = tempfile::tempdir().context("cannot make a temporary folder")?;
     let (app, site) = (work.path().join("app"), work.path().join("packages"));
-    let packages = packages::fetch(context, with, &site)?;
+    let packages = packages::fetch(context, &Wanted::Requirements(with), Path::new("."), &site)?;
     context.console.note("building python, which takes about a minute");
     let guest = build(context, &app, &site, &describe(&packages)?)?;
     try_out(context, &guest, &work.path().join("store"))?;

@@ -1,11 +1,11 @@
-//! The packages that `--with` asks for, as pure-Python wheels for the guest's interpreter.
+//! The packages that `--with` or a project asks for, as pure-Python wheels for the guest's interpreter.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use super::toolchain::{self, run};
 use crate::context::{Context, Refusal};
@@ -32,25 +32,42 @@ runpy.run_module("pip", run_name="__main__")"#;
 /// How many of the packages that pip could not find are looked into.
 const MAX_SUSPECTS: usize = 8;
 
-/// Refuses what pip would not take as a requirement.
-pub(super) fn check(requirements: &[String]) -> Result<()> {
-    match requirements.iter().find(|text| text.trim().is_empty() || text.trim().starts_with('-')) {
-        Some(text) => Err(Refusal::new(
-            format!("{text:?} is not a package"),
-            "give --with a pip requirement, such as sympy or 'sympy==1.14.0'",
-        ))?,
-        None => Ok(()),
+/// What pip is asked for.
+pub(crate) enum Wanted<'a> {
+    Requirements(&'a [String]),
+    /// Those in a requirements file.
+    File(&'a str),
+}
+
+impl Wanted<'_> {
+    /// Refuses what pip would not take as a requirement.
+    fn arguments(&self) -> Result<Vec<String>> {
+        let requirements = match self {
+            Self::File(path) => return Ok(vec![format!("--requirement={path}")]),
+            Self::Requirements(requirements) => requirements,
+        };
+        let is_odd = |text: &&String| text.trim().is_empty() || text.trim().starts_with('-');
+        match requirements.iter().find(is_odd) {
+            Some(text) => Err(Refusal::new(
+                format!("{text:?} is not a package"),
+                "give a pip requirement, such as sympy or 'sympy==1.14.0'",
+            ))?,
+            None => Ok(requirements.to_vec()),
+        }
     }
 }
 
-/// Unpacks the packages and their dependencies into a folder. Returns each as `NAME==VERSION`.
-pub(super) fn fetch(
+/// Unpacks the packages and their dependencies `into` a folder, and returns each as `NAME==VERSION`.
+/// Relative paths start `from` another.
+pub(crate) fn fetch(
     context: &Context,
-    requirements: &[String],
+    wanted: &Wanted<'_>,
+    from: &Path,
     into: &Path,
 ) -> Result<Vec<String>> {
-    fs::create_dir_all(into)?;
-    if requirements.is_empty() {
+    let arguments = wanted.arguments()?;
+    fs::create_dir_all(into).with_context(|| format!("cannot make {}", into.display()))?;
+    if arguments.is_empty() {
         return Ok(Vec::new());
     }
     let tool = toolchain::componentize_py(context)?;
@@ -58,7 +75,7 @@ pub(super) fn fetch(
     context.console.doing("fetching packages");
     let mut install = pip();
     install.args(["install", "--no-compile", "--no-warn-conflicts", "--progress-bar=off"]);
-    install.args(PURE).arg("--target").arg(into).arg("--").args(requirements);
+    install.args(PURE).arg("--target").arg(into).args(arguments).current_dir(from);
     if let Err(said) = run(&mut install)? {
         let mut native = Vec::new();
         for name in suspects(&said).into_iter().take(MAX_SUSPECTS) {

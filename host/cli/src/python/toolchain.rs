@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result};
 
-use crate::context::{Context, Refusal, cache_folder};
+use crate::context::{Context, Refusal, tools_folder};
 use crate::wit;
 
 const VERSION: &str = "0.25.1";
@@ -20,12 +20,8 @@ except AssertionError as error: raise SystemExit(str(error))";
 
 /// The pinned componentize-py, which is installed on first use. It has a virtual environment to
 /// itself, so `python` is beside it, with pip.
-pub(crate) fn componentize_py(context: &Context) -> Result<PathBuf> {
-    let cache = cache_folder().ok_or_else(|| {
-        let message = "there is no home folder to keep build tools in";
-        Refusal::new(message, "name a folder with FUMEHOOD_CACHE")
-    })?;
-    let tools = std::path::absolute(cache)?.join("tools");
+pub(super) fn componentize_py(context: &Context) -> Result<PathBuf> {
+    let tools = tools_folder()?;
     let folder = tools.join(format!("componentize-py-{VERSION}"));
     let (program, whole) = (folder.join("bin/componentize-py"), folder.join("whole"));
     let unwritable = |error| {

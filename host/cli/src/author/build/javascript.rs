@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::{Built, Script, failed_to_load, process};
 use crate::author::project::PackageJson;
 use crate::author::{Project, embedded, files};
-use crate::context::{Context, Refusal, cache_folder};
+use crate::context::{Context, Refusal, tools_folder};
 use crate::wit;
 
 pub(super) const SCRIPT: Script = Script { builder: "javascript", sources, build };
@@ -81,13 +81,9 @@ fn has_dependencies(project: &Project) -> Result<bool> {
 
 /// The folder of the pinned build tools, which are installed on first use.
 fn builder(context: &Context) -> Result<PathBuf> {
-    let cache = cache_folder().ok_or_else(|| {
-        let message = "there is no home folder to keep build tools in";
-        Refusal::new(message, "name a folder with FUMEHOOD_CACHE")
-    })?;
     let pins = embedded::under(SCRIPT.builder).filter(|(path, _)| MANIFESTS.contains(path));
     let pins = BlobRef::of(pins.map(|(_, text)| text).collect::<String>().as_bytes()).digest;
-    let folder = std::path::absolute(cache)?.join(format!("tools/componentize-js-{pins:.12}"));
+    let folder = tools_folder()?.join(format!("componentize-js-{pins:.12}"));
     let _lock = files::lock(&folder)?;
     embedded::unpack(SCRIPT.builder, &folder)?;
     if !folder.join("whole").exists() {

@@ -1,7 +1,7 @@
 //! Building a Python project with componentize-py.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
@@ -9,6 +9,7 @@ use super::{Built, Script, failed_to_load};
 use crate::author::project::PyProject;
 use crate::author::{Project, embedded, files};
 use crate::context::{Context, Refusal};
+use crate::python::packages::{self, Wanted};
 use crate::python::toolchain::{self, App};
 
 pub(super) const SCRIPT: Script = Script { builder: "python", sources, build };
@@ -89,27 +90,12 @@ fn install(context: &Context, project: &Project, dependencies: &[String]) -> Res
     if site.exists() {
         fs::remove_dir_all(&site).with_context(|| format!("cannot remove {}", site.display()))?;
     }
-    fs::create_dir(&site).with_context(|| format!("cannot make {}", site.display()))?;
-    match locked {
-        Some(_) => pip(context, project, &site, &["--requirement".into(), REQUIREMENTS.into()])?,
-        None if dependencies.is_empty() => {}
-        None => pip(context, project, &site, &[&["--".to_owned()], dependencies].concat())?,
-    }
+    let requirements = if locked.is_some() {
+        Wanted::File(REQUIREMENTS)
+    } else {
+        Wanted::Requirements(dependencies)
+    };
+    packages::fetch(context, &requirements, &project.root, &site)?;
     files::replace(&record, &wanted)?;
     Ok(site)
-}
-
-fn pip(context: &Context, project: &Project, site: &Path, wanted: &[String]) -> Result<()> {
-    let mut pip = toolchain::pip(&toolchain::componentize_py(context)?);
-    context.console.doing("installing dependencies");
-    pip.current_dir(&project.root).args(["install", "--no-compile", "--target"]).arg(site);
-    // Only wheels that hold no native code.
-    pip.args(["--only-binary=:all:", "--platform=any", "--implementation=py", "--abi=none"]);
-    pip.args(["--python-version", PYTHON]).args(wanted);
-    Ok(toolchain::run(&mut pip)?.map_err(|why| {
-        Refusal::new(
-            format!("pip cannot install the dependencies of {}:\n{why}", project.name),
-            "check each name and version; only pure-Python wheels work, so NumPy and others with native code do not",
-        )
-    })?)
 }
