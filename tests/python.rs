@@ -109,6 +109,15 @@ fn a_run_replays_elsewhere_and_observes_nothing_that_the_code_does_not() {
 }
 
 #[test]
+fn without_json_stdout_is_the_codes_own() {
+    let Some(sandbox) = Sandbox::new() else { return };
+    let code = "code=import sys; print('out'); print('err', file=sys.stderr)";
+    let mut run = sandbox.lab.command(&["run", "python", code]);
+    let ran = Output::of(run.env("FUMEHOOD_PLUGINS", sandbox.plugins)).expect(0).says("err\n");
+    assert_eq!(ran.stdout, "out\n");
+}
+
+#[test]
 fn a_traceback_has_the_codes_lines_and_no_others() {
     let Some(sandbox) = Sandbox::new() else { return };
     sandbox.lab.write("helper.py", "open('missing.txt')\n");

@@ -20,10 +20,12 @@ fn a_missing_python3_or_index_is_named() {
         install
     };
     Output::of(install().env("PATH", "")).expect(125).says("python3 is not installed");
-    if python().is_some() {
-        let offline = Output::of(install().env("PIP_NO_INDEX", "1").env("PIP_NO_CACHE_DIR", "1"));
-        offline.expect(125).says("pip cannot install componentize-py").says("PIP_INDEX_URL");
-    }
+    // An environment with no pip is quick to make, and fails at the same step as one with no index.
+    let real = "#!/bin/sh\nPATH=${PATH#*:} exec python3 \"$@\" --without-pip\n";
+    lab.write("bin/python3", real).shell("chmod +x bin/python3").expect(0);
+    let path = format!("{}:{}", lab.path("bin").display(), std::env::var("PATH").unwrap());
+    let offline = Output::of(install().env("PATH", path)).expect(125);
+    offline.says("pip cannot install componentize-py").says("PIP_INDEX_URL");
 }
 
 /// Writes a wheel with no code, into the lab's folder `index`, in the layout of a package index.

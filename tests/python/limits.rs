@@ -31,6 +31,7 @@ fn runaway_recursion_is_a_short_error() {
     let Some(sandbox) = Sandbox::new() else { return };
     for code in [
         "def f(): g()\ndef g(): f()\nf()",
+        "import functools\n@functools.cache\ndef f(n): f(n + 1)\nf(0)",
         "import functools, sys; sys.setrecursionlimit(10**9)\n@functools.cache\ndef f(n): f(n + 1)\nf(0)",
         "class A:\n  def __getattr__(self, name): return self.other\nA().x",
         "class A:\n  def __repr__(self): return f'{self!r}'\nprint(A())",
@@ -90,6 +91,9 @@ fn what_the_sandbox_lacks_is_not_blamed_on_the_code() {
         ("import os; os.fork()", "subprocesses"),
         ("import multiprocessing; multiprocessing.Pool(2)", "subprocesses"),
         ("import concurrent.futures as f; f.ThreadPoolExecutor().submit(print)", "threads"),
+        ("import concurrent.futures as f; f.ProcessPoolExecutor()", "subprocesses"),
+        ("import hashlib; hashlib.pbkdf2_hmac", "native extensions"),
+        ("import os; os.dup(1)", "duplicate file descriptors"),
         ("import socket; socket.socket()", "sockets"),
         (&fetch("http"), "sockets"),
         (&fetch("https"), "sockets"),
@@ -99,6 +103,7 @@ fn what_the_sandbox_lacks_is_not_blamed_on_the_code() {
         assert!(ran.text("error").starts_with("unsupported: "), "{code}");
         assert!(!ran.text("stderr").contains("<sandbox"), "{}", ran.text("stderr"));
     }
+    sandbox.run("import tarfile; tarfile.open('a.xz', 'w:xz')").has("error", "unsupported: ");
     let own = sandbox.run("try: import numpy\nexcept ImportError: 1 / 0").ends("error");
     assert_eq!(own.text("error"), "ZeroDivisionError: division by zero");
     sandbox.run("import networkx").ends("error").has("error", "fumehood install python --with");

@@ -21,7 +21,7 @@ pub(crate) struct LimitOptions {
     /// Wall time [default: 120s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
-    /// Native stack [default: 32MiB]
+    /// Native stack [default: 64MiB]
     #[arg(long, value_name = "SIZE")]
     stack: Option<Size>,
     /// Stdout, stderr and the result together [default: 64MiB]

@@ -60,6 +60,6 @@ impl Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { fuel: 100_000_000_000, stack: 32 << 20, timeout_us: 120_000_000 }
+        Self { fuel: 100_000_000_000, stack: 64 << 20, timeout_us: 120_000_000 }
     }
 }

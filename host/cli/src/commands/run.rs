@@ -113,12 +113,17 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let (store, runtime, console) = (context.store()?, context.runtime(false), &context.console);
     let out = out.map(|folder| Out::prepare(&runtime, &store, &mut call, &folder)).transpose()?;
     let mut watch = console.watch(Echo::Nothing);
-    let is_command = runtime.describe(&call.guest, watch.clone())?.kind == GuestKind::Command;
+    let description = runtime.describe(&call.guest, watch.clone())?;
+    let is_command = description.kind == GuestKind::Command;
+    // A tool that returns nothing, such as python, leaves stdout free for what it prints.
+    let tool = description.tool(call.guest.name(), call.tool.as_deref()).ok();
+    let schema = tool.and_then(|tool| tool.output_schema.as_ref());
+    let prints = is_command || schema.is_some_and(|schema| schema["type"] == "null");
     if is_command {
         call.stdin = Some(Box::new(io::stdin()));
     }
     if !context.json {
-        watch = console.watch(if is_command { Echo::Stdio } else { Echo::Log });
+        watch = console.watch(if prints { Echo::Stdio } else { Echo::Log });
     }
     console.give_up_at(Instant::now().checked_add(call.budget.timeout()));
     let run = runtime.run(&store, call, watch.clone())?;
@@ -132,6 +137,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         let replay = replayed.as_ref().and_then(|replay| Some(replay.as_ref().ok()?.status));
         console.json(&Printed { report: run.report(), replay });
     } else {
+        if let Some(output) = run.output.as_ref().filter(|output| !(prints && *output == "null")) {
+            console.out(&text::indented(output));
+        }
         print(console, &run, &words);
     }
     let Some(replayed) = replayed.transpose()? else {
@@ -206,11 +214,8 @@ fn read_input(given: String) -> Result<String> {
         .ok_or_else(|| Refusal::new(format!("{name} is not Unicode text"), "save it as UTF-8"))?)
 }
 
-/// A tool's result goes to stdout, and all else to stderr, ending with one line that has the run id.
+/// Says on stderr how it ended, and last in one line that has the run id.
 fn print(console: &Console, run: &Run, words: &[String]) {
-    if let Some(output) = &run.output {
-        console.out(&text::indented(output));
-    }
     let result = &run.record.result;
     // A command that exits with a status has said what it had to.
     let said_it_all = run.record.request.tool.is_none() && result.outcome == Outcome::Error;

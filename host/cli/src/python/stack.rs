@@ -12,7 +12,7 @@ use wasmparser::{
 
 use super::binary::{Binary, encoded};
 
-/// The new stack. Ordinary recursion reaches its end just before that of the default native stack.
+/// The new stack. Ordinary recursion takes up to 3.5 times as much of the native one, so this ends first.
 const SIZE: u32 = 10 << 20;
 const PAGE: u32 = 64 << 10;
 /// How far from the end CPython raises `RecursionError`, and how far from it it aborts.

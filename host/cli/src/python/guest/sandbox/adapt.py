@@ -1,11 +1,14 @@
 """Changes to modules that expect more of the system than WASI has, or to be imported just now."""
 
+import errno
 import os
 import sys
 import time
 
 from sandbox.frames import frameless
 from sandbox.unsupported import (
+    DUPLICATES,
+    NATIVE,
     PROCESSES,
     SIGNALS,
     SOCKETS,
@@ -26,11 +29,15 @@ def built_in_modules() -> None:
     sys.meta_path.append(LastFinder)
     _refuse(sys.modules["_thread"], THREADS, "stack_size start_joinable_thread start_new_thread")
     _refuse(os, PROCESSES, "execv execve system")
+    _refuse(os, DUPLICATES, "dup dup2")
     absent = {
         PROCESSES: "fork forkpty getppid kill killpg pipe posix_spawn spawnl spawnv wait waitpid",
-        USERS: "chown getegid geteuid getgid getlogin getuid umask",
+        USERS: "chown getegid geteuid getlogin",
     }
     explain_absence(os, absent)
+    # Every file has user and group 0, and no mode for a mask to change.
+    vars(os).update(getuid=lambda: 0, getgid=lambda: 0, umask=lambda mask, /: 0)
+    os.get_terminal_size = frameless(_no_terminal)
     # The C library counts processor time from a reading of the clock at install.
     vars(time).update(process_time=time.monotonic, process_time_ns=time.monotonic_ns)
     os.times = lambda: os.times_result((time.monotonic(), 0.0, 0.0, 0.0, time.monotonic()))
@@ -41,6 +48,10 @@ def after_import(name: str, module: Any) -> None:
     match name:
         case "asyncio.selector_events":
             _loop_without_sockets(module)
+        case "concurrent.futures.process":
+            _refuse(module.ProcessPoolExecutor, PROCESSES, "__init__")
+        case "hashlib":
+            explain_absence(module, {NATIVE: "pbkdf2_hmac scrypt"})
         case "multiprocessing.context":
             _refuse(module.BaseContext, PROCESSES, "Manager Pipe Pool Queue SimpleQueue")
         case "multiprocessing.process":
@@ -69,6 +80,10 @@ def after_waiting(name: str, module: Any) -> None:
 def _refuse(owner: object, reason: str, names: str) -> None:
     for name in names.split():
         setattr(owner, name, refusing(reason))
+
+
+def _no_terminal(descriptor: int = 1, /) -> os.terminal_size:
+    raise OSError(errno.ENOTTY, os.strerror(errno.ENOTTY))
 
 
 def _loop_without_sockets(module: Any) -> None:

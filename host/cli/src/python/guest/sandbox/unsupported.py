@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
+DUPLICATES = "duplicate file descriptors are unsupported in this sandbox"
 NATIVE = "native extensions are unsupported in this sandbox"
 PROCESSES = "subprocesses are unsupported in this sandbox"
 SIGNALS = "signals are unsupported in this sandbox"
 SOCKETS = "sockets are unsupported in this sandbox"
 THREADS = "threads are unsupported in this sandbox"
 USERS = "users and permissions are unsupported in this sandbox"
-REASONS = (NATIVE, PROCESSES, SIGNALS, SOCKETS, THREADS, USERS)
+REASONS = (DUPLICATES, NATIVE, PROCESSES, SIGNALS, SOCKETS, THREADS, USERS)
 
 _MODULES = {
     **dict.fromkeys(sys.stdlib_module_names, NATIVE),
@@ -78,5 +79,6 @@ def reason_for(error: BaseException | None) -> str | None:
         for reason in REASONS:
             if any(isinstance(part, str) and reason in part for part in parts):
                 return reason
-        error = error.__cause__
+        # `raise ... from None` rewords an error, as tarfile does for a missing lzma.
+        error = error.__cause__ or (error.__context__ if error.__suppress_context__ else None)
     return None
