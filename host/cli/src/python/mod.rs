@@ -51,7 +51,7 @@ pub(crate) fn install(with: &[String], context: &Context) -> Result<u8> {
     let work = tempfile::tempdir().context("cannot make a temporary folder")?;
     let (app, site) = (work.path().join("app"), work.path().join("packages"));
     let packages = packages::fetch(context, &Wanted::Requirements(with), Path::new("."), &site)?;
-    context.console.note("building python, which takes about a minute");
+    context.console.note("building python, which takes a minute or two");
     let guest = build(context, &app, &site, &describe(&packages)?)?;
     try_out(context, &guest, &work.path().join("store"))?;
 
