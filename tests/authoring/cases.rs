@@ -41,6 +41,26 @@ fn each_way_to_miss_an_expectation_is_reported() {
 }
 
 #[test]
+fn cases_from_windows_read_like_any_others() {
+    let lab = Lab::new();
+    let cases = r#"[[case]]
+name = "é"
+tool = "echo"
+files.names = ['data\a.txt']
+input.text = '''a
+b'''
+output = { text = "a\nb", names = ["/in/names/a.txt"] }
+"#;
+    let cases = format!("\u{feff}{}", cases.replace('\n', "\r\n"));
+    let wide: Vec<u8> = cases.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [cases.as_bytes(), &wide] {
+        let tested = test(lab.write("data/a.txt", "").write("cases.toml", bytes), &[]).expect(0);
+        assert!(tested.stdout.starts_with("ok      é ("), "{}", tested.stdout);
+    }
+    test(lab.write("cases.toml", b"# \xe9"), &[]).expect(125).says("save it as UTF-8");
+}
+
+#[test]
 fn a_mistake_in_the_cases_has_its_line_and_column() {
     let lab = Lab::new();
     for (last_line, said) in [

@@ -10,7 +10,7 @@ function explain(error) {
   if (!(error instanceof Error)) return `uncaught ${String(error?.message ?? error)}`;
   const frames = [...String(error.stack).matchAll(/^(.*)@.*bundle\.js:(\d+):\d+$/gm)]
     .map(([, name, line]) => [
-      name.replace(/^.*\*|[/<]+$/g, ""),
+      name.replace(/^.*(\*|\.[cm]?[jt]s(\/|$))|[/<]+$/g, ""),
       globalThis.fumehoodPlaces[line - 1],
     ])
     .filter(([, place]) => place)

@@ -118,9 +118,11 @@ impl Reader<'_> {
         value.map(|value| self.with(value, read)).transpose()
     }
 
-    /// Paths are relative to the file.
+    /// Paths are relative to the file, and may have Windows' separator.
     fn path(&self, path: &str) -> PathBuf {
-        self.0.path.parent().unwrap_or(Path::new("")).join(path)
+        let folder = self.0.path.parent().unwrap_or(Path::new(""));
+        let literal = folder.join(path);
+        if literal.exists() { literal } else { folder.join(path.replace('\\', "/")) }
     }
 
     fn existing(&self, path: &str) -> std::result::Result<PathBuf, String> {
@@ -131,12 +133,9 @@ impl Reader<'_> {
 
     fn file(&self, key: &str, value: &Value) -> std::result::Result<File, String> {
         if let Some(path) = value.as_str() {
-            let name =
-                Path::new(path).file_name().map_or("dir".into(), |name| name.to_string_lossy());
-            return Ok(File {
-                name: name.into_owned(),
-                content: Content::Host(self.existing(path)?),
-            });
+            let path = self.existing(path)?;
+            let name = path.file_name().map_or("dir".into(), |name| name.to_string_lossy().into());
+            return Ok(File { name, content: Content::Host(path) });
         }
         let Inline { name, text } = value.clone().try_into().map_err(
             |_| "expected a path, a table with `text` and perhaps `name`, or an array of these",
