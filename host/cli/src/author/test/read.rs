@@ -133,9 +133,9 @@ impl Reader<'_> {
 
     fn file(&self, key: &str, value: &Value) -> std::result::Result<File, String> {
         if let Some(path) = value.as_str() {
-            let path = self.existing(path)?;
-            let name = path.file_name().map_or("dir".into(), |name| name.to_string_lossy().into());
-            return Ok(File { name, content: Content::Host(path) });
+            let (content, path) = (Content::Host(self.existing(path)?), path.replace('\\', "/"));
+            let name = Path::new(&path).file_name().and_then(|name| name.to_str());
+            return Ok(File { name: name.unwrap_or("dir").to_owned(), content });
         }
         let Inline { name, text } = value.clone().try_into().map_err(
             |_| "expected a path, a table with `text` and perhaps `name`, or an array of these",
