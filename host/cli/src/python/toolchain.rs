@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result};
 
-use crate::context::{Context, Refusal, cache_folder};
+use crate::context::{Context, Refusal, tools_folder};
 use crate::wit;
 
 const VERSION: &str = "0.25.1";
@@ -20,12 +20,8 @@ except AssertionError as error: raise SystemExit(str(error))";
 
 /// The pinned componentize-py, which is installed on first use. It has a virtual environment to
 /// itself, so `python` is beside it, with pip.
-pub(crate) fn componentize_py(context: &Context) -> Result<PathBuf> {
-    let cache = cache_folder().ok_or_else(|| {
-        let message = "there is no home folder to keep build tools in";
-        Refusal::new(message, "name a folder with FUMEHOOD_CACHE")
-    })?;
-    let tools = std::path::absolute(cache)?.join("tools");
+pub(super) fn componentize_py(context: &Context) -> Result<PathBuf> {
+    let tools = tools_folder()?;
     let folder = tools.join(format!("componentize-py-{VERSION}"));
     let (program, whole) = (folder.join("bin/componentize-py"), folder.join("whole"));
     let unwritable = |error| {
@@ -80,7 +76,7 @@ fn python(componentize_py: &Path) -> Command {
 }
 
 /// The pip that is beside componentize-py, started by these arguments to Python. It follows the user's settings for the index.
-pub(crate) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
+pub(super) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
     let mut pip = python(componentize_py);
     pip.args(launcher).args(["--disable-pip-version-check", "--no-input"]);
     // These override any configuration that would have it install somewhere else.
@@ -127,7 +123,7 @@ pub(crate) fn componentize(context: &Context, app: &App<'_>) -> Result<Result<Ve
 }
 
 /// Runs a program to its end. The inner error says why it failed, in its own last words if it had any.
-pub(crate) fn run(command: &mut Command) -> Result<Result<(), String>> {
+pub(super) fn run(command: &mut Command) -> Result<Result<(), String>> {
     let name = command.get_program().display().to_string();
     let output = match command.stdin(Stdio::null()).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
