@@ -45,6 +45,9 @@ pub struct Description {
     /// What it is for.
     #[serde(default)]
     pub description: String,
+    /// What it would like to be granted, for a person to read. It grants nothing.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub needs: Value,
     /// Its tools. A command has none.
     pub tools: Vec<Tool>,
 }

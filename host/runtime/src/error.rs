@@ -23,6 +23,14 @@ pub enum Error {
         /// How to put it right.
         hint: String,
     },
+    /// A guest or a bundle is not the one that was pinned, or lacks a signature that holds.
+    #[error("{message}")]
+    Untrusted {
+        /// What is wrong.
+        message: String,
+        /// How to put it right.
+        hint: String,
+    },
     /// A store or a bundle failed.
     #[error(transparent)]
     Record(#[from] fumehood_record::Error),
@@ -48,6 +56,7 @@ impl Error {
     pub fn hint(&self) -> Option<String> {
         match self {
             Self::Call { hint, .. } | Self::Guest { hint, .. } => Some(hint.clone()),
+            Self::Untrusted { hint, .. } => Some(hint.clone()),
             Self::Record(error) => error.hint().map(String::from),
             Self::Ceiling { flag } => Some(format!(
                 "`fumehood show` gives the run's own limits; if you accept them, raise {flag}"
@@ -63,6 +72,10 @@ impl Error {
 
     pub(crate) fn guest(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Guest { message: message.into(), hint: hint.into() }
+    }
+
+    pub(crate) fn untrusted(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::Untrusted { message: message.into(), hint: hint.into() }
     }
 
     pub(crate) fn unreadable(what: &str, error: &std::io::Error) -> Self {

@@ -33,6 +33,9 @@ pub struct Guest {
 }
 
 impl Guest {
+    /// The largest guest, in bytes.
+    pub const MAX_SIZE: u64 = MAX_GUEST;
+
     /// Finds a built-in or installed plugin by name, or reads a `.wasm` or `.wat` file.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();

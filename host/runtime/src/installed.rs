@@ -5,9 +5,24 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use fumehood_record::BlobId;
+use serde::{Deserialize, Serialize};
 
 use crate::description::is_identifier;
-use crate::{Error, Guest, Result};
+use crate::signing::Signatures;
+use crate::{Error, Guest, Pin, Result, small_file};
+
+/// The extension of the file that holds a guest's provenance.
+const PROVENANCE: &str = "json";
+
+/// Where an installed guest came from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Provenance {
+    /// A path, a URL or a registry's reference.
+    pub source: String,
+    /// What was there.
+    pub pin: Pin,
+}
 
 /// A folder with a `NAME.wasm` for each installed guest. Installing one grants it nothing.
 #[derive(Clone, Debug)]
@@ -44,19 +59,54 @@ impl Installed {
 
     /// Installs a guest under a name, in place of any that has it. It appears whole or not at all.
     pub fn put(&self, name: &str, guest: &Guest) -> Result<()> {
+        self.put_from(name, guest, &Signatures::default(), None)
+    }
+
+    /// The same, with its signatures and a note of where it came from.
+    pub fn put_from(
+        &self,
+        name: &str,
+        guest: &Guest,
+        signatures: &Signatures,
+        provenance: Option<&Provenance>,
+    ) -> Result<()> {
         Self::check_name(name)?;
-        let (path, bytes) = (self.file(name), guest.to_bytes()?);
-        let write = || {
-            fs::create_dir_all(&self.folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-            draft.write_all(&bytes)?;
-            draft.as_file().sync_data()?;
-            io::Result::Ok(draft.persist(&path)?)
-        };
-        write().map(drop).map_err(|error| {
-            let message = format!("cannot write {}: {error}", path.display());
-            Error::call(message, "name another folder with FUMEHOOD_PLUGINS")
-        })
+        let file = self.file(name);
+        write(&file, &guest.to_bytes()?)?;
+        write(&Signatures::beside(&file), signatures.lines().collect::<String>().as_bytes())?;
+        let note = provenance.map(|note| serde_json::to_vec(note).expect("it is plain data"));
+        write(&file.with_extension(PROVENANCE), &note.unwrap_or_default())
+    }
+
+    /// Where an installed guest came from, if that was noted.
+    pub fn provenance(&self, name: &str) -> Option<Provenance> {
+        let text = small_file::read_if_there(&self.find(name)?.with_extension(PROVENANCE));
+        serde_json::from_str(&text.ok()??).ok()
+    }
+
+    /// Removes a guest, and all that was kept with it.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        Self::check_name(name)?;
+        let file = self.file(name);
+        let others = [Signatures::beside(&file), file.with_extension(PROVENANCE)];
+        [file].iter().chain(&others).try_for_each(|path| write(path, &[]))
+    }
+
+    /// Keeps a guest with no name, for a [`Lock`](crate::Lock) to find by its digest.
+    pub fn put_pinned(&self, guest: &Guest, mut signatures: Signatures) -> Result<()> {
+        let file = self.pinned(guest.reference().digest);
+        // Another lock may have had the same bytes from a place with other signers.
+        signatures.merge(Signatures::of_guest(&file).unwrap_or_default())?;
+        write(&file, &guest.to_bytes()?)?;
+        write(&Signatures::beside(&file), signatures.lines().collect::<String>().as_bytes())
+    }
+
+    pub(crate) fn find_pinned(&self, digest: BlobId) -> Option<PathBuf> {
+        Some(self.pinned(digest)).filter(|path| path.exists())
+    }
+
+    fn pinned(&self, digest: BlobId) -> PathBuf {
+        self.folder.join(format!("pinned/{digest}.wasm"))
     }
 
     /// The file of the guest with this name, if one is installed.
@@ -77,4 +127,26 @@ impl Installed {
     fn file(&self, name: &str) -> PathBuf {
         self.folder.join(format!("{name}.wasm"))
     }
+}
+
+/// Replaces a file whole or not at all. With no bytes, it removes it.
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let replace = || {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_data()?;
+        draft.persist(path)?;
+        io::Result::Ok(())
+    };
+    let done = match bytes {
+        [] if !path.exists() => Ok(()),
+        [] => fs::remove_file(path),
+        _ => replace(),
+    };
+    done.map_err(|error| {
+        let message = format!("cannot write {}: {error}", path.display());
+        Error::call(message, "name another folder with FUMEHOOD_PLUGINS")
+    })
 }

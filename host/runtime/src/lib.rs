@@ -1,5 +1,18 @@
 //! Runs WebAssembly tools in a sandbox, records each run, and replays it bit for bit.
 //!
+//! | To | Use |
+//! |---|---|
+//! | find a tool | [`Guest::open`], or [`Lock::guest`] for one that is pinned or must be signed |
+//! | say what it gets and may use | a [`Call`], with [`Mount`]s, [`HttpGrant`]s and a [`Toolbox`] |
+//! | run it | [`Runtime::run`]. Keep one runtime: its clones share compiled code across threads |
+//! | follow or cancel it | a [`Watch`]; `()` does neither |
+//! | check a run | [`Runtime::replay`], and [`signing`] for who sent it |
+//!
+//! However a guest ends, even by a trap or at a limit, that is a [`Run`] with an outcome. An
+//! [`Error`] means that there was no run, and has a hint for the user.
+//!
+//! # Running a verifier
+//!
 //! ```
 //! use std::sync::Arc;
 //!
@@ -23,6 +36,37 @@
 //! assert_eq!(replay.status, Replayed::Identical);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Stopping a guest, and sending its run to someone else
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use fumehood_record::{Bundle, Outcome, Store};
+//! use fumehood_runtime::signing::{self, PrivateKey};
+//! use fumehood_runtime::{Call, Ceiling, Guest, Options, Replayed, Runtime};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (store_folder, file) = (folder.path().join("store"), folder.path().join("spin.fume"));
+//! let store = Store::open(&store_folder)?;
+//! let runtime = Runtime::new(Options::default());
+//!
+//! let spin = r#"(module (memory (export "memory") 1) (func (export "_start") (loop br 0)))"#;
+//! let mut call = Call::new(Guest::from_bytes("spin.wat", spin.into())?);
+//! call.budget.fuel = 1_000_000;
+//! let run = runtime.run(&store, call, Arc::new(()))?;
+//! assert_eq!(run.record.result.outcome, Outcome::OutOfFuel);
+//!
+//! let key = PrivateKey::generate()?;
+//! Bundle::export(&store, &[run.id], &[], &file)?;
+//! signing::sign_bundle(&file, &key)?;
+//!
+//! // The receiver needs only the file and the public key.
+//! let (bundle, _) = signing::open_bundle(&file, Bundle::DEFAULT_LIMIT, &[key.public()])?;
+//! let replay = runtime.replay(Arc::new(bundle), run.id, Ceiling::default(), Arc::new(()))?;
+//! assert_eq!(replay.status, Replayed::Identical);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod abi;
 pub mod apply;
@@ -42,11 +86,14 @@ mod guest;
 mod host;
 mod http;
 mod installed;
+mod lock;
 mod profile;
 mod receiver;
 mod replay;
 mod run;
 mod runtime;
+pub mod signing;
+mod small_file;
 mod toolbox;
 mod values;
 mod watch;
@@ -61,7 +108,8 @@ pub use explain::{Denied, describe_event};
 pub use fields::{Field, Parameter};
 pub use guest::Guest;
 pub use http::{Fixtures, HttpGrant, Secret};
-pub use installed::Installed;
+pub use installed::{Installed, Provenance};
+pub use lock::{Lock, Pin};
 pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
 pub use run::{Report, Run};

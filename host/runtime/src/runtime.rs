@@ -72,6 +72,11 @@ impl Runtime {
         Ok(description)
     }
 
+    /// Compiles and links a guest ahead of its first call, and so finds out whether it can run.
+    pub fn prepare(&self, guest: &Guest, watch: &dyn Watch) -> Result<()> {
+        self.load(guest, Budget::default().stack, watch).map(drop)
+    }
+
     fn describe_compiled(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Description> {
         let (engine, program) = self.load(guest, Budget::default().stack, &*watch)?;
         Ok(match &program.entry {

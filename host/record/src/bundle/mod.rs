@@ -6,6 +6,7 @@
 //! ```
 
 mod read;
+mod seal;
 #[cfg(test)]
 mod tests;
 mod write;

@@ -107,7 +107,7 @@ pub(super) fn finish<W: Write>(encoder: Encoder<W>) -> io::Result<u64> {
     Ok(hasher.count() + super::TRAILER)
 }
 
-pub(super) struct Hashing<W>(W, blake3::Hasher);
+pub(super) struct Hashing<W>(pub(super) W, pub(super) blake3::Hasher);
 
 impl<W: Write> Write for Hashing<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

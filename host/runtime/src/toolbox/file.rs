@@ -12,8 +12,9 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::{Allowance, Approval, Entry, Overrides, Reach, Toolbox};
+use crate::signing::PublicKey;
 use crate::world::{Hiding, globs};
-use crate::{Error, Guest, Mount, Result, Secret};
+use crate::{Error, Lock, Mount, Result, Secret};
 
 const MAX_FILE: u64 = 1 << 20;
 const MAX_CALLS: u64 = 100_000;
@@ -22,6 +23,8 @@ const HINT: &str = "docs/toolboxes.md lists the keys of a toolbox file";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
+    #[serde(default)]
+    trust: Vec<Spanned<String>>,
     #[serde(default)]
     budget: Shared,
     #[serde(default)]
@@ -52,6 +55,7 @@ struct Place {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Written {
     guest: Option<Spanned<String>>,
+    trust: Option<Vec<Spanned<String>>>,
     mount: Vec<Spanned<String>>,
     overlay: Vec<Spanned<String>>,
     scratch: Vec<String>,
@@ -72,7 +76,7 @@ struct Written {
 }
 
 impl Toolbox {
-    /// Reads a toolbox file. Paths in it are relative to its folder.
+    /// Reads a toolbox file. Paths in it are relative to its folder, and its [`Lock`] applies.
     pub fn open(path: &Path) -> Result<Self> {
         let unreadable = |why: &dyn Display| {
             let message = format!("cannot read the toolbox {}: {why}", path.display());
@@ -86,13 +90,15 @@ impl Toolbox {
         }
         let text = fumehood_record::text::decode(bytes)
             .ok_or_else(|| unreadable(&"it is not Unicode text"))?;
-        Reader { path, text: text.replace("\r\n", "\n").replace('\r', "\n") }.toolbox()
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        Reader { path, text, lock: Lock::beside(path)? }.toolbox()
     }
 }
 
 struct Reader<'a> {
     path: &'a Path,
     text: String,
+    lock: Lock,
 }
 
 impl Reader<'_> {
@@ -181,14 +187,10 @@ impl Reader<'_> {
 
     fn entry(&self, name: &Spanned<String>, written: &Written, file: &File) -> Result<Entry> {
         let folder = self.folder();
-        let guest =
-            self.each(std::slice::from_ref(written.guest.as_ref().unwrap_or(name)), |guest| {
-                Guest::open(if guest.contains(['.', '/']) {
-                    folder.join(guest)
-                } else {
-                    guest.into()
-                })
-            })?;
+        let trust = written.trust.as_ref().unwrap_or(&file.trust);
+        let trusted = self.each(trust, |key| PublicKey::open(key, folder))?;
+        let guest = std::slice::from_ref(written.guest.as_ref().unwrap_or(name));
+        let guest = self.each(guest, |guest| self.lock.guest(guest, &trusted))?;
         let mount = |make: fn(std::path::PathBuf, String) -> Mount| {
             move |text: &str| {
                 let at = text.rfind(":/").ok_or_else(|| {

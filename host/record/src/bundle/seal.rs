@@ -1,0 +1,77 @@
+//! A bundle's seal: room for a signature of all the bytes before it. It is a skippable frame at the
+//! end of the Zstandard stream, so a reader that knows nothing of it reads the bundle as ever.
+//!
+//! ```text
+//! seal = 0x184d2a5f:u32le (length + 4):u32le bytes[length] length:u32le
+//! ```
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::write::Hashing;
+use super::{Bundle, HEADER, TRAILER};
+use crate::Result;
+use crate::error::Doing;
+
+const SKIPPABLE: u32 = 0x184d_2a5f;
+const MAX_SEAL: u32 = 1 << 20;
+
+impl Bundle {
+    /// Seals a bundle that has no seal, and returns its new size. `sign` is given the bytes that the
+    /// seal covers, and reads them all. The file changes whole or not at all.
+    pub fn seal(
+        path: &Path,
+        sign: impl FnOnce(&mut dyn Read) -> io::Result<Vec<u8>>,
+    ) -> Result<u64> {
+        let write = || {
+            let mut file = File::open(path)?;
+            let metadata = file.metadata()?;
+            let covered = metadata.len().saturating_sub(TRAILER);
+            let seal = sign(&mut (&file).take(covered))?;
+            let length = u32::try_from(seal.len()).ok().filter(|length| *length <= MAX_SEAL);
+            let length = length.ok_or_else(|| io::Error::other("the seal is larger than 1MiB"))?;
+
+            let folder = path.parent().filter(|parent| *parent != Path::new(""));
+            let mut draft = tempfile::Builder::new()
+                .prefix(".fumehood-")
+                .permissions(metadata.permissions())
+                .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+            let mut out = Hashing(&mut draft, blake3::Hasher::new());
+            file.rewind()?;
+            io::copy(&mut file.take(covered), &mut out)?;
+            out.write_all(&[&frame_header(length)[..], &seal, &length.to_le_bytes()].concat())?;
+            let Hashing(_, hasher) = out;
+            draft.write_all(hasher.finalize().as_bytes())?;
+            draft.as_file().sync_all()?;
+            draft.persist(path)?;
+            Ok(hasher.count() + TRAILER)
+        };
+        write().doing("write", path)
+    }
+
+    /// A bundle's seal, if it has one, and how many bytes from the start of the file it covers.
+    pub fn read_seal(file: &File, name: &Path) -> Result<Option<(Vec<u8>, u64)>> {
+        let read = || {
+            let Some(end) = file.metadata()?.len().checked_sub(TRAILER + 4) else {
+                return Ok(None);
+            };
+            let mut length = [0; 4];
+            file.read_exact_at(&mut length, end)?;
+            let length = u32::from_le_bytes(length);
+            let start = end.checked_sub(u64::from(length) + 8);
+            let Some(start) = start.filter(|start| *start >= HEADER && length <= MAX_SEAL) else {
+                return Ok(None);
+            };
+            let mut frame = vec![0; length as usize + 8];
+            file.read_exact_at(&mut frame, start)?;
+            Ok(frame.strip_prefix(&frame_header(length)[..]).map(|seal| (seal.to_vec(), start)))
+        };
+        read().doing("read", name)
+    }
+}
+
+fn frame_header(length: u32) -> Vec<u8> {
+    [SKIPPABLE.to_le_bytes(), (length + 4).to_le_bytes()].concat()
+}

@@ -1,0 +1,29 @@
+//! Reading the small text files that go with a guest: keys, signatures and locks.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+pub(crate) const LIMIT: u64 = 1 << 20;
+
+/// A file or a pipe that the user named, with `\n` line ends.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT {
+        return Err(io::Error::other("it is larger than the limit of 1MiB"));
+    }
+    let text = fumehood_record::text::decode(bytes);
+    let text = text.ok_or_else(|| io::Error::other("it is not Unicode text"))?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// A file that is only looked for. A link that leads nowhere is an error, and not an absence.
+pub(crate) fn read_if_there(path: &Path) -> io::Result<Option<String>> {
+    match path.symlink_metadata() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
+            Ok(None)
+        }
+        _ if path.metadata()?.is_file() => read(path).map(Some),
+        _ => Err(io::Error::other("it is not a regular file")),
+    }
+}
