@@ -9,6 +9,7 @@ use anyhow::Result;
 use etcetera::BaseStrategy;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
+use fumehood_runtime::signing::{self, PublicKey};
 use fumehood_runtime::{Options, Run, Runtime};
 
 use crate::console::Console;
@@ -105,6 +106,17 @@ impl Context {
     ) -> fumehood_record::Result<Bundle> {
         self.console.doing("reading the bundle");
         Bundle::open(path, limit.max_bundle.0)
+    }
+
+    /// The same, with the keys that signed it. If any is trusted, one of those must have.
+    pub(crate) fn signed_bundle(
+        &self,
+        path: &Path,
+        limit: &BundleLimit,
+        trusted: &[PublicKey],
+    ) -> Result<(Bundle, Vec<PublicKey>)> {
+        self.console.doing("reading the bundle");
+        Ok(signing::open_bundle(path, limit.max_bundle.0, trusted)?)
     }
 
     /// A bundle is read without touching the store.

@@ -7,6 +7,7 @@ mod context;
 mod mcp;
 mod options;
 mod python;
+mod sharing;
 mod text;
 mod wit;
 

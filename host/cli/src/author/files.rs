@@ -15,7 +15,7 @@ use crate::context::Refusal;
 const MAX_TEXT: u64 = 16 << 20;
 
 /// A manifest or a file of cases, with `\n` line ends.
-pub(super) struct Text {
+pub(crate) struct Text {
     pub(super) path: PathBuf,
     pub(super) text: String,
     /// Whether its lines ended in CRLF.
@@ -25,7 +25,7 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub(super) fn read(path: PathBuf, hint: &'static str) -> Result<Self, Refusal> {
+    pub(crate) fn read(path: PathBuf, hint: &'static str) -> Result<Self, Refusal> {
         let refuse = |why: &dyn Display| {
             Refusal::new(format!("cannot read {}: {why}", path.display()), hint)
         };
@@ -44,7 +44,7 @@ impl Text {
         Ok(Self { path, text: text.replace("\r\n", "\n").replace('\r', "\n"), crlf, hint })
     }
 
-    pub(super) fn toml<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+    pub(crate) fn toml<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
         toml::from_str(&self.text)
             .map_err(|error| self.at(error.span().map_or(0, |span| span.start), error.message()))
     }

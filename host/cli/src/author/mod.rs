@@ -7,5 +7,5 @@ mod project;
 pub(crate) mod scaffold;
 pub(crate) mod test;
 
-pub(crate) use files::replace;
+pub(crate) use files::{Text, replace};
 pub(crate) use project::{Language, Project};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fumehood_record::units::Size;
 use fumehood_record::{BlobRef, Bundle, Record, RunId, Source};
+use fumehood_runtime::signing::{PrivateKey, PublicKey, sign_bundle};
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
@@ -32,6 +33,9 @@ pub(crate) struct Options {
     /// Refuse to export if a file that matches would leave
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     deny: Vec<GlobMatcher>,
+    /// Sign the bundle with this private key
+    #[arg(long, value_name = "KEY")]
+    sign: Option<PathBuf>,
 }
 
 /// What a bundle gives away, besides its guests and their results.
@@ -46,6 +50,7 @@ struct Leaving {
     http: BTreeSet<(String, u64)>,
     bundle: Option<String>,
     size: Option<u64>,
+    signer: Option<PublicKey>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -60,6 +65,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
 }
 
 pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Result<u8> {
+    let key = args.sign.as_deref().map(PrivateKey::open).transpose()?;
     let (store, console) = (context.store()?, &context.console);
     let (mut leaving, mut collections) = (Leaving::default(), Vec::new());
     for name in names {
@@ -86,12 +92,16 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
         console.doing("exporting");
         let exported = Bundle::export(&*store, &leaving.runs, &collections, path)?;
         (leaving.bundle, leaving.size) = (Some(path.display().to_string()), Some(exported.size));
+        if let Some(key) = &key {
+            (leaving.size, leaving.signer) = (Some(sign_bundle(path, key)?), Some(key.public()));
+        }
         too_large = Some(exported.inflated).filter(|size| *size > Bundle::DEFAULT_LIMIT);
     }
     if context.json {
         console.json(&leaving);
     } else {
         console.out(&leaving.in_words());
+        leaving.signer.iter().for_each(|key| console.out(&format!("signed by {key}")));
     }
     if let Some(size) = too_large {
         console.hint(&format!(

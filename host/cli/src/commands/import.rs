@@ -7,18 +7,21 @@ use fumehood_record::Store;
 use serde_json::json;
 
 use crate::context::{BundleLimit, Context};
+use crate::sharing::Trust;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The bundle
     file: PathBuf,
     #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
     bundle: BundleLimit,
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     // The bundle is checked whole before the store is even opened.
-    let bundle = context.bundle(&args.file, &args.bundle)?;
+    let (bundle, _) = context.signed_bundle(&args.file, &args.bundle, &args.trust.keys()?)?;
     context.console.doing("importing");
     context.store()?.import(&bundle)?;
     let collections: Vec<String> = bundle.collections().iter().map(Store::imported_name).collect();

@@ -11,15 +11,20 @@ mod forget;
 mod gc;
 mod import;
 mod install;
+mod keygen;
+mod lock;
 mod new;
 mod out;
 mod plugins;
+mod push;
 mod replay;
 mod run;
 mod runs;
 mod serve;
 mod show;
+mod sign;
 mod test;
+mod uninstall;
 mod verify;
 mod workspace;
 
@@ -37,7 +42,7 @@ pub(crate) enum Command {
     Export(export::Args),
     /// Add a bundle's runs to the store
     Import(import::Args),
-    /// Check the digests of a bundle or of the store, running nothing
+    /// Check the digests and signatures of a bundle, a plugin or the store, running nothing
     Verify(verify::Args),
     /// List runs, newest first
     Runs(runs::Args),
@@ -58,8 +63,18 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
-    /// Build and install the python tool
+    /// Install a plugin from a file, a URL or a registry, or build the python tool
     Install(install::Args),
+    /// Remove installed plugins
+    Uninstall(uninstall::Args),
+    /// Upload a plugin to an OCI registry
+    Push(push::Args),
+    /// Make a pair of keys, to sign plugins and bundles with
+    Keygen(keygen::Args),
+    /// Sign a plugin, as a file or in a registry
+    Sign(sign::Args),
+    /// Pin the guests of a toolbox or a task by digest, and fetch those that are elsewhere
+    Lock(lock::Args),
     /// Start a verifier's project, in Rust, Python or JavaScript
     New(new::Args),
     /// Build a project into a component, with its description embedded
@@ -92,6 +107,11 @@ impl Command {
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Install(args) => install::run(&args, context),
+            Self::Uninstall(args) => uninstall::run(&args, context),
+            Self::Push(args) => push::run(&args, context),
+            Self::Keygen(args) => keygen::run(&args, context),
+            Self::Sign(args) => sign::run(&args, context),
+            Self::Lock(args) => lock::run(&args, context),
             Self::New(args) => new::run(&args, context),
             Self::Build(args) => build::run(args, context),
             Self::Test(args) => test::run(args, context),

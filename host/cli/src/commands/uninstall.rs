@@ -1,0 +1,33 @@
+//! `fumehood uninstall`
+
+use anyhow::Result;
+use fumehood_runtime::Installed;
+use serde_json::json;
+
+use crate::context::{Context, Refusal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Installed plugins
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+}
+
+pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
+    let installed = Installed::here()?;
+    if let Some(name) = args.names.iter().find(|name| installed.find(name).is_none()) {
+        Err(Refusal::new(
+            format!("{name} is not an installed plugin; nothing was removed"),
+            "`fumehood plugins` lists them after the built-in ones, which cannot be removed",
+        ))?;
+    }
+    for name in &args.names {
+        installed.remove(name)?;
+        if context.json {
+            context.console.json(&json!({"removed": name}));
+        } else {
+            context.console.out(&format!("removed {name}; its runs still replay"));
+        }
+    }
+    Ok(0)
+}
