@@ -26,5 +26,6 @@ mod robot;
 mod sat;
 mod scan;
 mod serve;
+mod sharing;
 mod toolbox;
 mod toolchains;
