@@ -96,11 +96,22 @@ impl Lock {
     /// folder, or a URL that `fumehood lock` has fetched. Unless it is built in or `trusted` is
     /// empty, one of those keys must have signed it.
     pub fn guest(&self, name: &str, trusted: &[PublicKey]) -> Result<Guest> {
+        self.guest_by(name, trusted, &|place| Guest::open(place))
+    }
+
+    /// The same, read by `open`, which may keep what [`Guest::open`] gave it for many files.
+    pub fn guest_by(
+        &self,
+        name: &str,
+        trusted: &[PublicKey],
+        open: &dyn Fn(&Path) -> Result<Guest>,
+    ) -> Result<Guest> {
         let command = format!("`fumehood lock {}`", self.manifest.display());
         let (lock, pin) = (self.path(), self.pin(name));
         let lock = lock.display();
         let place = match (self.local(name), pin) {
-            (Some(place), None) if self.pins.is_none() => place,
+            // A file may use a built-in plugin by default, without naming it.
+            (Some(place), None) if self.pins.is_none() || Guest::is_built_in(name) => place,
             (Some(place), Some(_)) => place,
             (None, Some(pin)) => Installed::here()?.find_pinned(pin.blake3).ok_or_else(|| {
                 Error::guest(format!("{name} has not been fetched"), format!("run {command}"))
@@ -110,7 +121,7 @@ impl Lock {
                 return Err(Error::untrusted(message, format!("run {command}")));
             }
         };
-        let mut guest = Guest::open(&place)?;
+        let mut guest = open(&place)?;
         if self.local(name).is_none() {
             name.rsplit('/').next().unwrap_or(name).clone_into(&mut guest.name);
         }
