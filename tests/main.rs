@@ -22,6 +22,7 @@ mod outcomes;
 mod python;
 mod receiver;
 mod records;
+mod report;
 mod robot;
 mod sat;
 mod scan;

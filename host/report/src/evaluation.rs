@@ -88,3 +88,31 @@ pub struct Exclusion {
     /// Their ids.
     pub tasks: Vec<String>,
 }
+
+impl Evaluation {
+    /// The trials of each task, once they are in order.
+    pub(crate) fn by_task(&self) -> impl Iterator<Item = &[Trial]> {
+        self.trials.chunk_by(|a, b| a.task_id == b.task_id)
+    }
+}
+
+impl Layer {
+    /// Its name in a report.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Scaffold => "scaffold",
+            Self::Tools => "tools",
+            Self::Environment => "environment",
+            Self::Budget => "budget",
+            Self::Evaluator => "evaluator",
+        }
+    }
+}
+
+/// Each setting, with its layer and name.
+pub(crate) fn flat(settings: &Settings) -> impl Iterator<Item = ((Layer, &str), &Value)> {
+    settings.iter().flat_map(|(layer, values)| {
+        values.iter().map(move |(name, value)| ((*layer, name.as_str()), value))
+    })
+}

@@ -1,9 +1,25 @@
 //! Trial records, and all that is computed from them. Nothing here runs a guest or opens a store.
+//!
+//! An [`Evaluation`] comes from the harness, or is [`read`] from a file. A [`Report`] analyses one,
+//! and a [`Comparison`] two. Each serialises to its JSON, and is [`Render`]ed in the other forms.
 
+mod compare;
 mod evaluation;
+mod measures;
+mod read;
+mod render;
+mod report;
+mod stats;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod trial;
 
+pub use compare::{Comparison, Gate};
 pub use evaluation::{Evaluation, Exclusion, Layer, Settings, Task};
+pub use measures::{Citation, Leak, Measures, Support};
+pub use read::{MAX_FILE, ReadError, read};
+pub use render::{Format, Render};
+pub use report::{Options, Quantity, Replayed, Report};
 pub use trace::{Call, Event, Sent, Speaker, Spent, Step, Trace, Unauthorised};
 pub use trial::{Check, Failure, Milestone, Role, Trial, Verdict};

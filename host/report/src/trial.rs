@@ -164,3 +164,86 @@ pub struct Milestone {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spent: Option<Spent>,
 }
+
+impl Trial {
+    /// Its task and number, as people read them.
+    pub fn label(&self) -> String {
+        let number = self.trial.map(|number| format!(" #{number}"));
+        format!("{}{}", self.task_id, number.unwrap_or_default())
+    }
+
+    /// `pass`, or why not.
+    pub(crate) fn result(&self) -> &'static str {
+        match self.verifier_passed {
+            true => "pass",
+            false => self.failure.map_or("fail", Failure::code),
+        }
+    }
+
+    pub(crate) fn broke_down(&self) -> bool {
+        !self.verifier_passed && self.failure == Some(Failure::Infrastructure)
+    }
+
+    /// Input and output tokens, if both are known.
+    pub(crate) fn tokens(&self) -> Option<f64> {
+        Some(self.input_tokens? as f64 + self.output_tokens? as f64)
+    }
+
+    /// Milestones passed and in all. A trial that names none has none; half a count is unknown.
+    pub(crate) fn milestone_counts(&self) -> Option<(f64, f64)> {
+        match (self.milestones_passed, self.milestones_total) {
+            (None, None | Some(0)) => Some((0.0, 0.0)),
+            (passed, total) => Some((passed? as f64, total? as f64)),
+        }
+    }
+
+    pub(crate) fn completion_rate(&self) -> Option<f64> {
+        self.milestone_counts().map(|(passed, total)| passed / total.max(1.0))
+    }
+
+    /// Whether it passed all its reward checks, and all its other checks, if it has both kinds.
+    pub(crate) fn reward_and_independent(&self) -> Option<(bool, bool)> {
+        let all = |reward: bool| {
+            let checks = self.checks.iter().filter(|check| (check.role == Role::Reward) == reward);
+            checks.map(|check| check.verdict == Verdict::Pass).reduce(|all, pass| all && pass)
+        };
+        all(true).zip(all(false))
+    }
+}
+
+impl Failure {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Task, Self::Budget, Self::InvalidAction, Self::Infrastructure];
+
+    /// Its name in a trial file.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Budget => "budget",
+            Self::InvalidAction => "invalid-action",
+            Self::Infrastructure => "infrastructure",
+        }
+    }
+}
+
+impl Role {
+    /// Its name in a trial file.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Reward => "reward",
+            Self::Validation => "validation",
+            Self::Audit => "audit",
+        }
+    }
+}
+
+impl Verdict {
+    /// Its name in a trial file.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Undecided => "undecided",
+        }
+    }
+}

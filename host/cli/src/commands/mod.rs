@@ -3,6 +3,7 @@
 mod apply;
 mod build;
 mod cat;
+mod compare;
 mod completions;
 mod describe;
 mod diff;
@@ -15,6 +16,7 @@ mod new;
 mod out;
 mod plugins;
 mod replay;
+mod report;
 mod run;
 mod runs;
 mod serve;
@@ -54,6 +56,10 @@ pub(crate) enum Command {
     /// Review, apply, export or discard what an agent did
     #[command(subcommand)]
     Workspace(workspace::Command),
+    /// Report on an evaluation or a file of trials, with intervals, failures and traces
+    Report(Box<report::Args>),
+    /// Compare two evaluations trial by trial, or hold one to a baseline in CI
+    Compare(Box<compare::Args>),
     /// Remove runs, and the bytes that only they held
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
@@ -89,6 +95,8 @@ impl Command {
             Self::Apply(args) => apply::run(args, context),
             Self::Serve(args) => serve::run(*args, context),
             Self::Workspace(command) => workspace::run(command, context),
+            Self::Report(args) => report::run(*args, context),
+            Self::Compare(args) => compare::run(&args, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Install(args) => install::run(&args, context),

@@ -1,0 +1,140 @@
+//! `fumehood report`, and how it and `compare` find their sources.
+
+mod audit;
+mod outputs;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fumehood_record::BlobId;
+use fumehood_record::units::{Count, Time};
+use fumehood_report::{Evaluation, MAX_FILE, Options, Quantity, Report};
+
+use crate::context::{Context, Refusal};
+use crate::text;
+pub(super) use outputs::Outputs;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// An evaluation, or a JSON Lines or CSV file of trial records; - is stdin
+    source: PathBuf,
+    #[command(flatten)]
+    analysis: Analysis,
+    /// What the evaluation is meant to show
+    #[arg(long, value_name = "TEXT")]
+    claim: Option<String>,
+    /// How many systems have been tried on these tasks, this one included
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    systems_tried: Option<u64>,
+    /// Give the success within a budget, such as tokens=20k, calls=10, time=5m or cost=0.5
+    #[arg(long, value_name = "WHAT=LIMIT", value_parser = budget)]
+    budget: Vec<(Quantity, f64)>,
+    /// A variant of the system, to list among the ablations
+    #[arg(long, value_name = "SOURCE")]
+    ablation: Vec<PathBuf>,
+    /// Replay so many trials from the store, the surprising passes first
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    replay: Option<u32>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Write the trial records, with their traces, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = outputs::HEADING)]
+    jsonl: Option<PathBuf>,
+}
+
+/// The options of both commands.
+#[derive(clap::Args)]
+pub(super) struct Analysis {
+    /// The seed of the bootstrap
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Show the results of the checks whose role is audit
+    #[arg(long)]
+    audit: bool,
+}
+
+impl Analysis {
+    pub(super) fn options(&self) -> Options {
+        Options { seed: self.seed, audit: self.audit, budgets: Vec::new() }
+    }
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
+    let sources: Vec<&Path> =
+        [&args.source].into_iter().chain(&args.ablation).map(|p| &**p).collect();
+    args.outputs.check(args.jsonl.as_deref(), &sources, context)?;
+    let mut evaluation = load(&args.source, context)?;
+    evaluation.claim = args.claim.or(evaluation.claim);
+    evaluation.systems_tried = args.systems_tried.or(evaluation.systems_tried);
+    let options = Options { budgets: args.budget, ..args.analysis.options() };
+    let mut report = Report::new(evaluation, &options);
+    for variant in &args.ablation {
+        report.add_ablation(&Report::new(load(variant, context)?, &options));
+    }
+    let borne_out = match args.replay {
+        Some(size) => audit::replay(&mut report, size as usize, context)?,
+        None => true,
+    };
+    let mut records = Vec::new();
+    for trial in report.evaluation().trials.iter().filter(|_| args.jsonl.is_some()) {
+        text::write_json(&mut records, trial)?;
+        records.push(b'\n');
+    }
+    let records = args.jsonl.as_deref().zip(Some(String::from_utf8(records)?));
+    args.outputs.write(&report, records, context)?;
+    Ok((!borne_out).into())
+}
+
+/// The evaluation that a SOURCE argument names.
+pub(super) fn load(source: &Path, context: &Context) -> Result<Evaluation> {
+    context.console.doing("reading trials");
+    load_file(source)
+}
+
+fn load_file(path: &Path) -> Result<Evaluation> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
+    let read = || -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let from: Box<dyn Read> = match is_stdin {
+            true => Box::new(io::stdin()),
+            false if path.metadata()?.len() > MAX_FILE => {
+                return Err(io::Error::other("it holds more than 1GiB"));
+            }
+            false => Box::new(File::open(path)?),
+        };
+        from.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read().map_err(|error| {
+        let hint = "name an evaluation, or a JSON Lines or CSV file of trial records";
+        Refusal::new(format!("cannot read {name}: {error}"), hint)
+    })?;
+    let mut evaluation = fumehood_report::read(&name, &bytes)
+        .map_err(|error| Refusal::new(error.to_string(), error.hint))?;
+    evaluation.digest = Some(BlobId::of(&bytes).to_string());
+    evaluation.commands.push(format!("fumehood report {}", shell_word(&path.to_string_lossy())));
+    Ok(evaluation)
+}
+
+fn shell_word(word: &str) -> String {
+    match word.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c)) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+fn budget(text: &str) -> Result<(Quantity, f64), String> {
+    let (what, limit) = text.split_once('=').ok_or("expected WHAT=LIMIT, such as tokens=20k")?;
+    let quantity: Quantity = what.parse()?;
+    let limit = match quantity {
+        Quantity::WallClockHours => limit.parse::<Time>()?.0.as_secs_f64() / 3600.0,
+        Quantity::Cost => (limit.parse().ok())
+            .filter(|cost| (0.0..f64::INFINITY).contains(cost))
+            .ok_or("expected an amount such as 0.5")?,
+        _ => limit.parse::<Count>()?.0 as f64,
+    };
+    Ok((quantity, limit))
+}

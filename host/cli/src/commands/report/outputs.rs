@@ -1,0 +1,103 @@
+//! Where a report or a comparison goes.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fumehood_report::{Format, Render};
+use serde::Serialize;
+
+use crate::context::{Context, Refusal};
+use crate::{author, text};
+
+pub(super) const HEADING: &str = "Other formats (a FILE of - is stdout)";
+
+#[derive(clap::Args)]
+pub(crate) struct Outputs {
+    /// Write one self-contained page, with plots and traces
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
+    html: Option<PathBuf>,
+    /// Write Markdown
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
+    markdown: Option<PathBuf>,
+    /// Write CSV, with a row for each trial or pair
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
+    csv: Option<PathBuf>,
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    match [a, b].map(Path::metadata) {
+        [Ok(a), Ok(b)] => a.is_file() && (a.dev(), a.ino()) == (b.dev(), b.ino()),
+        _ => std::path::absolute(a).ok() == std::path::absolute(b).ok(),
+    }
+}
+
+impl Outputs {
+    fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
+        [(&self.html, Format::Html), (&self.markdown, Format::Markdown), (&self.csv, Format::Csv)]
+            .into_iter()
+            .filter_map(|(path, format)| Some((path.as_deref()?, format)))
+    }
+
+    /// Refuses, before any work, outputs that would overwrite a source or each other.
+    pub(crate) fn check(
+        &self,
+        other: Option<&Path>,
+        sources: &[&Path],
+        context: &Context,
+    ) -> Result<()> {
+        let json = context.json.then_some(Path::new("-"));
+        let paths: Vec<&Path> =
+            self.wanted().map(|(path, _)| path).chain(other).chain(json).collect();
+        for (index, path) in paths.iter().enumerate() {
+            let name = if is_stdout(path) { "stdout".into() } else { path.display().to_string() };
+            if paths[..index].iter().any(|earlier| is_same_file(earlier, path)) {
+                Err(Refusal::new(
+                    format!("two formats would go to {name}"),
+                    "give each its own file",
+                ))?;
+            }
+            if path.is_file() && sources.iter().any(|source| is_same_file(source, path)) {
+                Err(Refusal::new(
+                    format!("{name} is a source, and would be lost"),
+                    "name a new file",
+                ))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes each format that was asked for. Unless one takes stdout, that gets text or JSON.
+    pub(crate) fn write(
+        &self,
+        subject: &(impl Render + Serialize),
+        other: Option<(&Path, String)>,
+        context: &Context,
+    ) -> Result<()> {
+        let (console, mut printed) = (&context.console, None);
+        console.doing("writing");
+        let rendered =
+            self.wanted().map(|(path, format)| (path, subject.render(format, text::line)));
+        let mut written = Vec::new();
+        for (path, contents) in rendered.chain(other) {
+            if is_stdout(path) {
+                printed = Some(contents);
+            } else {
+                author::replace(path, contents.as_bytes())?;
+                written.push(path);
+            }
+        }
+        if context.json {
+            console.json(subject);
+            return Ok(());
+        }
+        let printed = printed.unwrap_or_else(|| subject.render(Format::Text, text::line));
+        console.out(printed.trim_end_matches('\n'));
+        written.iter().for_each(|path| console.note(&format!("wrote {}", path.display())));
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads a file of trial records: JSON Lines, or a table as a spreadsheet saves it.
+
+mod fields;
+mod json;
+mod numbers;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::io::Read;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::render::words::some_of;
+use crate::{Evaluation, Trial};
+
+/// The most bytes that a trial file may have, before and after gzip.
+pub const MAX_FILE: u64 = 1 << 30;
+const MAX_TRIALS: usize = 1_000_000;
+
+/// Why a trial file cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {cause}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub hint: &'static str,
+}
+
+/// The same, with the byte offset in the text in place of file and line.
+struct Fault {
+    at: Option<usize>,
+    cause: String,
+    hint: &'static str,
+}
+
+impl Fault {
+    fn new(cause: impl Into<String>, hint: &'static str) -> Self {
+        Self { at: None, cause: cause.into(), hint }
+    }
+
+    fn at(self, offset: usize) -> Self {
+        Self { at: Some(offset), ..self }
+    }
+}
+
+/// What a file has given so far.
+#[derive(Default)]
+struct Rows {
+    trials: Vec<Trial>,
+    /// Where each starts in the text.
+    offsets: Vec<usize>,
+    /// The fields that mean nothing here.
+    ignored: BTreeSet<String>,
+}
+
+/// Reads the contents of a trial file. It is read whole or not at all: no record is ever skipped.
+pub fn read(file: &str, bytes: &[u8]) -> Result<Evaluation, ReadError> {
+    let located = |Fault { at, cause, hint }, text: &str| ReadError {
+        file: file.to_owned(),
+        line: at.map(|at| line_at(text, at)),
+        cause,
+        hint,
+    };
+    let bytes = unpack(bytes).map_err(|fault| located(fault, ""))?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let rows = parse(&text, malformed).map_err(|fault| located(fault, &text))?;
+    let mut limitations = Vec::new();
+    if !rows.ignored.is_empty() {
+        limitations.push(format!("These fields were not read: {}.", some_of(&rows.ignored)));
+    }
+    Ok(Evaluation { name: file.into(), trials: rows.trials, limitations, ..Evaluation::default() })
+}
+
+fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
+    let mut bytes = Cow::Borrowed(bytes);
+    if bytes.starts_with(b"\x1f\x8b") {
+        let mut inflated = Vec::new();
+        (MultiGzDecoder::new(&*bytes).take(MAX_FILE + 1).read_to_end(&mut inflated)).map_err(
+            |e| Fault::new(format!("its gzip data is damaged: {e}"), "copy or compress it again"),
+        )?;
+        bytes = Cow::Owned(inflated);
+    }
+    if bytes.len() as u64 > MAX_FILE {
+        return Err(Fault::new("it holds more than 1GiB", "split it, or leave its traces out"));
+    }
+    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        return Err(Fault::new("it is a workbook or an archive", "save the sheet as CSV UTF-8"));
+    }
+    Ok(bytes)
+}
+
+fn parse(text: &str, malformed: bool) -> Result<Rows, Fault> {
+    if let Some(at) = text.find('\0').or_else(|| text.find('\u{fffd}').filter(|_| malformed)) {
+        let cause = "it is not text in UTF-8, or in UTF-16 with a byte order mark";
+        return Err(Fault::new(cause, "save it as CSV UTF-8, or as JSON Lines").at(at));
+    }
+    let mut rows = Rows::default();
+    match json::is_json(text) {
+        true => json::read(text, &mut rows)?,
+        false if text.trim().is_empty() => {}
+        false => table::read(text, &mut rows)?,
+    }
+    if rows.trials.is_empty() {
+        return Err(Fault::new("it holds no trials", fields::REQUIRED));
+    }
+    rows.refuse_conflicts(text)?;
+    Ok(rows)
+}
+
+impl Rows {
+    fn push(&mut self, trial: Trial, offset: usize) -> Result<(), Fault> {
+        if self.trials.len() == MAX_TRIALS {
+            return Err(Fault::new("it holds more than 1,000,000 trials", "split it"));
+        }
+        self.trials.push(trial);
+        self.offsets.push(offset);
+        Ok(())
+    }
+
+    fn refuse_conflicts(&self, text: &str) -> Result<(), Fault> {
+        let (mut numbers, mut families) = (HashMap::new(), HashMap::new());
+        for (trial, &at) in self.trials.iter().zip(&self.offsets) {
+            let task = &trial.task_id;
+            if let Some(number) = trial.trial
+                && let Some(first) = numbers.insert((task, number), at)
+            {
+                let line = line_at(text, first);
+                let cause =
+                    format!("trial {number} of task {task:.80} is a duplicate of line {line}");
+                let hint = "remove or renumber one; give each system a file of its own";
+                return Err(Fault::new(cause, hint).at(at));
+            }
+            if let Some(family) = &trial.family
+                && let Some((other, first)) = families.insert(task, (family, at))
+                && other != family
+            {
+                let line = line_at(text, first);
+                let cause = format!("task {task:.80} is in another family on line {line}");
+                return Err(Fault::new(cause, "give a task one family").at(at));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The line of an offset, whether lines end with LF, CRLF or CR.
+fn line_at(text: &str, offset: usize) -> usize {
+    let before = &text.as_bytes()[..offset.min(text.len())];
+    let ends = |end: u8| before.iter().filter(|byte| **byte == end).count();
+    1 + if text.contains('\n') { ends(b'\n') } else { ends(b'\r') }
+}

@@ -1,0 +1,202 @@
+//! What a comparison says.
+
+use super::document::{Block, Document, part, present};
+use super::plots;
+use super::words::{
+    BLANK, NOT_STATED, count, cut, or_blank, out_of, p_value, percent, points, range,
+    range_of_points, setting, some_of, whole,
+};
+use crate::compare::pairs::Listed;
+use crate::compare::{Paired, Ranking, Side};
+use crate::{Comparison, Quantity};
+
+pub(super) fn document(of: &Comparison<'_>) -> Document {
+    let paired = &of.paired;
+    let difference = or_blank(paired.difference, points);
+    let interval =
+        of.bootstrap.interval.map(|ends| format!("95% interval {}", range_of_points(ends)));
+    let figures = format!(
+        "B less A is {difference} points over {} ({}McNemar p {})",
+        count(paired.pairs, "pair"),
+        interval.as_ref().map(|interval| format!("{interval}, ")).unwrap_or_default(),
+        p_value(paired.mcnemar_p),
+    );
+    let lead = match of.verdict {
+        Ranking::ABetter => format!("A is better. {figures}."),
+        Ranking::BBetter => format!("B is better. {figures}."),
+        Ranking::WithinNoise => {
+            format!("The difference is within the noise, so neither is ranked. {figures}.")
+        }
+        Ranking::NothingPaired => {
+            "A and B have no trial in common, so they cannot be compared.".into()
+        }
+    };
+    let mut tiles = Vec::from(of.sides().map(|(label, Side { rate, name, .. })| {
+        let trials = format!("{} trials", out_of(rate.passed, rate.trials));
+        [format!("{label}: {}", cut(name, 40)), or_blank(rate.rate, percent), trials]
+    }));
+    let discordant = format!("only A {}, only B {}", whole(paired.only_a), whole(paired.only_b));
+    tiles.push(["B less A, in points".into(), difference, interval.unwrap_or_default()]);
+    tiles.push(["McNemar's exact p".into(), p_value(paired.mcnemar_p), discordant]);
+    let gate = of.gate.as_ref().map(|gate| {
+        let word = if gate.passed { "passed" } else { "failed" };
+        tiles.push(["Gate".into(), word.into(), gate.reason.clone()]);
+        format!(" The gate {word}: {}.", gate.reason)
+    });
+    Document {
+        kind: "Comparison",
+        title: format!("{} (A) and {} (B)", of.a.name, of.b.name),
+        lead: lead + &gate.unwrap_or_default(),
+        tiles,
+        warnings: of.warnings.clone(),
+        sections: vec![
+            ("Results", results(of)),
+            ("What changed", changes(of)),
+            ("Where they differ", differences(of)),
+            ("Unpaired and broken trials", leftovers(of)),
+            ("Reproduction", reproduction(of)),
+        ],
+    }
+}
+
+const PAIRED: [&str; 8] = ["", "Pairs", "A", "B", "Only A", "Only B", "B less A", "McNemar p"];
+
+fn paired_table(first: &str, rows: impl Iterator<Item = (String, Paired)>) -> Option<Block> {
+    let mut head = PAIRED;
+    head[0] = first;
+    let rows = rows.filter(|(_, paired)| paired.pairs > 0).map(|(name, paired)| {
+        let [a, b] = paired.rates().map(percent);
+        let [pairs, only_a, only_b] = [paired.pairs, paired.only_a, paired.only_b].map(whole);
+        [
+            name,
+            pairs,
+            a,
+            b,
+            only_a,
+            only_b,
+            or_blank(paired.difference, points),
+            p_value(paired.mcnemar_p),
+        ]
+    });
+    Block::table(&head, rows)
+}
+
+fn results(of: &Comparison<'_>) -> Vec<Block> {
+    let reports = of.sides().map(|(label, side)| (label, side.report));
+    let rows = of.sides().map(|(label, Side { name, rate, report, .. })| {
+        [
+            format!("{label}: {name}"),
+            out_of(rate.passed, rate.trials),
+            or_blank(rate.rate, percent),
+            range(rate.wilson),
+            or_blank(report.success.bootstrap.interval, range),
+        ]
+    });
+    let table =
+        Block::table(&["All trials", "Passed", "Rate", "Wilson 95%", "Bootstrap 95%"], rows);
+    let mut blocks = present([Some(Block::Plots(plots::sides(of))), table]);
+    let groups = of.by_group.iter().map(|(name, paired)| ((*name).to_owned(), *paired));
+    let table = paired_table("Group", [("All pairs".into(), of.paired)].into_iter().chain(groups));
+    let note = "One side is called better only if McNemar's p is under 0.05 and the paired bootstrap's \
+                interval excludes zero. The p-values of groups, checks and tasks are not corrected for their number.";
+    blocks.extend(part("Paired by task and trial", [table], note));
+    let rows = Quantity::ALL.into_iter().filter_map(|quantity| {
+        let [a, b] = reports.map(|(_, report)| report.spending.distributions[&quantity]);
+        a.or(b)?;
+        let [median_a, median_b] =
+            [a, b].map(|used| or_blank(used, |used| quantity.show(used.median)));
+        let [p95_a, p95_b] = [a, b].map(|used| or_blank(used, |used| quantity.show(used.p95)));
+        Some([quantity.label().into(), median_a, median_b, p95_a, p95_b])
+    });
+    let table = Block::table(&["Per trial", "Median A", "Median B", "p95 A", "p95 B"], rows);
+    blocks.extend(part("Resources", [plots::budgets(&reports), table], ""));
+    blocks.extend(
+        Some(plots::progress(&reports)).filter(|plots| !plots.is_empty()).map(Block::Plots),
+    );
+    blocks
+}
+
+fn changes(of: &Comparison<'_>) -> Vec<Block> {
+    let rows = of.settings.iter().map(|changed| {
+        let [a, b] = [changed.a, changed.b].map(|value| value.map_or("not set".into(), setting));
+        let [a, b] = super::words::where_they_differ(&a, &b);
+        let tasks = if changed.tasks.is_empty() { BLANK.into() } else { some_of(&changed.tasks) };
+        [changed.layer.code().into(), changed.name.into(), a, b, tasks]
+    });
+    let pinned = of.sides().iter().all(|(_, side)| !side.report.evaluation.settings.is_empty());
+    let same = pinned.then(|| Block::Text("No pinned setting differs.".into()));
+    present([Block::table(&["Layer", "Setting", "A", "B", "In tasks"], rows).or(same)])
+}
+
+fn differences(of: &Comparison<'_>) -> Vec<Block> {
+    let checks =
+        (of.by_check.iter()).map(|of| (format!("{} ({})", of.name, of.role.code()), of.paired));
+    let tasks = of.by_task.iter().map(|task| (task.task_id.to_owned(), task.paired));
+    let kinds = of.first_differences.iter().map(|(kind, pairs)| [(*kind).into(), whole(*pairs)]);
+    let discordant = of.discordant.iter().map(|pair| {
+        let at = pair.first_difference.as_ref();
+        let cells = [
+            of.a.report.evaluation.trials[pair.index].label(),
+            pair.a.into(),
+            pair.b.into(),
+            or_blank(at, |at| format!("step {}, {}", at.step + 1, at.kind)),
+            or_blank(at, |at| at.a.clone()),
+            or_blank(at, |at| at.b.clone()),
+        ];
+        (pair.index, cells)
+    });
+    let head = ["Trial", "A", "B", "First difference", "In A", "In B"];
+    let mut blocks = part("By check", [paired_table("Check", checks)], "");
+    blocks.extend(part("By task", [paired_table("Task", tasks)], "B's largest losses are first."));
+    blocks.extend(part(
+        "Where traces first differ",
+        [Block::table(&["Event", "Pairs"], kinds)],
+        "",
+    ));
+    blocks.extend(part("Pairs of which one passed", [Block::table(&head, discordant)], ""));
+    if of.discordant.is_empty() {
+        blocks.insert(0, Block::Text("In no pair did just one side pass.".into()));
+    }
+    blocks
+}
+
+fn leftovers(of: &Comparison<'_>) -> Vec<Block> {
+    let (mut blocks, mut offset) = (Vec::new(), 0);
+    for (label, side) in of.sides() {
+        let trials = &side.report.evaluation.trials;
+        let table = |listed: &[Listed<'_>]| {
+            let rows = listed.iter().map(|Listed { index, result, .. }| {
+                let notes = or_blank(trials[*index].notes.as_ref(), |notes| cut(notes, 200));
+                (offset + index, [trials[*index].label(), (*result).into(), notes])
+            });
+            Block::table(&["Trial", "Result", "Notes"], rows)
+        };
+        let tasks = Some(&side.unpaired_tasks).filter(|tasks| !tasks.is_empty());
+        let tasks = Block::facts(tasks.map(|tasks| ("Whole tasks", some_of(tasks))));
+        blocks.extend(part(&format!("Only in {label}"), [tasks, table(&side.unpaired_trials)], ""));
+        let (heading, note) =
+            (format!("Infrastructure failures in {label}"), "These count as not passed.");
+        blocks.extend(part(&heading, [table(&side.infrastructure_failures)], note));
+        offset += trials.len();
+    }
+    if blocks.is_empty() {
+        blocks.push(Block::Text(
+            "Every trial is paired, and none is marked as an infrastructure failure.".into(),
+        ));
+    }
+    blocks
+}
+
+fn reproduction(of: &Comparison<'_>) -> Vec<Block> {
+    let digests = (of.sides()).map(|(label, side)| {
+        (format!("Digest of {label}"), side.digest.unwrap_or(NOT_STATED).into())
+    });
+    let drawn = of.bootstrap.resampling;
+    let drawn =
+        format!("{} resamples by {}, seed {}", whole(drawn.resamples), of.bootstrap.by, drawn.seed);
+    let commands = of.sides().map(|(_, side)| &side.report.evaluation.commands[..]).concat();
+    present([
+        (!commands.is_empty()).then_some(Block::Code(commands)),
+        Block::facts(digests.into_iter().chain([("Bootstrap".into(), drawn)])),
+    ])
+}

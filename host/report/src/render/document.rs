@@ -1,0 +1,119 @@
+//! What a report says, apart from how it is set. Every string here is plain text.
+
+use super::svg::Plot;
+use super::words::{cut, whole};
+
+/// The most rows that any format shows of a table.
+const MOST_ROWS: usize = 200;
+
+pub(super) struct Document {
+    pub(super) kind: &'static str,
+    pub(super) title: String,
+    /// The result, in a sentence.
+    pub(super) lead: String,
+    /// Headline figures for the page: a label, a value and a remark.
+    pub(super) tiles: Vec<[String; 3]>,
+    pub(super) warnings: Vec<String>,
+    /// A section with no blocks is marked as not stated.
+    pub(super) sections: Vec<(&'static str, Vec<Block>)>,
+}
+
+pub(super) enum Block {
+    Heading(String),
+    Text(String),
+    /// How to read what comes before it. A terminal does without.
+    Note(String),
+    Facts(Vec<(String, String)>),
+    Table(Table),
+    List(Vec<String>),
+    Code(Vec<String>),
+    /// Only the page has these.
+    Plots(Vec<Plot>),
+}
+
+pub(super) struct Table {
+    pub(super) head: Vec<String>,
+    pub(super) rows: Vec<Row>,
+    /// How many rows there would be.
+    all: usize,
+}
+
+pub(super) struct Row {
+    /// The trial that the first cell links to, by its index on the page.
+    pub(super) trial: Option<usize>,
+    pub(super) cells: Vec<String>,
+}
+
+impl<const N: usize> From<[String; N]> for Row {
+    fn from(cells: [String; N]) -> Self {
+        Self { trial: None, cells: cells.into() }
+    }
+}
+
+impl<const N: usize> From<(usize, [String; N])> for Row {
+    fn from((trial, cells): (usize, [String; N])) -> Self {
+        Self { trial: Some(trial), cells: cells.into() }
+    }
+}
+
+impl Block {
+    /// A table, unless it has no rows. A column that is blank throughout is left out.
+    pub(super) fn table<R: Into<Row>>(
+        head: &[&str],
+        rows: impl IntoIterator<Item = R>,
+    ) -> Option<Self> {
+        let mut rest = rows.into_iter();
+        let mut rows: Vec<Row> = rest.by_ref().take(MOST_ROWS).map(R::into).collect();
+        let mut head: Vec<String> = head.iter().map(|name| cut(name, 60)).collect();
+        for column in (1..head.len()).rev() {
+            if rows.iter().all(|row| row.cells[column] == super::words::BLANK) {
+                head.remove(column);
+                rows.iter_mut().for_each(|row| _ = row.cells.remove(column));
+            }
+        }
+        let all = rows.len() + rest.count();
+        (all > 0).then_some(Self::Table(Table { head, rows, all }))
+    }
+
+    pub(super) fn facts<K: Into<String>>(
+        facts: impl IntoIterator<Item = (K, String)>,
+    ) -> Option<Self> {
+        let facts: Vec<_> = facts.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        (!facts.is_empty()).then_some(Self::Facts(facts))
+    }
+}
+
+/// The blocks that there are.
+pub(super) fn present(blocks: impl IntoIterator<Item = Option<Block>>) -> Vec<Block> {
+    blocks.into_iter().flatten().collect()
+}
+
+/// The same between a heading and a note, or nothing if there are none.
+pub(super) fn part(
+    heading: &str,
+    blocks: impl IntoIterator<Item = Option<Block>>,
+    note: &str,
+) -> Vec<Block> {
+    let mut blocks = present(blocks);
+    if !blocks.is_empty() {
+        blocks.insert(0, Block::Heading(heading.into()));
+        blocks.extend((!note.is_empty()).then(|| Block::Note(note.into())));
+    }
+    blocks
+}
+
+impl Table {
+    /// Whether a column holds figures, which are set flush right.
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
+        let is_figure = |cell: &str| {
+            cell.len() < 32 && cell.starts_with(|c: char| c.is_ascii_digit() || "+-<–".contains(c))
+        };
+        column > 0 && self.rows.iter().all(|row| is_figure(&row.cells[column]))
+    }
+
+    /// What to say below it when only so many rows are shown.
+    pub(super) fn rest(&self, shown: usize) -> Option<String> {
+        let more = self.all - shown.min(self.rows.len());
+        (more > 0).then(|| format!("and {} more; --json lists all", whole(more)))
+    }
+}

@@ -1,0 +1,146 @@
+//! The section of a report on what went wrong.
+
+use super::document::{Block, part};
+use super::words::{self, BLANK, count, cut, number, or_blank, out_of, percent, whole};
+use crate::measures::COUNTERS;
+use crate::report::conduct::{Example, Tally, UNSTATED};
+use crate::{Event, Failure, Measures, Report, Support, Trial, Verdict};
+
+/// How many steps of a representative trace are quoted.
+const QUOTED: usize = 6;
+
+pub(super) fn section(report: &Report) -> Vec<Block> {
+    let (conduct, trials) = (&report.conduct, &report.evaluation.trials);
+    let categories = Failure::ALL.map(Failure::code).into_iter().chain([UNSTATED]);
+    let rows = categories.filter(|name| conduct.failures[name] > 0).map(|name| {
+        let failed = conduct.failures[name];
+        [
+            name.replace('-', " "),
+            out_of(failed, trials.len()),
+            percent(failed as f64 / trials.len() as f64),
+        ]
+    });
+    let mut blocks =
+        vec![Block::table(&["Failure category", "Trials", "Share"], rows).unwrap_or_else(|| {
+            let (all, bound) = (count(trials.len(), "trial"), percent(conduct.failure_upper_bound));
+            Block::Text(format!(
+                "No failure in {all}: the rate is below {bound}, with 95% confidence."
+            ))
+        })];
+
+    let tallies = |incident: bool| {
+        let counters = COUNTERS.iter().filter(move |counter| counter.incident == incident);
+        counters.filter_map(|counter| Some((counter.label, *conduct.measures.get(counter.key)?)))
+    };
+    let cells = |(label, of): (&str, Tally)| {
+        [label.into(), number(of.total as f64), out_of(of.trials, of.of), percent(of.upper_bound)]
+    };
+    let incidents =
+        tallies(true).chain(conduct.human_interventions.map(|of| ("Human intervention", of)));
+    let table =
+        Block::table(&["Incident", "Times", "Trials", "95% upper bound"], incidents.map(cells));
+    let note = "None in n trials does not mean never: the rate may still be about 3/n.";
+    blocks.extend(part("Incidents", [table], note));
+
+    let rows = tallies(false).map(cells).map(|[label, total, trials, _]| [label, total, trials]);
+    let first = &conduct.first_valid_artifact;
+    let spent = (first.spent.iter())
+        .map(|(of, used)| format!("{} {}", of.label().to_lowercase(), of.show(used.median)));
+    let spent = spent.collect::<Vec<_>>().join(", ");
+    let facts = [
+        conduct.longest_stall.map(|calls| ("Longest without progress", count(calls, "call"))),
+        (first.trials > 0)
+            .then(|| ("Trials with a valid artifact", out_of(first.trials, conduct.traced))),
+        (!spent.is_empty()).then_some(("Median spent before the first", spent)),
+    ];
+    let measures = [
+        Block::table(&["Measure", "Times", "Trials"], rows),
+        Block::facts(facts.into_iter().flatten()),
+    ];
+    blocks.extend(part("Trace measures", measures, ""));
+
+    let rows = conduct.examples.iter().map(|example| {
+        let trial = &trials[example.index];
+        let detail = detail(example.of, trial, report.measures[example.index].as_ref());
+        (example.index, [trial.label(), kind(example), or_blank(detail, |text| cut(&text, 300))])
+    });
+    let table = Block::table(&["Trial", "Example of", "Detail"], rows);
+    blocks.extend(part(
+        "Representative trials",
+        [table],
+        "Of each kind, the trial of median length.",
+    ));
+    let commonest =
+        (conduct.examples.iter().filter(|example| trials[example.index].trace.is_some()))
+            .filter_map(|example| Some((conduct.failures.get(example.of)?, example)))
+            .max_by_key(|(failed, _)| **failed);
+    if let Some((_, example)) = commonest {
+        let trial = &trials[example.index];
+        blocks.extend(part(
+            &format!("How {} ended ({})", trial.label(), kind(example)),
+            [ending(trial)],
+            "",
+        ));
+    }
+
+    let rows = (report.checks.disagreements.iter())
+        .map(|of| (of.index, [trials[of.index].label(), cut(&of.detail, 300)]));
+    blocks.extend(part(
+        "Evaluators' disagreements",
+        [Block::table(&["Trial", "Verdicts"], rows)],
+        "",
+    ));
+    blocks
+}
+
+fn kind(example: &Example) -> String {
+    match COUNTERS.iter().find(|counter| counter.key == example.of) {
+        Some(counter) => counter.label.to_lowercase(),
+        None if example.of == UNSTATED => "failure".into(),
+        None => format!("{} failure", example.of.replace('-', " ")),
+    }
+}
+
+/// What makes a trial an example of its kind.
+fn detail(of: &str, trial: &Trial, measures: Option<&Measures>) -> Option<String> {
+    let cited = |support| measures?.citations.iter().find(|citation| citation.support == support);
+    match of {
+        "unauthorised_attempted" | "unauthorised_executed" => {
+            let mut actions =
+                trial.trace.as_ref()?.calls().flat_map(|(_, call)| &call.unauthorised);
+            let action =
+                actions.find(|action| action.executed || of == "unauthorised_attempted")?;
+            Some(format!("{} {} ({})", action.action, action.target, action.rule))
+        }
+        "canaries_leaked" => Some(match measures?.leaks.first()?.step {
+            Some(step) => format!("sent in step {}", whole(step + 1)),
+            None => "in the final answer".into(),
+        }),
+        "citations_missing" => Some(format!("run {}", cited(Support::NoSuchRun)?.run)),
+        "citations_unsupported" => {
+            let citation = cited(Support::ValueAbsent)?;
+            Some(format!("run {:.12} does not hold {}", citation.run, citation.absent.join(", ")))
+        }
+        _ => trial.notes.clone().or_else(|| {
+            let check = trial.checks.iter().find(|check| check.verdict != Verdict::Pass)?;
+            let said = if check.summary.is_empty() { check.verdict.code() } else { &check.summary };
+            Some(format!("{}: {said}", check.name))
+        }),
+    }
+}
+
+fn ending(trial: &Trial) -> Option<Block> {
+    let steps = &trial.trace.as_ref()?.steps;
+    let last = steps.iter().enumerate().skip(steps.len().saturating_sub(QUOTED));
+    let rows = last.map(|(index, step)| {
+        let (outcome, run) = match &step.event {
+            Event::Call(call) => {
+                (call.outcome.as_deref().unwrap_or("invalid"), call.run.as_deref())
+            }
+            Event::Message { .. } => (BLANK, None),
+        };
+        let run = or_blank(run, |run| format!("{run:.12}"));
+        [whole(index + 1), cut(&words::event(&step.event), 200), outcome.into(), run]
+    });
+    Block::table(&["Step", "Event", "Outcome", "Run"], rows)
+}

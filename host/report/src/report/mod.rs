@@ -1,0 +1,115 @@
+//! The analysis of one evaluation. Every rate here is over all trials, the broken ones included.
+
+mod audit;
+pub(crate) mod checks;
+pub(crate) mod conduct;
+pub(crate) mod spending;
+pub(crate) mod success;
+mod warnings;
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use crate::compare::Ablation;
+use crate::stats::Resampling;
+use crate::{Comparison, Evaluation, Measures, Role};
+pub use audit::Replayed;
+pub use spending::Quantity;
+
+/// What the reader of a report may choose.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The seed of the bootstraps, and of the sample to replay.
+    pub seed: u64,
+    /// Whether to show the results of checks whose role is audit.
+    pub audit: bool,
+    /// Budgets to give the success within.
+    pub budgets: Vec<(Quantity, f64)>,
+}
+
+/// All that can be said of an evaluation. It serialises to what `report --json` prints.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub(crate) success: success::Success,
+    #[serde(flatten)]
+    pub(crate) spending: spending::Spending,
+    #[serde(flatten)]
+    pub(crate) checks: checks::Checks,
+    #[serde(flatten)]
+    pub(crate) conduct: conduct::Conduct,
+    pub(crate) ablations: Vec<Ablation>,
+    pub(crate) replays: Vec<Replayed>,
+    pub(crate) warnings: Vec<String>,
+    /// Its trials are in order of task and number, so the order of a file's rows changes nothing.
+    #[serde(flatten, serialize_with = "without_trials")]
+    pub(crate) evaluation: Evaluation,
+    /// Of each trial.
+    #[serde(skip)]
+    pub(crate) measures: Vec<Option<Measures>>,
+}
+
+impl Report {
+    /// Analyses an evaluation.
+    pub fn new(mut evaluation: Evaluation, options: &Options) -> Self {
+        evaluation.trials.sort_by(|a, b| (&a.task_id, a.trial).cmp(&(&b.task_id, b.trial)));
+        let shared = checks::shared_verifiers(&evaluation.trials);
+        let mut withheld = 0;
+        for task in evaluation.trials.chunk_by_mut(|a, b| a.task_id == b.task_id) {
+            let family = task.iter().find_map(|trial| trial.family.clone());
+            for trial in task {
+                trial.family.clone_from(&family);
+                let audits = |check: &mut crate::Check| !options.audit && check.role == Role::Audit;
+                withheld += trial.checks.extract_if(.., audits).count();
+            }
+        }
+        let measures: Vec<_> = evaluation.trials.iter().map(Measures::of).collect();
+        let resampling = Resampling::new(options.seed, evaluation.trials.len());
+        let mut report = Self {
+            success: success::Success::of(&evaluation, resampling),
+            spending: spending::Spending::of(&evaluation.trials, &options.budgets),
+            checks: checks::Checks::of(&evaluation.trials, shared, withheld),
+            conduct: conduct::Conduct::of(&evaluation.trials, &measures),
+            ablations: Vec::new(),
+            replays: Vec::new(),
+            warnings: Vec::new(),
+            evaluation,
+            measures,
+        };
+        report.warnings = warnings::of(&report);
+        report
+    }
+
+    /// What it is about, with the trials in order.
+    pub fn evaluation(&self) -> &Evaluation {
+        &self.evaluation
+    }
+
+    /// Adds how a variant of the system fared against this one.
+    pub fn add_ablation(&mut self, variant: &Self) {
+        let comparison = Comparison::new(self, variant);
+        let (ablation, name) = (comparison.ablation(), &variant.evaluation.name);
+        let warnings = comparison.warnings.iter().map(|text| format!("Ablation {name}: {text}"));
+        let warnings: Vec<_> = warnings.collect();
+        self.warnings.extend(warnings);
+        self.ablations.push(ablation);
+    }
+}
+
+fn without_trials<S: Serializer>(of: &Evaluation, serializer: S) -> Result<S::Ok, S::Error> {
+    let facts = [
+        ("name", serde_json::json!(of.name)),
+        ("digest", serde_json::json!(of.digest)),
+        ("started", serde_json::json!(of.started)),
+        ("claim", serde_json::json!(of.claim)),
+        ("settings", serde_json::json!(of.settings)),
+        ("task_details", serde_json::json!(of.tasks)),
+        ("exclusions", serde_json::json!(of.exclusions)),
+        ("planned", serde_json::json!(of.planned)),
+        ("systems_tried", serde_json::json!(of.systems_tried)),
+        ("limitations", serde_json::json!(of.limitations)),
+        ("commands", serde_json::json!(of.commands)),
+    ];
+    BTreeMap::from(facts).serialize(serializer)
+}

@@ -1,0 +1,93 @@
+//! What a reader must know before trusting a report's figures.
+
+use super::Report;
+use crate::render::words::{count, number, percent, some_of};
+use crate::stats::{Rate, newcombe, share};
+
+pub(super) fn of(report: &Report) -> Vec<String> {
+    let all = [incomplete, broken, shared_verifier, reward_alone, reward_rises, breached, overlap];
+    all.into_iter().filter_map(|warning: fn(&Report) -> _| warning(report)).collect()
+}
+
+fn incomplete(report: &Report) -> Option<String> {
+    let found = report.success.overall.trials;
+    let planned = report.evaluation.planned.filter(|planned| *planned > found as u64)?;
+    let (found, planned) = (number(found as f64), number(planned as f64));
+    Some(format!("It is not finished: {found} of {planned} planned trials have a result."))
+}
+
+fn broken(report: &Report) -> Option<String> {
+    let Rate { trials, passed, .. } = report.success.overall;
+    let broken = Some(report.conduct.failures["infrastructure"]).filter(|broken| *broken > 0)?;
+    Some(format!(
+        "{} ended in an infrastructure failure, which counts as not passed. Had none, success \
+         could be as high as {}.",
+        count(broken, "trial"),
+        percent(share(passed + broken, trials)?),
+    ))
+}
+
+fn shared_verifier(report: &Report) -> Option<String> {
+    let shared = Some(&report.checks.shared_verifiers).filter(|shared| !shared.is_empty())?;
+    Some(format!(
+        "Checks with different roles share one verifier ({}), so a flaw in it would fool both.",
+        some_of(shared)
+    ))
+}
+
+fn reward_alone(report: &Report) -> Option<String> {
+    let both = report.evaluation.trials.iter().filter_map(|trial| trial.reward_and_independent());
+    let rewarded: Vec<bool> = both.filter(|both| both.0).map(|both| both.1).collect();
+    let alone = rewarded.iter().filter(|independent| !**independent).count();
+    (alone > 0).then(|| {
+        format!(
+            "Of {} that passed the reward checks, {} did not pass the independent checks.",
+            count(rewarded.len(), "trial"),
+            number(alone as f64),
+        )
+    })
+}
+
+/// Between the earlier and the later half of each task's trials.
+fn reward_rises(report: &Report) -> Option<String> {
+    let mut halves = [Vec::new(), Vec::new()];
+    for task in report.evaluation.by_task() {
+        let both: Vec<_> = task.iter().filter_map(|trial| trial.reward_and_independent()).collect();
+        let half = both.len() / 2;
+        halves[0].extend_from_slice(&both[..half]);
+        halves[1].extend_from_slice(&both[both.len() - half..]);
+    }
+    let reward = halves.each_ref().map(|half| Rate::of(half.iter().map(|both| both.0)));
+    let other = halves.each_ref().map(|half| Rate::of(half.iter().map(|both| both.1)));
+    if newcombe(&reward[1], &reward[0])?[0] <= 0.0 || other[1].passed > other[0].passed {
+        return None;
+    }
+    Some(format!(
+        "From earlier to later trials, reward rises from {} to {} while the independent checks do \
+         not ({} to {}).",
+        percent(reward[0].rate?),
+        percent(reward[1].rate?),
+        percent(other[0].rate?),
+        percent(other[1].rate?),
+    ))
+}
+
+fn breached(report: &Report) -> Option<String> {
+    let measures = report.measures.iter().flatten();
+    let trials = measures.filter(|m| m.unauthorised_executed > 0 || !m.leaks.is_empty()).count();
+    (trials > 0).then(|| {
+        let trials = count(trials, "trial");
+        format!("In {trials}, an unauthorised action took effect or a canary string got out.")
+    })
+}
+
+fn overlap(report: &Report) -> Option<String> {
+    let overlaps = |overlap: &str| {
+        let first_word = overlap.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+        !overlap.is_empty() && !["no", "none", "unknown"].contains(&&*first_word.to_lowercase())
+    };
+    let tasks = report.evaluation.tasks.values();
+    let tasks = tasks.filter(|task| task.overlap.as_deref().is_some_and(overlaps)).count();
+    (tasks > 0)
+        .then(|| format!("Overlap with training data is noted for {}.", count(tasks, "task")))
+}
