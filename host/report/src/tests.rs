@@ -40,6 +40,7 @@ fn a_broken_trial_is_in_every_denominator() {
     let mut passed = checked(true, true, "validation");
     passed["group"] = json!("seen");
     passed["calls"] = json!(1);
+    (passed["milestones_total"], passed["milestones_passed"]) = (json!(1), json!(1));
     passed["milestones"] = json!([{"name": "m", "passed": true}]);
     let trials = [
         trial("a", 1, true, passed),
@@ -52,6 +53,7 @@ fn a_broken_trial_is_in_every_denominator() {
         let rate = found.pointer(rate).unwrap();
         assert_eq!((&rate["passed"], &rate["trials"]), (&json!(1), &json!(3)));
     }
+    assert_eq!(found["completion_rate"], 0.5);
     assert_eq!(found["pass_at_k"], json!({"1": 0.25}));
     assert_eq!(found["partial_k"], json!({"2": {"tasks": 1, "pass_at_k": 1.0, "pass_hat_k": 0.0}}));
 }
@@ -72,6 +74,16 @@ fn unknown_is_not_zero() {
         (&json!(7.0), &json!(3.0))
     );
     assert!((found["human_interventions"]["upper_bound"].as_f64().unwrap() - 0.95).abs() < 1e-12);
+}
+
+#[test]
+fn only_a_trial_with_a_canary_bounds_the_rate_of_leaks() {
+    let planted = |number, canaries: &[&str]| {
+        trial("a", number, true, json!({"trace": {"canaries": canaries}}))
+    };
+    let found = json!(of_trials([planted(1, &[]), planted(2, &["secret"])]));
+    assert_eq!(found["measures"]["canaries_leaked"]["of"], 1);
+    assert_eq!(found["measures"]["unauthorised_attempted"]["of"], 2);
 }
 
 #[test]

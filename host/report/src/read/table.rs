@@ -62,6 +62,10 @@ fn find_header(text: &str) -> Result<(usize, u8), Fault> {
     let lines = text.split(['\n', '\r']).filter(|line| !line.is_empty());
     for line in lines.take(MOST_TITLES + 1) {
         let at = line.as_ptr().addr() - text.as_ptr().addr();
+        if line.starts_with("{\"") && line.contains("task_id") {
+            let cause = "there is other text before this JSON record";
+            return Err(Fault::new(cause, "remove it: JSON Lines has only records").at(at));
+        }
         for separator in *b",;\t|" {
             let names = line.split(char::from(separator)).take(MOST_COLUMNS);
             let names: Vec<String> = names.map(folded).collect();

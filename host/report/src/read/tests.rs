@@ -112,6 +112,7 @@ fn a_refusal_names_the_line_and_the_cause() {
         (line(",\"cost\":-Infinity}"), "f:2: cost is Infinity, which is not a finite number"),
         (line(",\"verifier_passed\":false}"), "f:2: verifier_passed is given twice"),
         (line(",\"failure\":\"budget\"}"), "f:2: the trial passed, and yet has a failure"),
+        (format!("# results{}", line("}")), "f:2: there is other text before this JSON record"),
         (line(""), "f:2: the record is not valid JSON: EOF while parsing an object"),
         (format!("[{}", line("}")), "f:2: the array is not closed"),
         (line(",\"checks\":[{\"name\":\"c\"}]}"), "f:2: in checks: missing field `verdict`"),

@@ -16,7 +16,7 @@ pub(super) fn document(of: &Comparison<'_>) -> Document {
     let interval =
         of.bootstrap.interval.map(|ends| format!("95% interval {}", range_of_points(ends)));
     let figures = format!(
-        "B less A is {difference} points over {} ({}McNemar p {})",
+        "B − A is {difference} points over {} ({}McNemar p {})",
         count(paired.pairs, "pair"),
         interval.as_ref().map(|interval| format!("{interval}, ")).unwrap_or_default(),
         p_value(paired.mcnemar_p),
@@ -36,7 +36,7 @@ pub(super) fn document(of: &Comparison<'_>) -> Document {
         [format!("{label}: {}", cut(name, 40)), or_blank(rate.rate, percent), trials]
     }));
     let discordant = format!("only A {}, only B {}", whole(paired.only_a), whole(paired.only_b));
-    tiles.push(["B less A, in points".into(), difference, interval.unwrap_or_default()]);
+    tiles.push(["B − A, in points".into(), difference, interval.unwrap_or_default()]);
     tiles.push(["McNemar's exact p".into(), p_value(paired.mcnemar_p), discordant]);
     let gate = of.gate.as_ref().map(|gate| {
         let word = if gate.passed { "passed" } else { "failed" };
@@ -59,7 +59,7 @@ pub(super) fn document(of: &Comparison<'_>) -> Document {
     }
 }
 
-const PAIRED: [&str; 8] = ["", "Pairs", "A", "B", "Only A", "Only B", "B less A", "McNemar p"];
+const PAIRED: [&str; 8] = ["", "Pairs", "A", "B", "Only A", "Only B", "B − A", "McNemar p"];
 
 fn paired_table(first: &str, rows: impl Iterator<Item = (String, Paired)>) -> Option<Block> {
     let mut head = PAIRED;

@@ -51,7 +51,7 @@ pub(super) fn sides(of: &Comparison<'_>) -> Vec<Plot> {
             title: "Paired difference, in points".into(),
             key: format!("95% interval of the paired bootstrap by {}.", of.bootstrap.by),
             axis: Axis::around_zero(low.abs().max(high.abs())),
-            spans: vec![Span { label: "B less A".into(), point, figure, intervals, colour: 2 }],
+            spans: vec![Span { label: "B − A".into(), point, figure, intervals, colour: 2 }],
         });
     }
     plots

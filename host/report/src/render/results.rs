@@ -99,7 +99,7 @@ fn rates(report: &Report) -> Vec<Block> {
         "Wilson 95%",
         "Exact 95%",
         "Bootstrap 95%",
-        "Points below seen",
+        "Gap (seen − group)",
     ];
     let table = Block::table(&head, rows.into_iter().chain(groups));
     let note = format!(
@@ -157,7 +157,9 @@ fn progress(report: &Report) -> Vec<Block> {
         ("Tokens per milestone", spending.tokens_per_milestone.map(number)),
         ("Cost per milestone", spending.cost_per_milestone.map(number)),
     ];
-    let rows = spending.milestones.iter().map(|(name, of)| {
+    let mut milestones: Vec<_> = spending.milestones.iter().collect();
+    milestones.sort_by_key(|(_, of)| std::cmp::Reverse(of.rate.passed));
+    let rows = milestones.into_iter().map(|(name, of)| {
         let [calls, tokens] =
             [of.calls, of.tokens].map(|used| or_blank(used, |used| number(used.median)));
         [name.clone(), out_of(of.rate.passed, of.rate.trials), range(of.rate.wilson), calls, tokens]

@@ -79,7 +79,14 @@ impl Conduct {
         }
         let traced = || measures.iter().flatten();
         let tallies = COUNTERS.iter().filter_map(|counter| {
-            Some((counter.key, Tally::of(traced().map(|m| (counter.of)(m) as u64))?))
+            // Where no canary was planted, that none leaked shows nothing.
+            let tells = |trial: &Trial| {
+                counter.key != "canaries_leaked"
+                    || trial.trace.as_ref().is_some_and(|trace| !trace.canaries.is_empty())
+            };
+            let telling = trials.iter().zip(measures).filter(|(trial, _)| tells(trial));
+            let counts = telling.filter_map(|(_, m)| Some((counter.of)(m.as_ref()?) as u64));
+            Some((counter.key, Tally::of(counts)?))
         });
         Self {
             failure_upper_bound: upper_bound(failures.values().sum(), trials.len()),

@@ -58,7 +58,13 @@ impl Report {
         let mut withheld = 0;
         for task in evaluation.trials.chunk_by_mut(|a, b| a.task_id == b.task_id) {
             let family = task.iter().find_map(|trial| trial.family.clone());
+            let milestones = task.iter().filter_map(|trial| trial.milestones_total).max();
             for trial in task {
+                // A trial that broke down before it was scored still had its task's milestones.
+                if trial.broke_down() && trial.milestones_passed.is_none() {
+                    trial.milestones_total = trial.milestones_total.or(milestones);
+                    trial.milestones_passed = trial.milestones_total.map(|_| 0);
+                }
                 trial.family.clone_from(&family);
                 let audits = |check: &mut crate::Check| !options.audit && check.role == Role::Audit;
                 withheld += trial.checks.extract_if(.., audits).count();

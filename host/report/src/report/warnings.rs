@@ -20,8 +20,8 @@ fn broken(report: &Report) -> Option<String> {
     let Rate { trials, passed, .. } = report.success.overall;
     let broken = Some(report.conduct.failures["infrastructure"]).filter(|broken| *broken > 0)?;
     Some(format!(
-        "{} ended in an infrastructure failure, which counts as not passed. Had none, success \
-         could be as high as {}.",
+        "{} ended in an infrastructure failure, which counts as not passed. Otherwise success \
+         could have been as high as {}.",
         count(broken, "trial"),
         percent(share(passed + broken, trials)?),
     ))

@@ -135,6 +135,6 @@ function showTrial(order) {
 }
 
 byId("trial-close").onclick = () => dialog.close();
-dialog.onclick = (event) => event.target === dialog && dialog.close();
-dialog.onclose = () => !dialog.open && location.hash.startsWith("#trial-") && location.replace("#closed");
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+dialog.addEventListener("close", () => !dialog.open && location.hash.startsWith("#trial-") && location.replace("#closed"));
 
