@@ -1,0 +1,3 @@
+//! The built-in agent loop.
+
+pub mod api;
