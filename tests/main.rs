@@ -18,6 +18,7 @@ mod identity;
 mod jq;
 mod lean;
 mod metamath;
+mod model;
 mod outcomes;
 mod python;
 mod receiver;
