@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
 
+mod agent;
 mod apply;
 mod authoring;
 mod bundles;
@@ -24,6 +25,7 @@ mod python;
 mod receiver;
 mod records;
 mod robot;
+mod rubric;
 mod sat;
 mod scan;
 mod serve;

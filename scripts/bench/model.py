@@ -128,7 +128,9 @@ def serve(script: Script, port: int = 0) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="A scripted model server on loopback.")
     parser.add_argument("--port", type=int, default=0)
-    parser.add_argument("--calls", type=int, default=0, help="how many calls come before the answer")
+    parser.add_argument(
+        "--calls", type=int, default=0, help="how many calls come before the answer"
+    )
     parser.add_argument("--tool", default="files_list")
     parser.add_argument("--input", type=json.loads, default={}, help="each call's input, as JSON")
     parser.add_argument("--answer", default="done")

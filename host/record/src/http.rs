@@ -37,6 +37,8 @@ pub enum HttpAnswer {
     Dns,
     /// The connection failed or broke.
     Connect,
+    /// The server took longer than its grant allows.
+    Stalled,
     /// The TLS handshake failed.
     Tls,
     /// The server's answer was malformed.

@@ -5,21 +5,24 @@ use std::str::FromStr;
 
 use url::{Host, Url};
 
+use super::retry::Retry;
 use crate::{Error, Result};
 
 const ALWAYS: [&str; 2] = ["GET", "HEAD"];
 /// `TRACE` echoes secrets by design, and `CONNECT` is a socket.
 const ON_REQUEST: [&str; 5] = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
-/// Leave to send requests to one origin, written `[METHOD,...] [private] ORIGIN`.
+/// Leave to send requests to one origin, written `[METHOD,...] [private] [retry] ORIGIN`.
 ///
 /// GET and HEAD are always included. `private` lets the origin's name resolve to a private address,
-/// which an IP address or `localhost` implies.
+/// which an IP address or `localhost` implies. With `retry` the host sends a request again, whatever its method, after a 429,
+/// a 5xx, a broken connection or a stall. In full that is `retry=5 backoff=1s stall=5m`.
 #[derive(Clone, Debug)]
 pub struct HttpGrant {
     pub(super) origin: String,
     pub(super) methods: BTreeSet<String>,
     pub(super) private: bool,
+    pub(super) retry: Option<Retry>,
 }
 
 impl HttpGrant {
@@ -34,24 +37,30 @@ impl FromStr for HttpGrant {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut methods = BTreeSet::from(ALWAYS.map(String::from));
-        let (mut private, mut origins) = (false, Vec::new());
+        let (mut private, mut origins, mut settings) = (false, Vec::new(), Vec::new());
         for word in text.split([' ', ',']).filter(|word| !word.is_empty()) {
             match word.to_ascii_uppercase() {
                 upper if upper == "PRIVATE" => private = true,
                 upper if ALWAYS.contains(&&*upper) || ON_REQUEST.contains(&&*upper) => {
                     methods.insert(upper);
                 }
+                upper if upper == "RETRY" || word.contains('=') && !word.contains('/') => {
+                    settings.push(word.to_ascii_lowercase());
+                }
                 _ => origins.push(word),
             }
         }
+        let refusal = |hint| Error::call(format!("{text:?} is not an HTTP grant"), hint);
         let [origin] = origins[..] else {
-            let hint =
-                format!("write one origin, after any of {} and `private`", ON_REQUEST.join(", "));
-            return Err(Error::call(format!("{text:?} is not an HTTP grant"), hint));
+            let methods = ON_REQUEST.join(", ");
+            return Err(refusal(format!(
+                "write one origin, after any of {methods}, `private` and `retry`"
+            )));
         };
+        let retry = Retry::parse(&settings).map_err(refusal)?;
         let url = parse_origin(origin)?;
         private |= !matches!(url.host(), Some(Host::Domain(name)) if name != "localhost");
-        Ok(Self { origin: url.origin().ascii_serialization(), methods, private })
+        Ok(Self { origin: url.origin().ascii_serialization(), methods, private, retry })
     }
 }
 

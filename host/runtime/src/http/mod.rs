@@ -4,6 +4,7 @@ mod address;
 mod client;
 mod fixtures;
 mod grant;
+mod retry;
 mod secret;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -86,9 +87,16 @@ impl Network {
     }
 
     pub(crate) fn send(&self, request: Outgoing, leash: &Leash) -> Result<Answered, Halt> {
-        match &self.fixtures {
-            Some(fixtures) => Ok(fixtures.answer(&request)?),
-            None => self.client.send(request, &self.secrets, leash),
+        // Leave to repeat an origin's GETs is not leave to repeat another grant's POSTs.
+        let mut grants = (self.grants.iter()).filter(|grant| {
+            grant.origin == request.origin && grant.methods.contains(&request.method)
+        });
+        match (&self.fixtures, grants.find_map(|grant| grant.retry)) {
+            (Some(fixtures), _) => Ok(fixtures.answer(&request)?),
+            (None, Some(retry)) => {
+                retry.send(leash, |leash| self.client.send(request.clone(), &self.secrets, leash))
+            }
+            (None, None) => self.client.send(request, &self.secrets, leash),
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Map;
 
 /// How replies are sampled. What is left out is the server's choice.
 #[input]
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize)]
 pub struct Sampling {
     /// The temperature.
     pub temperature: Option<f64>,
@@ -38,9 +38,6 @@ pub struct Reply {
     pub revision: Option<String>,
     /// The server's own version, where it gives a `system_fingerprint`.
     pub fingerprint: Option<String>,
-    /// What the server wants back unchanged with this message, such as signed reasoning.
-    #[serde(skip)]
-    pub(crate) echo: Value,
 }
 
 /// A model's request for a tool.
@@ -53,9 +50,31 @@ pub struct ToolCall {
     pub name: String,
     /// Its arguments as it wrote them, which may not be JSON.
     pub arguments: String,
-    /// What the server wants back unchanged with this call.
-    #[serde(skip)]
-    pub(crate) echo: Value,
+}
+
+impl ToolCall {
+    /// Its arguments as an object, or what is wrong with them. None at all are an empty object.
+    pub fn input(&self) -> Result<Value, String> {
+        if self.arguments.trim().is_empty() {
+            return Ok(Map::new().into());
+        }
+        match serde_json::from_str(&self.arguments) {
+            Ok(object @ Value::Object(_)) => Ok(object),
+            Ok(Value::Null) => Ok(Map::new().into()),
+            Ok(_) => Err("the arguments must be a JSON object".to_owned()),
+            Err(error) => Err(format!("the arguments are not valid JSON: {error}")),
+        }
+    }
+}
+
+/// A tool, as a model is told of it.
+pub struct Tool {
+    /// A name that [`plain_name`](crate::plain_name) leaves as it is.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its input.
+    pub schema: Value,
 }
 
 /// Why a reply ended.

@@ -112,6 +112,7 @@ fn get(
         HttpAnswer::NoFixture => Err(ErrorCode::HttpRequestDenied),
         HttpAnswer::Dns => Err(ErrorCode::DnsError(Dns::default())),
         HttpAnswer::Connect => Err(ErrorCode::ConnectionRefused),
+        HttpAnswer::Stalled => Err(ErrorCode::HttpResponseTimeout),
         HttpAnswer::Tls => Err(ErrorCode::TlsProtocolError),
         HttpAnswer::Protocol => Err(ErrorCode::HttpProtocolError),
         HttpAnswer::TooLarge => Err(ErrorCode::HttpResponseBodySize(None)),
