@@ -93,7 +93,7 @@ impl Endpoint {
         let text = String::from_utf8_lossy(&response.body);
         let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
         match (response.status, parsed) {
-            (200..300, Ok(body)) => Ok(body),
+            (200..=299, Ok(body)) => Ok(body),
             (status, parsed) => Err(self.fault(status, &parsed.unwrap_or_else(|_| text.into()))),
         }
     }
@@ -113,8 +113,8 @@ impl Endpoint {
         let line: String = said.chars().take(QUOTED).collect();
         let line = line.replace(char::is_control, " ");
         let hint = match status {
-            200..300 => " with no message",
-            300..400 => " (a redirect is not followed; correct base_url)",
+            200..=299 => " with no message",
+            300..=399 => " (a redirect is not followed; correct base_url)",
             401 | 403 => " (check the key, which the host adds with --secret)",
             404 | 405 => " (check base_url and the model's id)",
             _ => "",
