@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
 
+mod agent;
 mod apply;
 mod authoring;
 mod bundles;
@@ -19,12 +20,14 @@ mod identity;
 mod jq;
 mod lean;
 mod metamath;
+mod model;
 mod outcomes;
 mod python;
 mod receiver;
 mod records;
 mod report;
 mod robot;
+mod rubric;
 mod sat;
 mod scan;
 mod serve;
