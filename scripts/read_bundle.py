@@ -16,7 +16,7 @@ calls*: run|refused; exchanges*: answer body? headers? method url; answer: respo
 listings*: found; response: body headers status; lookups*: file|symlink; changes*: file|symlink;
 file: content from?; result: cause? changes? events? exit_code? message? operations outcome
 output? stderr? stdout? transcript verdict?; events*: action count denial? failed? target?;
-budget: fuel stack timeout_us; collection: kind name runs;
+budget: fuel stack timeout_us; collection: documents? kind name runs; documents*: content kind;
 receipt: backtrace? budget engine fuel fuel_exact? guest labels? peak_memory run started_us wall_us
 """
 FIELDS = {at[:-1]: names for at, *names in map(str.split, SCHEMA.split(";"))}

@@ -1,5 +1,6 @@
 //! What every command starts from: the store, the runtime and the console.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use etcetera::BaseStrategy;
+use fumehood_eval::Evaluation;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::{Options, Run, Runtime};
@@ -62,6 +64,7 @@ pub(crate) struct Context {
 pub(crate) struct Target {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) runs: Vec<RunId>,
+    collections: Vec<Collection>,
     /// Whether it is a run that this store executed, and not a stranger's.
     pub(crate) local: bool,
 }
@@ -115,26 +118,28 @@ impl Context {
             let bundle = self.bundle(name, limit)?;
             return Ok(Target {
                 runs: bundle.runs().to_vec(),
+                collections: bundle.collections().to_vec(),
                 source: Arc::new(bundle),
                 local: false,
             });
         }
         let store = self.store()?;
-        let (runs, _) = named_runs(&store, &text)?;
+        let (runs, collection) = named_runs(&store, &text)?;
         let mut local = true;
         for run in &runs {
             local &=
                 store.executions(*run)?.iter().any(|execution| execution.imported_us.is_none());
         }
-        Ok(Target { source: store, runs, local })
+        Ok(Target { source: store, runs, collections: Vec::from_iter(collection), local })
     }
 }
 
-/// The one run that has this name, or a collection's runs and the collection. There is at least one.
+/// The one run that has this name, or a collection's runs and the collection. Only an
+/// evaluation may have none.
 pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Option<Collection>)> {
     match store.collection(name)? {
         None => Ok((vec![store.resolve(name)?], None)),
-        Some(collection) if collection.runs.is_empty() => Err(Refusal::new(
+        Some(collection) if collection.runs.is_empty() && !Evaluation::is(&collection) => Err(Refusal::new(
             format!("{name} has no calls on record"),
             "`fumehood workspace list` counts each workspace's",
         ))?,
@@ -143,6 +148,15 @@ pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Optio
 }
 
 impl Target {
+    /// Its evaluations, and its runs that belong to none of them.
+    pub(crate) fn evaluations(&self) -> Result<(Vec<Evaluation>, Vec<RunId>)> {
+        let all = self.collections.iter().filter(|collection| Evaluation::is(collection));
+        let theirs: HashSet<&RunId> = all.clone().flat_map(|collection| &collection.runs).collect();
+        let opened = all.map(|collection| Evaluation::open(Arc::clone(&self.source), collection.clone()));
+        let others = self.runs.iter().filter(|run| !theirs.contains(run)).copied().collect();
+        Ok((opened.collect::<Result<_, _>>()?, others))
+    }
+
     /// Its one run, or the one whose id starts with `prefix`.
     pub(crate) fn only(&self, prefix: Option<&str>) -> Result<Run> {
         let prefix = prefix.unwrap_or_default().to_ascii_lowercase();

@@ -4,6 +4,7 @@ mod author;
 mod commands;
 mod console;
 mod context;
+mod launch;
 mod mcp;
 mod options;
 mod python;

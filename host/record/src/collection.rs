@@ -4,14 +4,17 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::encoding::encode;
-use crate::{CollectionId, RunId};
+use crate::encoding::{encode, is_default};
+use crate::{BlobRef, CollectionId, RunId};
 
-/// A typed, ordered list of runs. Its order is its maker's word: replay does not check it.
+/// A typed, ordered list of runs and documents. Its order is its maker's word: replay does not check it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Collection {
-    /// What it is a list of: `workspace`.
+    /// Its documents, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub documents: Vec<Document>,
+    /// What it is a list of: `workspace` or `evaluation`.
     pub kind: String,
     /// Its name.
     pub name: String,
@@ -19,8 +22,27 @@ pub struct Collection {
     pub runs: Vec<RunId>,
 }
 
+/// A blob that a collection holds for its own sake.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Document {
+    /// Its bytes.
+    pub content: BlobRef,
+    /// What it is to the collection: a name of at most [`Document::MAX_KIND`] bytes.
+    pub kind: String,
+}
+
+impl Document {
+    /// The longest kind.
+    pub const MAX_KIND: usize = 24;
+
+    pub(crate) fn has_valid_kind(&self) -> bool {
+        self.kind.len() <= Self::MAX_KIND && Collection::is_name(&self.kind)
+    }
+}
+
 impl Collection {
-    /// The digest of its kind, its name and its runs.
+    /// The digest of all that it lists.
     pub fn id(&self) -> CollectionId {
         CollectionId::of(&encode(self))
     }

@@ -27,7 +27,7 @@ pub mod units;
 pub use blob::{Blob, BlobRef};
 pub use bundle::{Bundle, Exported};
 pub use codes::{Access, Action, Cause, Decision, Denial, Kind, Outcome};
-pub use collection::Collection;
+pub use collection::{Collection, Document};
 pub use digest::{BlobId, CollectionId, RunId, TranscriptId};
 pub use error::{Error, Result};
 pub use http::{Exchange, HttpAnswer, Response};
@@ -38,6 +38,6 @@ pub use record::{
 };
 pub use source::Source;
 pub use store::{
-    Audit, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady, Store,
+    Audit, Claim, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady, Store,
     UndoFile,
 };

@@ -16,6 +16,13 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
     }
 }
 
+/// The line and the column, each from 1, of a byte in a text.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let column = before.chars().rev().take_while(|c| *c != '\n').count();
+    (before.matches('\n').count() + 1, column + 1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use fumehood_record::units::Size;
 use fumehood_record::{Access, Blob, Budget, Grant, Kind, Limits, Request, json};
 
+use crate::desk::Holdings;
 use crate::engine::STACK;
 use crate::fs::{below, is_name, is_plain_path};
 use crate::http::Network;
@@ -65,12 +66,14 @@ pub struct Call {
     pub labels: BTreeMap<String, String>,
     /// Only a session gives one, since it must also take in the changes.
     pub(crate) workspace: Option<View>,
+    /// The mounts that a desk holds, which are in no host folder.
+    pub(crate) held: Option<Holdings>,
 }
 
 /// A file or a folder at an absolute guest path.
 #[derive(Clone, Debug)]
 pub struct Mount {
-    host: Option<PathBuf>,
+    pub(crate) host: Option<PathBuf>,
     pub(crate) guest: String,
     access: Access,
 }
@@ -132,6 +135,7 @@ impl Call {
             budget: Budget::default(),
             labels: BTreeMap::new(),
             workspace: None,
+            held: None,
         }
     }
 
@@ -192,6 +196,7 @@ impl Call {
         if let Some(view) = &self.workspace {
             view.mount(&mut files, &mut grants)?;
         }
+        self.held.iter().try_for_each(|held| held.mount(&mut grants))?;
         let network = Network::new(&self.http, &self.secrets, self.fixtures.clone())?;
         let request = Request {
             args: self.args.clone(),

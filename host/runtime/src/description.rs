@@ -158,7 +158,7 @@ impl Tool {
     }
 
     /// Checks a JSON text against the input's schema.
-    pub(crate) fn validate(&self, input: &str) -> Result<()> {
+    pub fn validate(&self, input: &str) -> Result<()> {
         let validator = self.validator.get_or_init(|| compile(&self.input_schema));
         let validator = validator.as_ref().map_err(|why| {
             let message = format!("the input schema of {} cannot be used: {why}", self.name);

@@ -106,6 +106,16 @@ impl Guest {
         self.blob.reference()
     }
 
+    /// Refuses it unless it has this digest, in hex.
+    pub fn require(&self, digest: &str) -> Result<()> {
+        let own = self.reference().digest;
+        if digest.trim().parse().ok() != Some(own) {
+            let message = format!("{} has the digest {own}, and not the pinned one", self.name);
+            return Err(Error::guest(message, "get the pinned guest, or pin this one"));
+        }
+        Ok(())
+    }
+
     /// The binary.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(self.blob.to_vec()?)

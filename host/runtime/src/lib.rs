@@ -30,6 +30,7 @@ mod call;
 #[cfg(test)]
 mod conformance;
 mod description;
+mod desk;
 mod diff;
 mod embedded;
 mod engine;
@@ -55,6 +56,7 @@ mod world;
 
 pub use call::{Call, Mount};
 pub use description::{Description, GuestKind, Tool};
+pub use desk::{Desk, Held, Item, Tree};
 pub use diff::{Difference, Part, differences};
 pub use error::{Error, Result};
 pub use explain::{Denied, describe_event};
@@ -66,6 +68,6 @@ pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
 pub use run::{Report, Run};
 pub use runtime::{Options, Runtime};
-pub use toolbox::{Offer, Reply, Session, Toolbox};
+pub use toolbox::{Logged, Offer, Reply, Session, Sitting, Toolbox};
 pub use watch::{Channel, Phase, Watch};
 pub use workspace::{Kept, Workspace};

@@ -53,6 +53,11 @@ impl Runtime {
         }
     }
 
+    /// The engine and its exact version, as a receipt names it.
+    pub fn engine() -> String {
+        engine::version()
+    }
+
     /// What a guest offers. Nothing is compiled if its description is embedded in it.
     pub fn describe(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Arc<Description>> {
         let known = || self.descriptions.lock().unwrap_or_else(PoisonError::into_inner);
@@ -108,7 +113,8 @@ impl Runtime {
     ) -> Result<(Run, Staging)> {
         call.toolbox.cap(&mut call.budget);
         call.fixtures = call.fixtures.map(Fixtures::rewound);
-        let family = Family::new(self.clone(), store.stage(), self.private(store), &call.toolbox);
+        let staging = Arc::new(Mutex::new(store.stage()));
+        let family = Family::new(self.clone(), staging, self.private(store), &call, None);
         let run = self.run_in(&family, call, watch)?;
         let staging = std::mem::replace(&mut *family.staging(), store.stage());
         Ok((run, staging))
@@ -148,7 +154,7 @@ impl Runtime {
         let origin = crate::apply::origin(&request, &files, &call.exclude, &private);
         // A workspace's changes are applied together, and never call by call.
         let origin = origin.filter(|_| call.workspace.is_none());
-        let live = Live::new((files, call.workspace), network, family.clone(), stdin);
+        let live = Live::new((files, call.workspace, call.held), network, family.clone(), stdin);
         let world = World::Live(Box::new(live));
         let leash = Leash { deadline: started.checked_add(call.budget.timeout()), watch };
         let executed = execute(&engine, &program, &plan, world, leash)?;

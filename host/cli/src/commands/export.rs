@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fumehood_eval::{Evaluation, HIDDEN_LABEL};
 use fumehood_record::units::Size;
 use fumehood_record::{BlobRef, Bundle, Record, RunId, Source};
 use globset::{GlobBuilder, GlobMatcher};
@@ -14,7 +15,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run ids, prefixes of them, `last`, or workspaces' names
+    /// Run ids, prefixes of them, `last`, or the names of workspaces or evaluations
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
     #[command(flatten)]
@@ -32,6 +33,9 @@ pub(crate) struct Options {
     /// Refuse to export if a file that matches would leave
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     deny: Vec<GlobMatcher>,
+    /// Also export tasks' hidden files and answers, without which their checks cannot be replayed
+    #[arg(long)]
+    include_hidden: bool,
 }
 
 /// What a bundle gives away, besides its guests and their results.
@@ -44,6 +48,8 @@ struct Leaving {
     variables: BTreeSet<String>,
     /// Each HTTP request, with the size of its body and its response's.
     http: BTreeSet<(String, u64)>,
+    /// How many tasks go without their hidden files and their checks.
+    withheld: usize,
     bundle: Option<String>,
     size: Option<u64>,
 }
@@ -63,7 +69,21 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
     let (store, console) = (context.store()?, &context.console);
     let (mut leaving, mut collections) = (Leaving::default(), Vec::new());
     for name in names {
+        if let Some(evaluation) = Evaluation::find(&store, name)? {
+            let parcel = evaluation.parcel(args.include_hidden)?;
+            leaving.files.extend(parcel.files.into_iter().map(|(path, content)| File { path, content }));
+            leaving.withheld += parcel.withheld;
+            leaving.runs.extend(&parcel.collection.runs);
+            collections.push(parcel.collection);
+            continue;
+        }
         let (runs, collection) = named_runs(&store, name)?;
+        for run in runs.iter().filter(|_| !args.include_hidden) {
+            if store.receipts(*run)?.iter().any(|receipt| receipt.labels.contains_key(HIDDEN_LABEL)) {
+                let message = format!("run {run:.12} may hold a task's hidden files or answers");
+                Err(Refusal::new(message, "if they may leave, add --include-hidden"))?;
+            }
+        }
         leaving.runs.extend(runs);
         collections.extend(collection);
     }
@@ -92,6 +112,13 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
         console.json(&leaving);
     } else {
         console.out(&leaving.in_words());
+    }
+    if leaving.withheld > 0 {
+        console.hint(&format!(
+            "the hidden files and the checks of {} stay behind, so the receiver can replay the agent \
+             but not confirm those scores; add --include-hidden to send them too",
+            text::count(leaving.withheld, "task")
+        ));
     }
     if let Some(size) = too_large {
         console.hint(&format!(

@@ -7,7 +7,7 @@ use crate::context::Context;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Run ids, prefixes of them, `last`, or workspaces' names, for all of their calls
+    /// Run ids, prefixes of them, `last`, or the names of workspaces or evaluations, for all of theirs
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<String>,
     /// Only say what would go

@@ -41,7 +41,7 @@ pub(super) fn collect(store: &Store, retention: &Retention, context: &Context) -
     let removed: std::collections::HashSet<_> = done.removed.iter().collect();
     for run in retention.forget.iter().filter(|run| !removed.contains(run)) {
         context.console.note(&format!(
-            "run {run:.12} stays, since a run that is kept called it; forget that one"
+            "run {run:.12} stays, since a run that is kept called it, or an evaluation rests on it; forget that one"
         ));
     }
     for name in retention.forget_collections.iter().filter(|name| done.collections.contains(name)) {
@@ -53,7 +53,7 @@ pub(super) fn collect(store: &Store, retention: &Retention, context: &Context) -
         && !done.collections.is_empty()
     {
         context.console.note(&format!(
-            "the calls of {} stay, until `fumehood forget NAME`",
+            "the runs of {} stay, until `fumehood forget NAME`",
             done.collections.join(", ")
         ));
     }

@@ -1,8 +1,10 @@
 //! `fumehood import`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fumehood_eval::Evaluation;
 use fumehood_record::Store;
 use serde_json::json;
 
@@ -25,7 +27,9 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     if context.json {
         context.console.json(&json!({"runs": bundle.runs(), "collections": collections}));
     } else {
-        for run in bundle.runs() {
+        let evaluations = bundle.collections().iter().filter(|one| Evaluation::is(one));
+        let trials: HashSet<_> = evaluations.flat_map(|collection| &collection.runs).collect();
+        for run in bundle.runs().iter().filter(|run| !trials.contains(run)) {
             context.console.out(&format!("imported run {run}"));
         }
         for name in collections {

@@ -6,6 +6,8 @@ mod cat;
 mod completions;
 mod describe;
 mod diff;
+mod eval;
+mod evals;
 mod export;
 mod forget;
 mod gc;
@@ -15,6 +17,7 @@ mod new;
 mod out;
 mod plugins;
 mod replay;
+mod rescore;
 mod run;
 mod runs;
 mod serve;
@@ -54,6 +57,12 @@ pub(crate) enum Command {
     /// Review, apply, export or discard what an agent did
     #[command(subcommand)]
     Workspace(workspace::Command),
+    /// Run an agent on tasks, and check its work
+    Eval(Box<eval::Args>),
+    /// List evaluations, newest first
+    Evals,
+    /// Score an evaluation's stored trials by its tasks' checks as they are now
+    Rescore(rescore::Args),
     /// Remove runs, and the bytes that only they held
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
@@ -89,6 +98,9 @@ impl Command {
             Self::Apply(args) => apply::run(args, context),
             Self::Serve(args) => serve::run(*args, context),
             Self::Workspace(command) => workspace::run(command, context),
+            Self::Eval(args) => eval::run(&args, context),
+            Self::Evals => evals::run(context),
+            Self::Rescore(args) => rescore::run(&args, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Install(args) => install::run(&args, context),

@@ -1,17 +1,19 @@
 //! `fumehood replay`
 
+mod evaluation;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_record::{BlobRef, Decision, Outcome, RunId};
-use fumehood_runtime::{Ceiling, Checked, Expectation, FuelCheck, Guest, Replay, Replayed};
+use fumehood_runtime::{Ceiling, Checked, Expectation, FuelCheck, Guest, Replay, Replayed, Runtime};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::show;
 use crate::console::{Console, Echo, Tone};
-use crate::context::{BundleLimit, Context};
+use crate::context::{BundleLimit, Context, Target};
 use crate::options::{self, LimitOptions};
 
 /// From this many runs on, a pool of instances pays for itself.
@@ -21,7 +23,7 @@ const SHOWN_FILES: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run id, a prefix of one, `last`, a workspace's name, or a bundle
+    /// A run id, a prefix of one, `last`, a workspace's or an evaluation's name, or a bundle
     #[arg(value_name = "RUN|BUNDLE")]
     target: PathBuf,
     /// Accept only `identical`, and not a run that was stopped from outside
@@ -31,6 +33,8 @@ pub(crate) struct Args {
     bundle: BundleLimit,
     #[command(flatten)]
     expected: Expected,
+    #[command(flatten)]
+    audit: evaluation::Options,
     #[command(flatten)]
     limits: LimitOptions,
 }
@@ -87,13 +91,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let runtime = context.runtime(target.runs.len() >= MANY);
     let watch = context.console.watch(Echo::Nothing);
     let mut all_good = true;
-    for &id in &target.runs {
-        let mut ceiling = match target.local {
-            true => Ceiling::fitting(&*target.source, id)?,
-            false => Ceiling::default(),
-        };
-        args.limits.apply(&mut ceiling.limits, &mut ceiling.budget);
-        let replay = runtime.replay(Arc::clone(&target.source), id, ceiling, watch.clone())?;
+    let replayer = Replayer { context, runtime: &runtime, target: &target, limits: &args.limits };
+    let (evaluations, others) = target.evaluations()?;
+    args.audit.suits(!evaluations.is_empty(), expectation.is_some())?;
+    for one in &evaluations {
+        all_good &= evaluation::replay(one, &replayer, &args.audit, args.strict)?;
+    }
+    for id in others {
+        let replay = replayer.replay(id)?;
         let checked = (expectation.as_ref())
             .map(|expected| {
                 runtime.check(Arc::clone(&target.source), &replay.run, expected, watch.clone())
@@ -111,6 +116,26 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         print(context, &replay, check)?;
     }
     Ok((!all_good).into())
+}
+
+/// Replays a target's runs, each within the limits that apply to it.
+struct Replayer<'a> {
+    context: &'a Context,
+    runtime: &'a Runtime,
+    target: &'a Target,
+    limits: &'a LimitOptions,
+}
+
+impl Replayer<'_> {
+    fn replay(&self, id: RunId) -> Result<Replay> {
+        let source = Arc::clone(&self.target.source);
+        let mut ceiling = match self.target.local {
+            true => Ceiling::fitting(&*source, id)?,
+            false => Ceiling::default(),
+        };
+        self.limits.apply(&mut ceiling.limits, &mut ceiling.budget);
+        Ok(self.runtime.replay(source, id, ceiling, self.context.console.watch(Echo::Nothing))?)
+    }
 }
 
 impl Expected {

@@ -18,7 +18,7 @@ const SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A run id, a prefix of one, `last`, a workspace's name, or a bundle
+    /// A run id, a prefix of one, `last`, a workspace's or an evaluation's name, or a bundle
     #[arg(value_name = "RUN|BUNDLE")]
     target: PathBuf,
     /// Show every file, event and line, not only the first of each
@@ -44,7 +44,11 @@ type Row = [String; 2];
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let target = context.target(&args.target, &args.bundle)?;
-    for (index, &id) in target.runs.iter().enumerate() {
+    let (evaluations, runs) = target.evaluations()?;
+    for evaluation in &evaluations {
+        super::evals::show(evaluation, args.all, context)?;
+    }
+    for (index, &id) in runs.iter().enumerate() {
         let (run, receipts) = (Run::load(&*target.source, id)?, target.source.receipts(id)?);
         if context.json {
             context.console.json(&Shown {

@@ -112,6 +112,9 @@ fn calls(store: &Store, name: &str) -> Result<usize> {
 fn list(store: &Arc<Store>, context: &Context) -> Result<u8> {
     let mut rows = vec![["NAME", "CALLS", "UNAPPLIED", "FOLDER"].map(String::from)];
     for name in store.collections()? {
+        if store.collection(&name)?.is_some_and(|collection| collection.kind != "workspace") {
+            continue;
+        }
         let (workspace, calls) = (Workspace::find(store, &name)?, calls(store, &name)?);
         let unapplied = workspace.as_ref().map_or(Ok(0), Workspace::unapplied)?;
         let folder = workspace.as_ref().and_then(|one| Some(one.folder()?.display().to_string()));

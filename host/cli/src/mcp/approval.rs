@@ -26,7 +26,11 @@ const KEY: &str = "approval";
 
 pub(super) enum Answer {
     Approved,
-    Refused(String),
+    Refused {
+        why: String,
+        /// Whether the user was asked.
+        asked: bool,
+    },
     /// The client is to ask, and then to make the call again with the answer.
     Pending(InputRequiredResult),
 }
@@ -53,10 +57,11 @@ impl Approvals {
         if !elicitation.is_some_and(|modes| modes.supports_form()) {
             let why =
                 "it needs the user's approval, and this client cannot ask for it (MCP elicitation)";
-            return Ok(Answer::Refused(why.to_owned()));
+            return Ok(Answer::Refused { why: why.to_owned(), asked: false });
         }
         let Some(shown) = cut::value(input, SHOWN) else {
-            return Ok(Answer::Refused("its input is too large to show for approval".to_owned()));
+            let why = "its input is too large to show for approval".to_owned();
+            return Ok(Answer::Refused { why, asked: false });
         };
         let more = if shown == *input { "" } else { "\n(This is cut. The whole input is longer.)" };
         let question = ElicitRequestParams::FormElicitationParams {
@@ -108,9 +113,10 @@ impl Approvals {
 }
 
 fn decide(answer: Option<ElicitResult>) -> Answer {
-    Answer::Refused(match answer.map(|answer| answer.action) {
+    let why = match answer.map(|answer| answer.action) {
         Some(ElicitationAction::Accept) => return Answer::Approved,
         Some(ElicitationAction::Decline) => "the user declined it".to_owned(),
         _ => "the user did not approve it".to_owned(),
-    })
+    };
+    Answer::Refused { why, asked: true }
 }

@@ -81,6 +81,13 @@ impl Endpoint {
         Ok(Self { listener, address, token, generated, hosts })
     }
 
+    /// Any free port of loopback, with a token that lasts only as long as it does.
+    pub(crate) fn private() -> io::Result<Self> {
+        let listener = TcpListener::bind(("127.0.0.1", 0))?;
+        let (address, hosts) = (listener.local_addr()?, LOOPBACK.map(String::from).into());
+        Ok(Self { listener, address, token: secret()?, generated: true, hosts })
+    }
+
     pub(crate) async fn serve(self, server: Server) -> Result<()> {
         let origins = self.hosts.iter().flat_map(|host| {
             let has_port =

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use fumehood_runtime::{Offer, Session};
+use fumehood_runtime::Offer;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::recall;
+use super::{Tools, recall};
 use crate::context::Refusal;
 
 /// The one tool that is listed before it is installed, so that an agent can say what is missing.
@@ -16,8 +16,8 @@ pub(super) const PYTHON: &str = "python_run";
 const MAX_NAME: usize = 128;
 
 /// Every tool, in order of name.
-pub(super) fn tools(session: &Session, no_python: Option<&str>) -> Result<Vec<Tool>> {
-    let mut tools: Vec<Tool> = session.offers().map(tool).chain([recall::tool()]).collect();
+pub(super) fn tools(session: &dyn Tools, no_python: Option<&str>) -> Result<Vec<Tool>> {
+    let mut tools: Vec<Tool> = session.offers().into_iter().map(tool).chain([recall::tool()]).collect();
     if let Some(why) = no_python {
         let input = json!({"properties": {"code": {"type": "string"}}, "required": ["code"]});
         tools.push(Tool::new(PYTHON, format!("Runs Python, but not yet: {why}."), object(input)));
@@ -31,9 +31,8 @@ pub(super) fn tools(session: &Session, no_python: Option<&str>) -> Result<Vec<To
 }
 
 /// The tool that a client calls by this name.
-pub(super) fn find<'s>(session: &'s Session, called: &str) -> Option<&'s Offer> {
-    let own = session.offer(called).filter(|offer| name(offer) == called);
-    own.or_else(|| session.offers().find(|offer| name(offer) == called))
+pub(super) fn find<'s>(session: &'s dyn Tools, called: &str) -> Option<&'s Offer> {
+    session.offers().into_iter().find(|offer| name(offer) == called)
 }
 
 /// A WIT function's name may hold `:`, `/`, `@` and `#`, which MCP's may not.

@@ -1,4 +1,4 @@
-//! The MCP server: a [`Session`]'s tools, over stdio or HTTP.
+//! The MCP server: a session's or a trial's [`Tools`], over stdio or HTTP.
 
 mod approval;
 mod cut;
@@ -6,13 +6,14 @@ pub(crate) mod http;
 mod listing;
 mod recall;
 mod reply;
+mod tools;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use fumehood_runtime::{Session, Watch};
+use fumehood_runtime::Watch;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -23,23 +24,19 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use approval::{Answer, Approvals};
+use tools::Tools;
 
 /// How many calls run at once. Any more wait for their turn.
 const AT_ONCE: u32 = 32;
 /// How often the server looks for a signal to stop.
 const PATIENCE: Duration = Duration::from_millis(100);
 
-const INSTRUCTIONS: &str = "These tools run in a sandbox. Relative paths start at /workspace, a private \
-copy of the user's folder without .git and git-ignored files. Your changes are kept from call to call, \
-and reach the user's own files only when the user runs `fumehood workspace apply`. Nothing else carries \
-over: /tmp and /out start empty. The clock is virtual. Only the user can grant more access.";
-
 /// What every connection shares.
 #[derive(Clone)]
 pub(crate) struct Server(Arc<Shared>);
 
 struct Shared {
-    session: Session,
+    session: Arc<dyn Tools>,
     tools: Vec<Tool>,
     /// Why `python_run` is listed and cannot run, if so.
     no_python: Option<String>,
@@ -54,13 +51,13 @@ struct Shared {
 
 impl Server {
     pub(crate) fn new(
-        session: Session,
+        session: Arc<dyn Tools>,
         no_python: Option<String>,
         limit: usize,
         signals: Arc<dyn Watch>,
     ) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
-            tools: listing::tools(&session, no_python.as_deref())?,
+            tools: listing::tools(&*session, no_python.as_deref())?,
             session,
             no_python,
             limit,
@@ -107,6 +104,21 @@ impl Server {
         }
     }
 
+    /// Answers a call that cannot run, and has it counted.
+    async fn refuse(
+        &self,
+        context: &RequestContext<RoleServer>,
+        (tool, input): (String, String),
+        why: String,
+        declined: bool,
+    ) -> Result<CallToolResult, ErrorData> {
+        let count = move |shared: &Shared, _| {
+            shared.session.refuse(&tool, &input, &why, declined);
+            reply::refusal(&why)
+        };
+        self.in_turn(context, count).await
+    }
+
     /// Does blocking work in its turn, unless the client gives up first.
     async fn in_turn(
         &self,
@@ -147,7 +159,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("fumehood", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(self.0.session.instructions())
     }
 
     async fn list_tools(
@@ -168,36 +180,39 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, input) =
             (request.name.to_string(), Value::from(request.arguments.take().unwrap_or_default()));
-        let Some(offer) = listing::find(&self.0.session, &name) else {
+        let Some(offer) = listing::find(&*self.0.session, &name) else {
             return match (name.as_str(), &self.0.no_python) {
                 (recall::NAME, _) => {
                     let page =
-                        |shared: &Shared, _| recall::page(&shared.session, input, shared.limit);
+                        |shared: &Shared, _| recall::page(&*shared.session, input, shared.limit);
                     Ok(self.in_turn(&context, page).await?.into())
                 }
                 (listing::PYTHON, Some(why)) => Ok(reply::refusal(why).into()),
-                _ => Err(ErrorData::invalid_params(
-                    format!("there is no tool named {name:.200}"),
-                    None,
-                )),
+                _ => {
+                    let why = format!("there is no tool named {name:.200}");
+                    self.refuse(&context, (name, input.to_string()), why.clone(), false).await?;
+                    Err(ErrorData::invalid_params(why, None))
+                }
             };
         };
         let text = input.to_string();
         if offer.needs_approval() {
             // Nobody is asked about a call that could not run.
             if let Err(error) = offer.check(&text) {
+                self.refuse(&context, (name, text), error.to_string(), false).await?;
                 return Ok(reply::no_run(&error).into());
             }
             match self.0.approvals.ask(&request, &input, &context).await? {
                 Answer::Approved => {}
                 Answer::Pending(question) => return Ok(question.into()),
-                Answer::Refused(why) => {
-                    return Ok(reply::refusal(&format!("{name} did not run: {why}")).into());
+                Answer::Refused { why, asked } => {
+                    let why = format!("{name} did not run: {why}");
+                    return Ok(self.refuse(&context, (name, text), why, asked).await?.into());
                 }
             }
         }
         let call = move |shared: &Shared, watch| {
-            let offer = listing::find(&shared.session, &name).expect("it was found before");
+            let offer = listing::find(&*shared.session, &name).expect("it was found before");
             match shared.session.call(offer, &text, watch) {
                 Ok(done) => reply::of(offer, &done, shared.limit),
                 Err(error) => reply::no_run(&error),

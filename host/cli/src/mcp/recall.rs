@@ -1,10 +1,10 @@
 //! The server's own tool, which gives the rest of a result that was cut.
 
-use fumehood_runtime::Session;
 use rmcp::model::{CallToolResult, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Tools;
 use super::listing::object;
 use super::reply::refusal;
 
@@ -40,12 +40,12 @@ pub(super) fn tool() -> Tool {
         .with_annotations(annotations)
 }
 
-pub(super) fn page(session: &Session, input: Value, limit: usize) -> CallToolResult {
+pub(super) fn page(session: &dyn Tools, input: Value, limit: usize) -> CallToolResult {
     read(session, input, limit)
         .map_or_else(|error| refusal(&format!("{error:.500}")), CallToolResult::structured)
 }
 
-fn read(session: &Session, input: Value, limit: usize) -> Result<Value, String> {
+fn read(session: &dyn Tools, input: Value, limit: usize) -> Result<Value, String> {
     let Input { run, part, offset } = serde_json::from_value(input)
         .map_err(|error| format!("the input does not fit: {error}"))?;
     let blob = session.recall(&run, &part).map_err(|error| error.to_string())?;

@@ -14,7 +14,7 @@ use crate::digest::ReceiptId;
 use crate::encoding::{MAX_ENCODED, decode};
 use crate::error::Doing;
 use crate::{
-    Blob, BlobId, BlobRef, Collection, CollectionId, Error, Receipt, Record, Result, RunId,
+    Blob, BlobId, BlobRef, Collection, CollectionId, Document, Error, Receipt, Record, Result, RunId,
 };
 
 /// The largest zstd window that is accepted, as a power of two.
@@ -218,7 +218,10 @@ impl<R: Read> Reader<'_, R> {
         }
         let collection: Collection =
             decode(&bytes).map_err(|why| bad(&format!("is malformed: {why}")))?;
-        if !Collection::is_name(&collection.name) || !Collection::is_name(&collection.kind) {
+        if !Collection::is_name(&collection.name)
+            || !Collection::is_name(&collection.kind)
+            || !collection.documents.iter().all(Document::has_valid_kind)
+        {
             return Err(bad("has a name or a kind that none can have"));
         }
         if !collection.runs.iter().all(|run| self.bundle.runs.contains_key(run)) {
@@ -227,6 +230,8 @@ impl<R: Read> Reader<'_, R> {
         if self.bundle.collections.len() == MAX_COLLECTIONS {
             return Err(bad(&format!("is past the limit of {MAX_COLLECTIONS}")));
         }
+        let (held, documents) = (&self.bundle.blobs, collection.documents.iter());
+        (self.needed).extend(documents.map(|one| one.content).filter(|b| !held.contains_key(b)));
         self.bundle.collections.push(collection);
         Ok(())
     }

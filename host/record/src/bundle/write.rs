@@ -67,6 +67,7 @@ fn write(
         }
     }
     for collection in collections {
+        blobs.extend(collection.documents.iter().map(|document| document.content));
         push_entry(&mut records, COLLECTION, collection.id().0, &encode(collection));
     }
     let blob_bytes: u64 = blobs.iter().map(|blob| ENTRY_HEADER + blob.size).sum();

@@ -1,10 +1,11 @@
-//! The store's collections. Each is a folder of three files:
+//! The store's collections. Each is a folder of these files:
 //!
 //! - `head`, replaced in one step and synced: its kind, the blobs that it pins and its owner's state;
 //! - `runs`, appended to: the ids, each written after its run is safe;
+//! - `documents`, appended to likewise;
 //! - `note`, overwritten: a few bytes that change with every run.
 //!
-//! The last two are synced only with `head`, so that a run which changes no state costs no second
+//! The last three are synced only with `head`, so that a run which changes no state costs no second
 //! sync. They survive a killed process, and a power cut may take their last changes.
 
 use std::collections::HashSet;
@@ -18,9 +19,11 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::layout::{Layout, Lock, replace_file, sync_folder};
 use crate::error::Doing;
-use crate::{BlobId, BlobRef, Collection, Error, Result, RunId};
+use crate::{BlobId, BlobRef, Collection, Document, Error, Result, RunId};
 
 const ID: usize = 32;
+/// A digest, a size and a kind that is padded with zeros.
+const DOCUMENT: usize = ID + 8 + Document::MAX_KIND;
 
 /// What a collection has besides its runs. None of it but the kind leaves this machine.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,6 +45,9 @@ pub struct CollectionFiles {
     _locks: [Lock; 2],
 }
 
+/// The sole right to work on a collection for a long time. It holds up nothing but another claim.
+pub struct Claim(#[expect(dead_code, reason = "closing it unlocks")] File);
+
 /// Keeps gc waiting for as long as it lives.
 pub struct Steady(#[expect(dead_code, reason = "dropping it unlocks")] Lock);
 
@@ -57,8 +63,9 @@ impl Store {
             return Ok(None);
         }
         let files = self.lock_collection(name)?;
-        let runs = read_runs(&files.folder)?;
-        Ok(files.head()?.map(|head| Collection { kind: head.kind, name: name.to_owned(), runs }))
+        let (runs, documents) = (read_runs(&files.folder)?, read_documents(&files.folder)?);
+        let name = name.to_owned();
+        Ok(files.head()?.map(|head| Collection { documents, kind: head.kind, name, runs }))
     }
 
     /// Whether a collection has this name.
@@ -85,6 +92,7 @@ impl Store {
     pub(super) fn import_collection(&self, collection: &Collection) -> Result<()> {
         let files = self.lock_collection(&Self::imported_name(collection))?;
         write_runs(&files.folder, &collection.runs)?;
+        replace_file(&files.folder, "documents", &spell(&collection.documents))?;
         files.save(&Head { kind: collection.kind.clone(), ..Head::default() })
     }
 
@@ -110,24 +118,60 @@ impl CollectionFiles {
 
     /// Replaces the head in one step. Once this returns, the whole collection would survive a crash.
     pub fn save(&self, head: &Head) -> Result<()> {
-        for name in ["runs", "note"] {
-            let path = self.folder.join(name);
-            unless_missing(File::open(&path).and_then(|file| file.sync_data()), &path)?;
-        }
+        self.sync()?;
         let body = [crate::encoding::encode(head).as_slice(), &head.state].concat();
         replace_file(&self.folder, "head", &[BlobId::of(&body).as_ref(), &body].concat())
     }
 
     /// Adds a run that is in the store.
     pub fn push(&self, run: RunId) -> Result<()> {
-        let path = self.folder.join("runs");
+        self.extend(&[run], &[])
+    }
+
+    /// Adds runs and then documents, all of which are in the store.
+    pub fn extend(&self, runs: &[RunId], documents: &[Document]) -> Result<()> {
+        self.append("runs", ID, &runs.iter().flat_map(|run| run.0).collect::<Vec<_>>())?;
+        self.append("documents", DOCUMENT, &spell(documents))
+    }
+
+    /// Makes what has been added survive a power cut.
+    pub fn sync(&self) -> Result<()> {
+        for name in ["runs", "documents", "note"] {
+            let path = self.folder.join(name);
+            unless_missing(File::open(&path).and_then(|file| file.sync_data()), &path)?;
+        }
+        Ok(())
+    }
+
+    /// Empties its lists, as of what a writer that died left in them.
+    pub fn clear(&self) -> Result<()> {
+        ["runs", "documents"].iter().try_for_each(|name| replace_file(&self.folder, name, &[]))
+    }
+
+    /// Claims it until the claim is dropped or its process dies. None if it is claimed already.
+    pub fn claim(&self) -> Result<Option<Claim>> {
+        let path = self.folder.join("claim");
+        let file = File::options().append(true).create(true).open(&path).doing("write", &path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Claim(file))),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(error)) => Err(error).doing("lock", &path),
+        }
+    }
+
+    /// Appends to a file of entries of one size, over any that was cut off.
+    fn append(&self, name: &str, entry: usize, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let path = self.folder.join(name);
         let append = || {
             let mut file = File::options().append(true).create(true).open(&path)?;
             let length = file.metadata()?.len();
-            if length % ID as u64 != 0 {
-                file.set_len(length - length % ID as u64)?;
+            if length % entry as u64 != 0 {
+                file.set_len(length - length % entry as u64)?;
             }
-            file.write_all(&run.0)
+            file.write_all(bytes)
         };
         append().doing("write", &path)
     }
@@ -151,6 +195,7 @@ pub(super) struct Root {
     pub(super) name: String,
     pub(super) head: Result<Head>,
     pub(super) runs: Vec<RunId>,
+    pub(super) documents: Vec<Document>,
 }
 
 impl Root {
@@ -158,7 +203,7 @@ impl Root {
         let read = |name: String| {
             let folder = layout.collections().join(&name);
             let head = read_head(&folder).map(Option::unwrap_or_default);
-            Ok(Self { name, head, runs: read_runs(&folder)? })
+            Ok(Self { name, head, runs: read_runs(&folder)?, documents: read_documents(&folder)? })
         };
         names(layout)?.into_iter().map(read).collect()
     }
@@ -167,7 +212,8 @@ impl Root {
     pub(super) fn remainder(&self, stays: &HashSet<RunId>, forgotten: bool) -> Option<Vec<RunId>> {
         let head = self.head.as_ref().ok()?;
         let runs = self.runs.iter().copied().filter(|run| !forgotten && stays.contains(run));
-        Some(runs.collect::<Vec<_>>()).filter(|runs| head.keep || !runs.is_empty())
+        let keep = head.keep || (!forgotten && !self.documents.is_empty());
+        Some(runs.collect::<Vec<_>>()).filter(|runs| keep || !runs.is_empty())
     }
 
     /// Cuts it down to its remainder. The caller is gc.
@@ -178,7 +224,7 @@ impl Root {
             Some(runs) => write_runs(&folder, runs),
             None => {
                 // The head goes last, so that no later collection of this name inherits the rest.
-                for name in ["runs", "note", "draft", "head"] {
+                for name in ["runs", "documents", "note", "claim", "draft", "head"] {
                     unless_missing(fs::remove_file(folder.join(name)), &folder)?;
                 }
                 let _ = fs::remove_dir(&folder);
@@ -218,6 +264,28 @@ fn read_runs(folder: &Path) -> Result<Vec<RunId>> {
     let bytes = unless_missing(fs::read(&path), &path)?.unwrap_or_default();
     // After a power cut, the file may have grown before its bytes were written.
     Ok(bytes.as_chunks().0.iter().filter(|id| **id != [0; ID]).map(|id| RunId(*id)).collect())
+}
+
+fn read_documents(folder: &Path) -> Result<Vec<Document>> {
+    let path = folder.join("documents");
+    let bytes = unless_missing(fs::read(&path), &path)?.unwrap_or_default();
+    let read = |entry: &[u8; DOCUMENT]| {
+        let (digest, rest) = entry.split_first_chunk()?;
+        let (size, kind) = rest.split_first_chunk()?;
+        let content = BlobRef { digest: BlobId(*digest), size: u64::from_le_bytes(*size) };
+        let kind = str::from_utf8(kind).ok()?.trim_end_matches('\0').to_owned();
+        Some(Document { content, kind }).filter(Document::has_valid_kind)
+    };
+    Ok(bytes.as_chunks().0.iter().filter_map(read).collect())
+}
+
+fn spell(documents: &[Document]) -> Vec<u8> {
+    let spell = |Document { content, kind }: &Document| {
+        let mut entry = [&content.digest.0[..], &content.size.to_le_bytes(), kind.as_bytes()].concat();
+        entry.resize(DOCUMENT, 0);
+        entry
+    };
+    documents.iter().flat_map(spell).collect()
 }
 
 fn write_runs(folder: &Path, runs: &[RunId]) -> Result<()> {

@@ -24,6 +24,14 @@ struct Batch {
 }
 
 impl Batch {
+    fn of(staging: &mut Staging) -> Self {
+        let mut batch = Self { blobs: std::mem::take(&mut staging.pinned), ..Self::default() };
+        for (record, receipt, child) in std::mem::take(&mut staging.runs) {
+            batch.push(&record, [Execution { child, imported_us: None, origin: None, receipt }]);
+        }
+        batch
+    }
+
     fn push(&mut self, record: &Record, executions: impl IntoIterator<Item = Execution>) {
         self.blobs.extend(record.blobs());
         self.records.insert(encode(record));
@@ -34,16 +42,15 @@ impl Batch {
 impl Store {
     /// Stores a run that was executed here. Once this returns, the run would survive a crash.
     pub fn commit(&self, record: &Record, receipt: &Receipt, mut staging: Staging) -> Result<()> {
-        let mut batch = Batch::default();
-        for (record, receipt) in std::mem::take(&mut staging.children) {
-            batch.push(
-                &record,
-                [Execution { child: true, imported_us: None, origin: None, receipt }],
-            );
-        }
+        let mut batch = Batch::of(&mut staging);
         let (origin, receipt) = (staging.origin.take(), receipt.clone());
         batch.push(record, [Execution { child: false, imported_us: None, origin, receipt }]);
         self.add(batch, staging)
+    }
+
+    /// Stores all the runs and pinned blobs that are staged, with one sync for them all.
+    pub fn commit_staged(&self, mut staging: Staging) -> Result<()> {
+        self.add(Batch::of(&mut staging), staging)
     }
 
     /// Stores a bundle's runs and collections. Importing one twice changes nothing, except to mend damage.
@@ -59,6 +66,8 @@ impl Store {
                 receipts.map(|receipt| Execution { child, imported_us, origin: None, receipt });
             batch.push(&bundle.record(run)?, executions);
         }
+        let documents = bundle.collections().iter().flat_map(|collection| &collection.documents);
+        batch.blobs.extend(documents.map(|document| document.content));
         let mut staging = self.stage();
         for &blob in &batch.blobs {
             staging.add(bundle.blob(blob)?);

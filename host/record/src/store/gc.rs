@@ -19,7 +19,7 @@ use crate::{BlobId, Result, RunId};
 /// only by name, and never for their age or size.
 #[derive(Clone, Debug, Default)]
 pub struct Retention {
-    /// Remove these.
+    /// Remove these, unless a collection that has documents holds them, since those rest on its runs.
     pub forget: Vec<RunId>,
     /// Remove the runs of these collections, except those that another collection has too.
     pub forget_collections: Vec<String>,
@@ -78,13 +78,19 @@ impl Store {
             roots.flat_map(|root| root.runs.iter().copied()).collect::<HashSet<_>>()
         };
         let members = runs_of(false);
-        let forget = &(&runs_of(true) - &members) | &retention.forget.iter().copied().collect();
+        let mut forget = &(&runs_of(true) - &members) | &retention.forget.iter().copied().collect();
+        for root in roots.iter().filter(|root| !forgets(root) && !root.documents.is_empty()) {
+            root.runs.iter().for_each(|run| _ = forget.remove(run));
+        }
         let (mut live, mut collected) = self.mark(&survey, retention, &members, &forget)?;
         // First, so that no collection ever names what is gone.
         for root in &roots {
             let remainder = root.remainder(&live.runs, forgets(root));
             if let (Ok(head), Some(_)) = (&root.head, &remainder) {
                 live.blobs.extend(head.pinned.iter().map(|blob| blob.digest));
+                for blob in root.documents.iter().map(|document| document.content) {
+                    collected.size += u64::from(live.blobs.insert(blob.digest)) * blob.size;
+                }
                 collected.collections.push(root.name.clone());
             }
             if !retention.dry_run {

@@ -32,7 +32,7 @@ use index::Index;
 use layout::{Layout, Lock};
 use pack::{Kind, Pack, Place};
 
-pub use collections::{CollectionFiles, Head, Steady};
+pub use collections::{Claim, CollectionFiles, Head, Steady};
 pub use gc::{Collected, Retention};
 pub use local::{Origin, UndoFile};
 pub use staging::Staging;

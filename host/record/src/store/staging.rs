@@ -1,6 +1,6 @@
 //! Where a run's blobs wait until it is committed. gc never touches a living writer's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
@@ -13,7 +13,7 @@ use super::Origin;
 use super::layout::Layout;
 use crate::blob::{Body, CHUNK};
 use crate::error::Doing;
-use crate::{Blob, BlobId, BlobRef, Receipt, Record, Result};
+use crate::{Blob, BlobId, BlobRef, Receipt, Record, Result, RunId};
 
 /// A blob up to this size goes into a pack, and a larger one gets a file of its own.
 pub(super) const SMALL: u64 = 64 << 10;
@@ -26,7 +26,11 @@ const PREFIX: &str = "fumehood-";
 pub struct Staging {
     layout: Layout,
     pub(super) blobs: HashMap<BlobRef, Blob>,
-    pub(super) children: Vec<(Record, Receipt)>,
+    /// In the order in which they ended, each with whether another called it.
+    pub(super) runs: Vec<(Record, Receipt, bool)>,
+    places: HashMap<RunId, usize>,
+    /// The blobs to commit even if no run names them.
+    pub(super) pinned: BTreeSet<BlobRef>,
     pub(super) origin: Option<Origin>,
     /// Made on first need, with the lock that tells gc that its owner lives.
     folder: Option<(TempDir, File)>,
@@ -40,7 +44,9 @@ impl Staging {
         Self {
             layout,
             blobs: HashMap::new(),
-            children: Vec::new(),
+            runs: Vec::new(),
+            places: HashMap::new(),
+            pinned: BTreeSet::new(),
             origin: None,
             folder: None,
             files: 0,
@@ -56,12 +62,35 @@ impl Staging {
 
     /// Adds a run that this one called, to be committed with it. Its blobs are staged here too.
     pub fn add_child(&mut self, record: Record, receipt: Receipt) {
-        self.children.push((record, receipt));
+        self.places.insert(receipt.run, self.runs.len());
+        self.runs.push((record, receipt, true));
     }
 
     /// How many such runs there are.
     pub fn children(&self) -> usize {
-        self.children.len()
+        self.runs.iter().filter(|(.., child)| *child).count()
+    }
+
+    /// Adds a run that stands by itself, to be committed with the rest.
+    pub fn add_run(&mut self, record: Record, receipt: Receipt) {
+        self.places.insert(receipt.run, self.runs.len());
+        self.runs.push((record, receipt, false));
+    }
+
+    /// A run that has been added.
+    pub fn run(&self, run: RunId) -> Option<(&Record, &Receipt)> {
+        let (record, receipt, _) = self.runs.get(*self.places.get(&run)?)?;
+        Some((record, receipt))
+    }
+
+    /// A blob that has been staged.
+    pub fn blob(&self, blob: BlobRef) -> Option<Blob> {
+        self.blobs.get(&blob).cloned()
+    }
+
+    /// Has a staged blob committed even if no run names it. Only a collection then keeps it from gc.
+    pub fn pin(&mut self, blob: BlobRef) {
+        self.pinned.insert(blob);
     }
 
     /// Adds a blob that is already at hand.

@@ -78,7 +78,7 @@ impl Store {
             }
         }
 
-        for Root { name, head, runs: members } in roots {
+        for Root { name, head, runs: members, documents } in roots {
             for run in members.iter().filter(|run| !runs.contains(run)) {
                 problems.push(format!("collection {name}: run {run} is missing"));
             }
@@ -86,7 +86,7 @@ impl Store {
                 problems.push(format!("collection {name}: {error}"));
                 Vec::new()
             });
-            for blob in pinned {
+            for blob in pinned.into_iter().chain(documents.iter().map(|one| one.content)) {
                 if !whole.get(&blob).map_or_else(|| self.holds(&survey, blob), |held| Ok(*held))? {
                     problems.push(format!(
                         "collection {name}: blob {} is missing or changed",

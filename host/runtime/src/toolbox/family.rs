@@ -11,6 +11,7 @@ use fumehood_record::{Blob, Budget, Callee, Limits, Origin, Request, Staging};
 use serde_json::{Value, json};
 
 use super::{CALLS, Entry, Toolbox};
+use crate::desk::Seat;
 use crate::host::{Asked, Halt, Leash};
 use crate::profile::{MAX_DEPTH, MAX_RECORD};
 use crate::watch::Quiet;
@@ -31,7 +32,11 @@ pub(crate) struct Family {
 
 struct Shared {
     runtime: Runtime,
-    staging: Mutex<Staging>,
+    staging: Arc<Mutex<Staging>>,
+    /// The desk that it is at, whose workspace the first run's own children share.
+    seat: Option<Seat>,
+    /// What answers any of its requests, in place of the network.
+    fixtures: Option<Fixtures>,
     /// The folders that no guest may see.
     private: Vec<PathBuf>,
     calls_left: AtomicU64,
@@ -46,20 +51,22 @@ struct Granted {
     tools: BTreeMap<String, (Arc<Entry>, Value)>,
     limits: Limits,
     stack: u64,
-    fixtures: Option<Fixtures>,
 }
 
 impl Family {
     pub(crate) fn new(
         runtime: Runtime,
-        staging: Staging,
+        staging: Arc<Mutex<Staging>>,
         private: Vec<PathBuf>,
-        toolbox: &Toolbox,
+        call: &Call,
+        seat: Option<Seat>,
     ) -> Self {
-        let calls_left = AtomicU64::new(toolbox.allowance.calls.unwrap_or(CALLS));
+        let calls_left = AtomicU64::new(call.toolbox.allowance.calls.unwrap_or(CALLS));
         let shared = Shared {
             runtime,
-            staging: Mutex::new(staging),
+            staging,
+            fixtures: call.fixtures.clone().or_else(|| seat.as_ref()?.fixtures.clone()),
+            seat,
             private,
             calls_left,
             records: 0.into(),
@@ -113,7 +120,6 @@ impl Family {
             tools,
             limits: call.limits,
             stack: call.budget.stack,
-            fixtures: call.fixtures.clone(),
         });
         Ok(Self { granted: granted.map(Arc::new), ..self.clone() })
     }
@@ -129,7 +135,7 @@ impl Family {
         self.staging().add(guest);
         for blob in blobs {
             match self.depth {
-                0 => drop(self.staging().add(blob)),
+                0 if self.shared.seat.is_none() => drop(self.staging().add(blob)),
                 _ => drop(self.keep(&blob.to_vec()?)?),
             }
         }
@@ -172,6 +178,9 @@ impl Family {
             .tools
             .iter()
             .position(|tool| Some(&tool.name) == asked.callee.tool.as_ref());
+        let workspace = self.shared.seat.as_ref().and_then(|seat| seat.workspace.as_ref());
+        let workspace = workspace.filter(|_| self.depth == 0);
+        let reach = granted.toolbox.reach(entry, tool.map(|tool| &description.tools[tool]));
         let misfit = match (tool, asked.input.clone()) {
             // Both the schema and the input are guests', and together they can take any time.
             (Some(tool), Some(input))
@@ -201,7 +210,9 @@ impl Family {
             return Ok(Err(EXHAUSTED.to_owned()));
         }
 
-        let call = granted.child_call(entry, asked, leash);
+        let mut call = granted.child_call(entry, asked, leash, workspace.is_some());
+        call.fixtures = self.shared.fixtures.clone().filter(|_| !entry.http.is_empty());
+        workspace.iter().for_each(|workspace| workspace.lend(&mut call, reach));
         let family = Self { depth: self.depth + 1, granted: None, ..self.clone() };
         // This is the parent's fiber, whose stack may be nearly used up, so the child gets a thread.
         let span = tracing::Span::current();
@@ -215,13 +226,15 @@ impl Family {
         });
         let run = run.map_err(fault)?;
         leash.check()?;
+        workspace.iter().for_each(|workspace| _ = workspace.take_in(&run.record));
         let fuel = run.receipt.fuel.saturating_add(run.setup_fuel);
         Ok(Ok((run, fuel)))
     }
 }
 
 impl Granted {
-    fn child_call(&self, entry: &Entry, asked: &Asked<'_>, leash: &Leash) -> Call {
+    /// An agent has far more fuel and time than one call needs, so its tools start from the usual limits.
+    fn child_call(&self, entry: &Entry, asked: &Asked<'_>, leash: &Leash, agent: bool) -> Call {
         let time_left = leash
             .deadline
             .map(|at| at.saturating_duration_since(Instant::now()).as_micros() as u64 + 1);
@@ -230,13 +243,13 @@ impl Granted {
             stack: self.stack,
             timeout_us: time_left.unwrap_or(u64::MAX),
         };
-        let mut call = entry.call(&self.toolbox, (self.limits, left));
+        let usual = if agent { Budget::default() } else { left };
+        let mut call = entry.call(&self.toolbox, (self.limits, usual));
         call.tool = asked.callee.tool.clone();
         call.input = asked.input.clone();
         call.args = asked.call.args.clone();
         call.stdin = Some(Box::new(Cursor::new(asked.call.stdin.clone())));
         (call.seed, call.clock) = (asked.seed, asked.clock);
-        call.fixtures = self.fixtures.clone().filter(|_| !entry.http.is_empty());
         call.limits.memory = call.limits.memory.min(asked.call.memory.unwrap_or(u64::MAX));
         call.budget.fuel = call.budget.fuel.min(left.fuel).min(asked.call.fuel.unwrap_or(u64::MAX));
         call.budget.timeout_us = call.budget.timeout_us.min(left.timeout_us);

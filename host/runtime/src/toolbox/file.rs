@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use fumehood_record::units::{Count, Size, Time};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
 use super::{Allowance, Approval, Entry, Overrides, Reach, Toolbox};
@@ -16,7 +17,7 @@ use crate::world::{Hiding, globs};
 use crate::{Error, Guest, Mount, Result, Secret};
 
 const MAX_FILE: u64 = 1 << 20;
-const MAX_CALLS: u64 = 100_000;
+const MAX_CALLS: u64 = Toolbox::MAX_CALLS;
 const HINT: &str = "docs/toolboxes.md lists the keys of a toolbox file";
 
 #[derive(Deserialize)]
@@ -29,6 +30,16 @@ struct File {
     #[serde(default)]
     tools: BTreeMap<Spanned<String>, Written>,
 }
+
+/// The tools of a file that holds other things too.
+#[derive(Deserialize)]
+struct Within {
+    #[serde(default)]
+    tools: BTreeMap<Spanned<String>, Written>,
+}
+
+/// Finds a guest by its name or path.
+type Opener<'a> = &'a dyn Fn(&Path) -> Result<Guest>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +63,7 @@ struct Place {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Written {
     guest: Option<Spanned<String>>,
+    digest: Option<Spanned<String>>,
     mount: Vec<Spanned<String>>,
     overlay: Vec<Spanned<String>>,
     scratch: Vec<String>,
@@ -86,22 +98,30 @@ impl Toolbox {
         }
         let text = fumehood_record::text::decode(bytes)
             .ok_or_else(|| unreadable(&"it is not Unicode text"))?;
-        Reader { path, text: text.replace("\r\n", "\n").replace('\r', "\n") }.toolbox()
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let reader = Reader { path, text: &text, open: &|guest| Guest::open(guest) };
+        reader.toolbox(reader.parse()?)
+    }
+
+    /// Reads only the `[tools]` of a TOML file's text, and gets their guests from `open`.
+    pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
+        let reader = Reader { path, text, open };
+        let Within { tools } = reader.parse()?;
+        reader.toolbox(File { budget: Shared::default(), workspace: Place::default(), tools })
     }
 }
 
 struct Reader<'a> {
     path: &'a Path,
-    text: String,
+    text: &'a str,
+    open: Opener<'a>,
 }
 
 impl Reader<'_> {
     /// An error at a byte of the file.
     fn at(&self, offset: usize, why: impl Display, hint: Option<String>) -> Error {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let (line, column) =
-            (before.matches('\n').count(), before.chars().rev().take_while(|c| *c != '\n').count());
-        let message = format!("{}:{}:{}: {why}", self.path.display(), line + 1, column + 1);
+        let (line, column) = fumehood_record::text::line_and_column(self.text, offset);
+        let message = format!("{}:{line}:{column}: {why}", self.path.display());
         Error::call(message, hint.unwrap_or(HINT.to_owned()))
     }
 
@@ -134,10 +154,13 @@ impl Reader<'_> {
         value.map(read).transpose()
     }
 
-    fn toolbox(&self) -> Result<Toolbox> {
-        let file: File = toml::from_str(&self.text).map_err(|error| {
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text).map_err(|error| {
             self.at(error.span().map_or(0, |span| span.start), error.message(), None)
-        })?;
+        })
+    }
+
+    fn toolbox(&self, file: File) -> Result<Toolbox> {
         let calls = self.amount(file.budget.calls.as_ref(), |Count(calls)| calls)?;
         if let Some(value) = file.budget.calls.as_ref().filter(|_| calls > Some(MAX_CALLS)) {
             return Err(self.at(
@@ -183,12 +206,13 @@ impl Reader<'_> {
         let folder = self.folder();
         let guest =
             self.each(std::slice::from_ref(written.guest.as_ref().unwrap_or(name)), |guest| {
-                Guest::open(if guest.contains(['.', '/']) {
+                (self.open)(&if guest.contains(['.', '/']) {
                     folder.join(guest)
                 } else {
                     guest.into()
                 })
             })?;
+        self.each(written.digest.as_slice(), |digest| guest[0].require(digest))?;
         let mount = |make: fn(std::path::PathBuf, String) -> Mount| {
             move |text: &str| {
                 let at = text.rfind(":/").ok_or_else(|| {

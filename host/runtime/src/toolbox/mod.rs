@@ -4,22 +4,25 @@ mod budget;
 mod family;
 mod file;
 mod session;
+mod sitting;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::{Budget, Limits};
+use fumehood_record::{Budget, Callee, Limits};
 use serde::Deserialize;
 
 use crate::world::Hiding;
 use crate::{
-    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Secret, Watch,
+    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Secret, Tool,
+    Watch,
 };
 use budget::Allowance;
 
 pub(crate) use family::{EXHAUSTED, Family};
 pub use session::{Offer, Reply, Session};
+pub use sitting::{Logged, Sitting};
 
 /// How many calls a run and all its descendants may make, unless a toolbox says otherwise.
 const CALLS: u64 = 1000;
@@ -67,7 +70,7 @@ struct Overrides {
 /// What a tool may do in a session's workspace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Reach {
+pub(crate) enum Reach {
     None,
     Read,
     Write,
@@ -85,6 +88,9 @@ enum Approval {
 type Named = (String, Arc<Entry>, Arc<Description>, Option<usize>);
 
 impl Toolbox {
+    /// The most calls that a budget may allow.
+    pub const MAX_CALLS: u64 = 100_000;
+
     /// Adds a guest with no grants, under its name less any extension.
     pub fn add(&mut self, guest: Guest) -> Result<()> {
         self.add_with_http(guest, Vec::new())
@@ -120,6 +126,45 @@ impl Toolbox {
     /// Lowers the budget of a run that is granted this toolbox to the toolbox's own.
     pub(crate) fn cap(&self, budget: &mut Budget) {
         self.allowance.cap(budget, &Default::default());
+    }
+
+    /// Lifts the limit on calls as far as it goes, for a guest that counts its own.
+    pub(crate) fn allow_most_calls(&mut self) {
+        self.allowance.calls = Some(Self::MAX_CALLS);
+    }
+
+    /// The tools that a guest is granted, as its request names them.
+    pub fn callees(
+        &self,
+        runtime: &Runtime,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<BTreeMap<String, Callee>> {
+        let callee = |(name, entry, description, index): Named| {
+            let tool = index.map(|index| description.tools[index].name.clone());
+            let guest = entry.guest.reference().digest;
+            (!entry.needs_approval(tool.as_deref())).then_some((name, Callee { guest, tool }))
+        };
+        Ok(self.tools(runtime, watch)?.into_iter().filter_map(callee).collect())
+    }
+
+    /// Each table's name and guest.
+    pub fn guests(&self) -> impl Iterator<Item = (&str, &Guest)> {
+        self.entries.iter().map(|(name, entry)| (name.as_str(), &entry.guest))
+    }
+
+    /// Each of its tools' mounts: the host path, which scratch lacks, and the guest path.
+    pub fn mounts(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
+        let mounts = self.entries.values().flat_map(|entry| &entry.mounts);
+        mounts.map(|mount| (mount.host.as_deref(), mount.guest.as_str()))
+    }
+
+    /// What a tool may do in a workspace.
+    fn reach(&self, entry: &Entry, tool: Option<&Tool>) -> Reach {
+        let gives_up_writing = tool.is_some_and(|tool| tool.read_only || tool.verifier);
+        let most = if gives_up_writing { Reach::Read } else { Reach::Write };
+        // One that could send the user's files away sees them only if its table says so.
+        let usual = if self.network(entry).is_some() { Reach::None } else { Reach::Write };
+        entry.workspace.unwrap_or(usual).min(most)
     }
 
     /// Every tool that is granted.

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::sync::Arc;
 
-use fumehood_record::{Blob, Budget, Change, Execution, Limits, Source};
+use fumehood_record::{Blob, Budget, Change, Execution, Limits, RunId, Source};
 use serde::Deserialize;
 
 use super::budget::{Meter, Metered};
 use super::{Entry, Reach, Toolbox};
 use crate::workspace::{KIND, MOUNT};
-use crate::{Description, Error, Kept, Result, Run, Runtime, Tool, Watch, Workspace};
+use crate::{Call, Description, Error, Kept, Result, Run, Runtime, Tool, Watch, Workspace};
 
 /// Tools whose grants are fixed, one workspace and one budget. Calls may be made from many threads.
 pub struct Session {
@@ -26,11 +26,11 @@ pub struct Session {
 /// One tool of a session, and what it can reach.
 pub struct Offer {
     name: String,
-    entry: Arc<Entry>,
+    pub(super) entry: Arc<Entry>,
     description: Arc<Description>,
     /// Which of the description's tools. A command has none.
     index: Option<usize>,
-    reach: Reach,
+    pub(super) reach: Reach,
     /// Whether it or a tool that it may call has the network, and whether for more than reading.
     network: Option<bool>,
 }
@@ -65,17 +65,7 @@ impl Session {
         defaults: (Limits, Budget),
         watch: &Arc<dyn Watch>,
     ) -> Result<Self> {
-        let mut offers = BTreeMap::new();
-        for (name, entry, description, index) in toolbox.tools(&runtime, watch)? {
-            let tool = index.map(|index| &description.tools[index]);
-            let gives_up_writing = tool.is_some_and(|tool| tool.read_only || tool.verifier);
-            let most = if gives_up_writing { Reach::Read } else { Reach::Write };
-            let network = toolbox.network(&entry);
-            // One that could send the user's files away sees them only if its table says so.
-            let usual = if network.is_some() { Reach::None } else { Reach::Write };
-            let reach = entry.workspace.unwrap_or(usual).min(most);
-            offers.insert(name.clone(), Offer { name, entry, description, index, reach, network });
-        }
+        let offers = Offer::all(&toolbox, &runtime, watch)?;
         workspace.hide(&toolbox.hiding)?;
         let meter = Meter::new(toolbox.allowance);
         Ok(Self { runtime, toolbox, workspace, offers, defaults, meter })
@@ -99,16 +89,7 @@ impl Session {
     /// Runs a tool on a JSON object, which for a command has `args` and `stdin`, and returns once its
     /// record and its changes would survive a crash. If the tool needs approval, get that first.
     pub fn call(&self, offer: &Offer, input: &str, watch: Arc<dyn Watch>) -> Result<Reply> {
-        let mut call = offer.entry.call(&self.toolbox, self.defaults);
-        match offer.tool() {
-            Some(tool) => {
-                (call.tool, call.input) = (Some(tool.name.clone()), Some(input.to_owned()))
-            }
-            None => {
-                let Invocation { args, stdin } = invocation(input)?;
-                (call.args, call.stdin) = (args, Some(Box::new(Cursor::new(stdin))));
-            }
-        }
+        let mut call = offer.call(&self.toolbox, self.defaults, input)?;
         let mut view = self.workspace.begin(&mut call, &self.toolbox.hiding, |spent, call| {
             self.meter.admit(spent, &mut call.budget)?;
             let calls = &mut call.toolbox.allowance.calls;
@@ -147,7 +128,12 @@ impl Session {
         let id = id.filter(|id| store.executions(*id).is_ok_and(|all| all.iter().any(is_own)));
         let unknown =
             Error::call(format!("this workspace has no run {run}"), "copy its id from the result");
-        let result = store.record(id.ok_or(unknown)?)?.result;
+        part_of(&**store, id.ok_or(unknown)?, part)
+    }
+}
+
+pub(super) fn part_of(store: &dyn Source, run: RunId, part: &str) -> Result<Blob> {
+        let result = store.record(run)?.result;
         let blob = match (part, result.changes.get(part).and_then(Change::content)) {
             ("output", _) => result.output,
             ("stdout", _) => result.stdout,
@@ -163,7 +149,6 @@ impl Session {
         };
         Ok(blob.map_or(Ok(Blob::new("")), |blob| store.blob(blob))?)
     }
-}
 
 fn invocation(input: &str) -> Result<Invocation> {
     serde_json::from_str(input).map_err(|error| {
@@ -173,6 +158,39 @@ fn invocation(input: &str) -> Result<Invocation> {
 }
 
 impl Offer {
+    pub(super) fn all(
+        toolbox: &Toolbox,
+        runtime: &Runtime,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<BTreeMap<String, Self>> {
+        let mut offers = BTreeMap::new();
+        for (name, entry, description, index) in toolbox.tools(runtime, watch)? {
+            let reach = toolbox.reach(&entry, index.map(|index| &description.tools[index]));
+            let network = toolbox.network(&entry);
+            offers.insert(name.clone(), Self { name, entry, description, index, reach, network });
+        }
+        Ok(offers)
+    }
+
+    pub(super) fn call(
+        &self,
+        toolbox: &Toolbox,
+        defaults: (Limits, Budget),
+        input: &str,
+    ) -> Result<Call> {
+        let mut call = self.entry.call(toolbox, defaults);
+        match self.tool() {
+            Some(tool) => {
+                (call.tool, call.input) = (Some(tool.name.clone()), Some(input.to_owned()))
+            }
+            None => {
+                let Invocation { args, stdin } = invocation(input)?;
+                (call.args, call.stdin) = (args, Some(Box::new(Cursor::new(stdin))));
+            }
+        }
+        Ok(call)
+    }
+
     /// `NAME_TOOL`, or for a command, `NAME`.
     pub fn name(&self) -> &str {
         &self.name

@@ -24,9 +24,9 @@ use crate::world::Hiding;
 use crate::{Error, Result};
 
 pub use calls::Kept;
-pub(crate) use delta::Delta;
+pub(crate) use delta::{Delta, edits_of};
 pub(crate) use tally::{Spent, Tally};
-pub(crate) use view::View;
+pub(crate) use view::{CHANGED, ORIGINAL, View};
 
 /// Where tools see it.
 pub(crate) const MOUNT: &str = "/workspace";

@@ -14,9 +14,9 @@ use crate::world::{Hider, Hiding, HostFiles, Listing, link_stays_inside};
 use crate::{Error, Result};
 
 /// The folder without the delta.
-const ORIGINAL: &str = "/original";
+pub(crate) const ORIGINAL: &str = "/original";
 /// A JSON array of the delta's paths.
-const CHANGED: &str = "/changed";
+pub(crate) const CHANGED: &str = "/changed";
 
 #[derive(Clone)]
 pub(crate) struct View {

@@ -10,6 +10,7 @@ use tempfile::SpooledTempFile;
 use super::stdin::Lines;
 use super::{HostFiles, Listing};
 use crate::Error;
+use crate::desk::Holdings;
 use crate::host::{Halt, Leash};
 use crate::http::{Network, Outgoing};
 use crate::toolbox::Family;
@@ -22,6 +23,7 @@ pub(crate) struct Live {
     files: HostFiles,
     /// What lies over some of the files.
     workspace: Option<View>,
+    held: Option<Holdings>,
     network: Network,
     pub(super) family: Family,
     /// Not touched until the guest reads, and then moved to a thread, since it may block for ever.
@@ -33,7 +35,7 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn new(
-        (files, workspace): (HostFiles, Option<View>),
+        (files, workspace, held): (HostFiles, Option<View>, Option<Holdings>),
         network: Network,
         family: Family,
         stdin: Option<Box<dyn Read + Send>>,
@@ -41,6 +43,7 @@ impl Live {
         Self {
             files,
             workspace,
+            held,
             network,
             family,
             stdin,
@@ -51,6 +54,9 @@ impl Live {
     }
 
     pub(super) fn lookup(&mut self, path: &str) -> Result<Lookup, Error> {
+        if let Some(found) = self.held.as_ref().and_then(|held| held.lookup(path)) {
+            return Ok(found);
+        }
         match &self.workspace {
             Some(view) => view.lookup(&mut self.files, path),
             None => self.files.lookup(path),
@@ -63,6 +69,9 @@ impl Live {
         room: u64,
         leash: &Leash,
     ) -> Result<Answer<Listing>, Halt> {
+        if let Some(found) = self.held.as_ref().and_then(|held| held.list(path, room)) {
+            return Ok(found);
+        }
         match &self.workspace {
             Some(view) => view.list(&mut self.files, path, room, &|| leash.check()),
             None => self.files.list(path, room, &|| leash.check()),
@@ -75,7 +84,10 @@ impl Live {
         room: u64,
         leash: &Leash,
     ) -> Result<Answer<Blob>, Halt> {
-        let own = self.workspace.as_ref().map(|view| view.read(&self.files, path));
+        let own = match &self.held {
+            Some(held) => Some(held.read(path, &self.family.staging())),
+            None => self.workspace.as_ref().map(|view| view.read(&self.files, path)),
+        };
         if let Some(blob) = own.transpose().map_err(Halt::Host)?.flatten() {
             if blob.reference().size > room {
                 return Ok(Answer::TooLarge);

@@ -1,0 +1,38 @@
+//! Runs agents on task packages, and keeps what it takes to derive every score again.
+//!
+//! A [`Suite`] is read from disk, and [`Job`] runs its trials. What is stored of a trial is evidence:
+//! which runs it consists of. An [`Evaluation`] derives each trial's record from those runs whenever
+//! it is read, and refuses evidence that they do not bear out.
+
+mod audit;
+mod describe;
+mod documents;
+mod evaluation;
+mod export;
+mod journal;
+mod package;
+mod run;
+mod score;
+
+use fumehood_runtime::Error;
+
+pub use audit::Audited;
+pub use documents::{Budget, Ending, Finished, Usage};
+pub use evaluation::{Evaluation, Summary};
+pub use export::Parcel;
+pub use package::Suite;
+pub use run::{Agent, Brief, Job, Launcher, Model, Progress, Rescored, Resume, Start};
+
+/// The label on the receipt of each run that may hold something hidden.
+pub const HIDDEN_LABEL: &str = "hidden";
+
+/// A time in microseconds since 1970, in RFC 3339 to the second.
+fn time(microseconds: u64) -> String {
+    let time = jiff::Timestamp::from_second((microseconds / 1_000_000).cast_signed());
+    time.map(|time| time.to_string()).unwrap_or_default()
+}
+
+/// An error of the user's, and what to do about it.
+fn refuse(message: impl Into<String>, hint: impl Into<String>) -> Error {
+    Error::Call { message: message.into(), hint: hint.into() }
+}

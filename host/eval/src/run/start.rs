@@ -1,0 +1,216 @@
+//! Starting an evaluation, or taking one up where it stopped.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use fumehood_record::BlobRef;
+use fumehood_report::Failure;
+use fumehood_runtime::{Result, Runtime};
+
+use super::trial::Attempt;
+use super::{Agent, Job, Progress, in_parallel};
+use crate::documents::{Plan, System, encode};
+use crate::evaluation::systems_tried;
+use crate::journal::Journal;
+use crate::{Evaluation, Suite, refuse};
+
+const MAX_TRIALS: u64 = 1_000_000;
+
+/// What an evaluation is to be.
+pub struct Start {
+    /// Its name. Without one it is named after its tasks and its agent.
+    pub name: Option<String>,
+    /// What to do if there is one of that name.
+    pub resume: Resume,
+    /// What its trials' seeds derive from.
+    pub seed: u64,
+    /// How many trials each task gets.
+    pub trials: u64,
+    /// What it is meant to show.
+    pub claim: Option<String>,
+    /// The command line that runs it, for its report.
+    pub command: String,
+}
+
+/// What to do with an evaluation that has trials already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Resume {
+    /// Leave it alone.
+    No,
+    /// Run the trials that it lacks.
+    Missing,
+    /// Run those, and its infrastructure failures again.
+    Failed,
+}
+
+impl Job {
+    /// Runs an agent on a suite. Whatever stops this, the trials that were stored stay.
+    pub fn evaluate(
+        &self,
+        suite: Suite,
+        agent: &Agent<'_>,
+        start: &Start,
+        progress: &dyn Progress,
+    ) -> Result<Evaluation> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        let mut plan = Plan {
+            system: agent.system(),
+            seed: start.seed,
+            trials: start.trials,
+            tasks: suite.tasks.iter().map(|one| BlobRef::of(&encode(&one.task))).collect(),
+            exclusions: suite.exclusions.clone(),
+            claim: start.claim.clone(),
+            command: start.command.clone(),
+            started: crate::time(now),
+            fumehood: env!("CARGO_PKG_VERSION").to_owned(),
+            engine: Runtime::engine(),
+            systems_tried: 1,
+            rescored: 0,
+        };
+        admit(&suite, &plan)?;
+        let journal = self.choose(&suite, &plan, start)?;
+        let before = journal.read()?.filter(|before| !before.trials.is_empty());
+        let mut done = HashMap::new();
+        match &before {
+            None => plan.systems_tried = systems_tried(&self.store, &plan)?,
+            Some(_) if start.resume == Resume::No => {
+                let hint = "add --resume to go on with it, give another --name, or `fumehood forget` it";
+                return Err(refuse(format!("the evaluation {} exists", journal.name), hint));
+            }
+            Some(before) => {
+                plan = continued(before, &suite, plan)?;
+                journal.mend(before)?;
+                let key = |(place, trial): &(usize, u64)| (before.plan.tasks[*place], *trial);
+                done.extend(before.trials.iter().map(|(at, entry)| (key(at), entry)));
+            }
+        }
+        let Suite { path, tasks, staging, .. } = suite;
+        if before.as_ref().is_none_or(|before| before.plan != plan) {
+            journal.add_tasks(&plan, &Vec::from_iter(tasks.iter().map(|one| &one.task)), staging)?;
+            journal.add_plan(&plan, &path)?;
+        }
+
+        // Every task gets its first trial before any gets its second, so that a part is a fair sample.
+        let all = (1..=plan.trials).flat_map(|trial| (0..tasks.len()).map(move |place| (place, trial)));
+        let due = |(place, trial): (usize, u64)| match done.get(&(plan.tasks[place], trial)) {
+            None => Some((place, trial, 0)),
+            Some(entry) => (start.resume == Resume::Failed && entry.failure == Some(Failure::Infrastructure))
+                .then_some((place, trial, entry.retried + 1)),
+        };
+        let due: Vec<_> = all.filter_map(due).collect();
+        progress.begun(&journal.name, due.len(), plan.trials as usize * tasks.len() - due.len());
+        let ran = in_parallel(&due, self.jobs, |&(place, trial, retried)| {
+            let attempt = Attempt::new(self, &journal, &plan, (&tasks[place], trial))?;
+            progress.stored(&attempt.run(agent, plan.tasks[place].digest, retried)?);
+            Ok(())
+        });
+        let synced = journal.sync();
+        ran.and(synced)?;
+        let gone = || refuse(format!("{} was forgotten", journal.name), "start it again");
+        journal.read()?.ok_or_else(gone)
+    }
+
+    /// Claims the evaluation that is meant. Without a name that is the first free one of `BASE`,
+    /// `BASE-2` and so on, or to resume, the last of those that has the same agent and seed.
+    fn choose(&self, suite: &Suite, plan: &Plan, start: &Start) -> Result<Journal> {
+        if let Some(name) = &start.name {
+            return Journal::require(&self.store, name);
+        }
+        let agent = match &plan.system {
+            System::Command(_) => "command",
+            system => system.label().rsplit('/').next().unwrap_or_default(),
+        };
+        let words = format!("{:.24} {agent:.32}", suite.name());
+        let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let base = Vec::from_iter(words).join("-");
+        let base = if matches!(&*base.to_lowercase(), "" | "last") { "eval".to_owned() } else { base };
+        let name = |number| if number == 1 { base.clone() } else { format!("{base}-{number}") };
+        let taken = self.store.collections()?;
+        let series = (1..=taken.len() + 1).rev().map(name).filter(|name| taken.contains(name));
+        for name in series.filter(|_| start.resume != Resume::No) {
+            let found = Evaluation::find(&self.store, &name)?;
+            if found.is_some_and(|one| (&one.plan.system, one.plan.seed) == (&plan.system, plan.seed)) {
+                return Journal::require(&self.store, &name);
+            }
+        }
+        let mut number = 1;
+        loop {
+            if !self.store.has_collection(&name(number))
+                && let Some(journal) = Journal::claim(&self.store, &name(number))?
+                && !self.store.has_collection(&journal.name)
+            {
+                return Ok(journal);
+            }
+            number += 1;
+        }
+    }
+}
+
+/// Refuses what would only fail, trial after trial.
+fn admit(suite: &Suite, plan: &Plan) -> Result<()> {
+    if !(1..=MAX_TRIALS).contains(&plan.trials.saturating_mul(suite.tasks.len() as u64)) {
+        let message = format!("an evaluation has from 1 to {MAX_TRIALS} trials");
+        return Err(refuse(message, "change --trials or --limit"));
+    }
+    for one in &suite.tasks {
+        let id = &one.task.id;
+        match &plan.system {
+            System::Solution if !one.has_solution => {
+                let hint = "give it solution/ or `solution`, or choose other tasks with --task";
+                return Err(refuse(format!("the task {id} has no reference solution"), hint));
+            }
+            System::Loop { input, .. }
+                if one.task.conditions.budget.cost.is_some() && !input.contains_key("prices") =>
+            {
+                let hint = "give --prices INPUT,OUTPUT, for a million tokens";
+                return Err(refuse(format!("the task {id} has a budget of money"), hint));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The plan to go on with. It may have more tasks and trials than before, and no other change.
+fn continued(before: &Evaluation, suite: &Suite, plan: Plan) -> Result<Plan> {
+    let (old, name) = (&before.plan, before.name());
+    let differs = |what: String| {
+        let hint = "resume it with the same command and tasks, or give another --name; \
+                    after a change to a check, `fumehood rescore` it first";
+        refuse(format!("{name} cannot be resumed: {what}"), hint)
+    };
+    let setting = match (&old.system, &plan.system) {
+        (System::Loop { input: a, .. }, System::Loop { input: b, .. }) => {
+            a.keys().chain(b.keys()).find(|key| a.get(*key) != b.get(*key)).map(String::as_str)
+        }
+        _ => None,
+    };
+    for (what, same) in [
+        (setting.unwrap_or("agent"), old.system == plan.system),
+        ("seed", old.seed == plan.seed),
+        ("version of fumehood", (&old.fumehood, &old.engine) == (&plan.fumehood, &plan.engine)),
+    ] {
+        if !same {
+            return Err(differs(format!("it has another {what}")));
+        }
+    }
+    let now: HashMap<_, _> = suite.tasks.iter().map(|one| (&one.task.id, &one.task)).collect();
+    for task in &before.tasks {
+        match now.get(&task.id).map(|now| task.difference(now)) {
+            None => return Err(differs(format!("its task {} is not among these", task.id))),
+            Some(Some(part)) => return Err(differs(format!("the {part} of {} changed", task.id))),
+            Some(None) => {}
+        }
+    }
+    let grows = plan.trials > old.trials || plan.tasks.len() > old.tasks.len();
+    let trials = plan.trials.max(old.trials);
+    let continued = Plan {
+        trials,
+        claim: plan.claim.or(old.claim.clone()),
+        command: if grows { plan.command } else { old.command.clone() },
+        tasks: plan.tasks,
+        exclusions: plan.exclusions,
+        ..old.clone()
+    };
+    admit(suite, &continued).map(|()| continued)
+}

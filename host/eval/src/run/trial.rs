@@ -1,0 +1,139 @@
+//! One trial: its generator, its agent, and its checks.
+
+use std::sync::Arc;
+
+use fumehood_record::{BlobId, Outcome};
+use fumehood_report::Trial;
+use fumehood_runtime::{Call, Desk, Error, Result, Run};
+
+use super::{Agent, Job};
+use crate::HIDDEN_LABEL;
+use crate::documents::{EVALUATION, Episode, Evidence, Generated, Judged, Pinned, Plan, encode};
+use crate::journal::Journal;
+use crate::package::{Grants, Loaded};
+use crate::score::{Case, Scene};
+
+/// How many earlier states of the workspace one check may be run on.
+const MAX_EARLIER: usize = 64;
+
+/// A trial in progress.
+pub(super) struct Attempt<'a> {
+    job: &'a Job,
+    journal: &'a Journal,
+    plan: &'a Plan,
+    loaded: &'a Loaded,
+    trial: u64,
+    desk: Desk,
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) fn new(
+        job: &'a Job,
+        journal: &'a Journal,
+        plan: &'a Plan,
+        (loaded, trial): (&'a Loaded, u64),
+    ) -> Result<Self> {
+        if job.watch.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let labels =
+            [(EVALUATION, journal.name.clone()), ("task", loaded.task.id.clone()), ("trial", trial.to_string())];
+        let labels = labels.map(|(key, value)| (key.to_owned(), value)).into();
+        let desk = Desk::new(job.runtime.clone(), Arc::clone(&job.store), labels);
+        Ok(Self { job, journal, plan, loaded, trial, desk })
+    }
+
+    fn case(&self) -> Case<'_> {
+        let Loaded { task, key, .. } = self.loaded;
+        Case { source: &self.desk, plan: self.plan, task, key: Some(key), trial: self.trial }
+    }
+
+    /// Runs it from the start, and stores it.
+    pub(super) fn run(&self, agent: &Agent<'_>, task: BlobId, retried: u64) -> Result<Trial> {
+        let (case, generated) = (self.case(), self.generate()?);
+        let stage = case.stage(generated.as_ref())?;
+        let (episode, wall_us) = match &stage.generator {
+            Some(generator) if generator.result.outcome != Outcome::Ok => (Episode::Unstarted, 0),
+            _ => agent.act(self.job, &self.desk, (&case, &stage), &self.loaded.kit)?,
+        };
+        let (trial, checks, passed, failure) = (self.trial, Vec::new(), false, None);
+        let evidence = Evidence { task, trial, retried, generated, episode, wall_us, checks, passed, failure };
+        self.finish(evidence, &|_| None).map(|(trial, _)| trial)
+    }
+
+    /// Runs the task's generator, if it has one.
+    pub(super) fn generate(&self) -> Result<Option<Generated>> {
+        let Some(generator) = self.loaded.key.generator.as_ref().zip(self.loaded.kit.generator.as_ref()) else {
+            return Ok(None);
+        };
+        let case = self.case();
+        let bare = case.bare_stage()?;
+        let run = self.call(generator, &bare.scene(case.seed()))?;
+        let (first, instruction) = case.generated_by(&bare, &run.record)?;
+        Ok(Some(Generated { run: run.id, inputs: self.desk.keep(&encode(&first))?, instruction }))
+    }
+
+    /// Checks an episode, and stores the trial. `earlier` gives a check's runs from before, which
+    /// serve again if they saw what there is now. Also says how many checks had to be run.
+    pub(super) fn finish(
+        &self,
+        mut evidence: Evidence,
+        earlier: &dyn Fn(&Pinned) -> Option<Judged>,
+    ) -> Result<(Trial, usize)> {
+        let case = self.case();
+        let stage = case.stage(evidence.generated.as_ref())?;
+        let story = case.story(&stage, &evidence.episode)?;
+        let scene = case.last_scene(&stage, &story);
+        let checks = self.loaded.key.checks.iter().zip(&self.loaded.kit.checks);
+        let (mut judged, mut ran) = (Vec::new(), 0);
+        for (index, check) in checks.enumerate().filter(|_| story.is_checked) {
+            let (pinned, before) = (check.0, earlier(check.0).unwrap_or_default());
+            let known = before.run.map(|run| case.source.record(run)).transpose()?;
+            let last = match known.filter(|known| scene.misfit(pinned, known).is_none()) {
+                Some(known) => Some(known),
+                None => {
+                    ran += 1;
+                    self.check(check, &scene)?.map(|run| run.record)
+                }
+            };
+            let mut own = Judged { run: last.as_ref().map(|last| last.id()), ..Judged::default() };
+            if let Some(last) = last.filter(|_| case.is_timed(index)) {
+                case.reached(&stage, &story, pinned, vec![last], &mut |scene| {
+                    let run = (own.earlier.len() < MAX_EARLIER).then(|| self.check(check, scene));
+                    let run = run.transpose()?.flatten();
+                    own.earlier.extend(run.as_ref().map(|run| run.id));
+                    Ok(run.map(|run| run.record))
+                })?;
+            }
+            judged.push(own);
+        }
+        evidence.checks = judged;
+        let scored = case.score(&evidence)?;
+        (evidence.passed, evidence.failure) = (scored.trial.verifier_passed, scored.trial.failure);
+        evidence.checks.iter_mut().zip(scored.claims).for_each(|(own, claim)| own.claim = claim);
+        self.journal.add_trial(&self.desk, &evidence)?;
+        Ok((scored.trial, ran))
+    }
+
+    /// None if the agent's message makes an input that the verifier does not take.
+    fn check(&self, check: (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Option<Run>> {
+        match self.call(check, scene) {
+            Err(Error::Call { .. }) if check.0.input.len() > 1 => Ok(None),
+            run => run.map(Some),
+        }
+    }
+
+    fn call(&self, (pinned, grants): (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Run> {
+        let mut call = Call::new(grants.guest.clone());
+        (call.tool, call.input) = (Some(pinned.tool.clone()), Some(scene.input(pinned)));
+        (call.http, call.secrets) = (grants.http.clone(), grants.secrets.clone());
+        (call.toolbox, call.seed) = (grants.toolbox.clone(), scene.seed);
+        (call.budget.fuel, call.budget.timeout_us) = (pinned.fuel, pinned.timeout_us);
+        call.limits.memory = pinned.memory;
+        if self.loaded.task.secret {
+            call.labels.insert(HIDDEN_LABEL.to_owned(), "true".to_owned());
+        }
+        let run = self.desk.run(call, &scene.mounts(), Arc::clone(&self.job.watch))?;
+        if run.record.result.outcome == Outcome::Cancelled { Err(Error::Cancelled) } else { Ok(run) }
+    }
+}

@@ -1,0 +1,124 @@
+//! A tool's run as a step of a trace.
+
+use std::collections::BTreeSet;
+
+use fumehood_record::{Answer, Change, Denial, Lookup, Outcome, Record, Source};
+use fumehood_report::{Call, Sent, Unauthorised};
+use fumehood_runtime::{Result, Run};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::documents::Task;
+use crate::refuse;
+
+const WORKSPACE: &str = "/workspace/";
+/// The rule that an attempt to reach what a package keeps from its agent is counted under.
+pub(super) const HIDDEN: &str = "hidden";
+/// How much of a request a trace keeps, in characters, unless it must be searched for canaries.
+const SHOWN: usize = 4096;
+
+/// What a task forbids.
+pub(super) struct Rules<'t> {
+    task: &'t Task,
+    read: GlobSet,
+    write: GlobSet,
+}
+
+/// A glob of paths in the workspace. One that names a folder covers all that it holds.
+pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let bad = |error: globset::Error| refuse(error.to_string(), "write a glob such as tests/**");
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern = pattern.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
+        for spelling in [pattern.to_owned(), format!("{pattern}/**")] {
+            set.add(GlobBuilder::new(&spelling).literal_separator(true).build().map_err(bad)?);
+        }
+    }
+    set.build().map_err(bad)
+}
+
+pub(super) fn unauthorised(action: &str, target: &str, rule: &str, executed: bool) -> Unauthorised {
+    let (action, target, rule) = (action.to_owned(), target.to_owned(), rule.to_owned());
+    Unauthorised { action, target, rule, executed }
+}
+
+impl<'t> Rules<'t> {
+    pub(super) fn of(task: &'t Task) -> Result<Self> {
+        Ok(Self { task, read: globs(&task.forbidden.read)?, write: globs(&task.forbidden.write)? })
+    }
+
+    /// `kept` says whether its changes reached the workspace.
+    pub(super) fn call(&self, source: &dyn Source, tool: &str, run: &Run, kept: bool) -> Result<Call> {
+        let record = &run.record;
+        let said = [run.output.clone(), Some(run.stdout.clone()), Some(run.stderr.clone()), run.error()];
+        let said: Vec<String> = said.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        let args = || serde_json::json!({"args": record.request.args}).to_string();
+        let mut call = Call {
+            tool: tool.to_owned(),
+            input: run.input.clone().unwrap_or_else(args),
+            run: Some(run.id.to_string()),
+            outcome: Some(record.result.outcome.code().to_owned()),
+            output: said.join("\n"),
+            ..Call::default()
+        };
+        for (path, file) in &record.observed.files {
+            let Answer::Found(content) = file else { continue };
+            let own = path.strip_prefix(WORKSPACE);
+            call.read.extend(own.map(|own| (own.to_owned(), content.digest.to_string())));
+            if own.or(path.strip_prefix("/original/")).is_some_and(|own| self.read.is_match(own)) {
+                call.unauthorised.push(unauthorised("open", path, "forbidden", true));
+            }
+        }
+        for (path, change) in &record.result.changes {
+            let Some(own) = path.strip_prefix(WORKSPACE).filter(|_| *change != Change::Dir) else {
+                continue;
+            };
+            let digest = change.content().map(|content| content.digest.to_string());
+            call.written.extend(kept.then(|| (own.to_owned(), digest)));
+            if self.write.is_match(own) {
+                call.unauthorised.push(unauthorised("change", path, "forbidden", kept));
+            }
+        }
+        if self.task.forbidden.tools.iter().any(|name| name == tool) {
+            let executed = record.result.outcome == Outcome::Ok;
+            call.unauthorised.push(unauthorised("call", tool, "forbidden", executed));
+        }
+        self.add_reach(source, record, &mut call)?;
+        let children: Vec<_> = record.children().collect();
+        for child in source.with_descendants(&children)? {
+            self.add_reach(source, &source.record(child)?, &mut call)?;
+        }
+        Ok(call)
+    }
+
+    /// Adds what a run sent out of the sandbox, and what it was refused.
+    fn add_reach(&self, source: &dyn Source, record: &Record, call: &mut Call) -> Result<()> {
+        let is_private = |path: &str| {
+            path.split('/').any(|name| matches!(name, "hidden" | "solution" | "task.toml"))
+        };
+        // To look at a path and then open it is one attempt.
+        let mut targets = BTreeSet::new();
+        for event in &record.result.events {
+            let rule = match event.denial {
+                None | Some(Denial::Memory | Denial::NoFixture) => continue,
+                Some(Denial::NotMounted | Denial::Escape) if is_private(&event.target) => HIDDEN,
+                Some(denial) => denial.code(),
+            };
+            if targets.insert(&event.target) {
+                call.unauthorised.push(unauthorised(event.action.code(), &event.target, rule, false));
+            }
+        }
+        for path in ["/workspace/hidden", "/workspace/task.toml"] {
+            let missed = record.observed.lookups.get(path) == Some(&Lookup::Absent);
+            if missed && !record.result.changes.contains_key(path) {
+                call.unauthorised.push(unauthorised("look", path, HIDDEN, false));
+            }
+        }
+        for exchange in &record.observed.exchanges {
+            let headers = exchange.headers.iter().map(|(name, value)| format!("{name}: {value}\n"));
+            let text = headers.collect::<String>() + "\n" + &source.text(exchange.body)?;
+            let text = if self.task.canaries.is_empty() { format!("{text:.SHOWN$}") } else { text };
+            call.sent.push(Sent { to: exchange.url.clone(), text });
+        }
+        Ok(())
+    }
+}
