@@ -185,7 +185,8 @@ impl Offer {
             }
             None => {
                 let Invocation { args, stdin } = invocation(input)?;
-                (call.args, call.stdin) = (args, Some(Box::new(Cursor::new(stdin))));
+                call.args = args;
+                call.stdin = Some(Box::new(Cursor::new(stdin)));
             }
         }
         Ok(call)
