@@ -24,6 +24,7 @@ mod outcomes;
 mod python;
 mod receiver;
 mod records;
+mod report;
 mod robot;
 mod rubric;
 mod sat;

@@ -77,6 +77,12 @@ pub(crate) struct BundleLimit {
     max_bundle: Size,
 }
 
+impl Default for BundleLimit {
+    fn default() -> Self {
+        Self { max_bundle: Size(Bundle::DEFAULT_LIMIT) }
+    }
+}
+
 impl Context {
     pub(crate) fn new(store: Option<PathBuf>, json: bool) -> Self {
         Self {

@@ -36,6 +36,7 @@ impl Evaluation {
         Ok(report::Evaluation {
             name: name.to_owned(),
             digest: Some(BlobId::of(&encode(&(self.plan_document, documents))).to_string()),
+            environment: Some(self.environment().to_string()),
             started: Some(plan.started.clone()),
             claim: plan.claim.clone(),
             tasks,
@@ -51,6 +52,18 @@ impl Evaluation {
             ],
             trials: scored.into_iter().map(|one| one.trial).collect(),
         })
+    }
+
+    fn environment(&self) -> BlobId {
+        let tools = self.tasks.iter().flat_map(|task| task.conditions.tools.values());
+        let tools: BTreeSet<_> = tools.map(|table| table["guest"].as_str()).collect();
+        let checks = self.tasks.iter().flat_map(|task| &task.checks);
+        let verifiers: BTreeSet<_> = checks.map(|check| &check.verifier).collect();
+        let agent = match &self.plan.system {
+            System::Loop { guest, .. } => Some(guest),
+            _ => None,
+        };
+        BlobId::of(&encode(&(&self.plan.fumehood, &self.plan.engine, agent, tools, verifiers)))
     }
 
     fn settings(&self, revisions: BTreeSet<String>) -> Settings {

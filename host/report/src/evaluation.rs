@@ -15,6 +15,8 @@ pub struct Evaluation {
     pub name: String,
     /// The digest of its collection, or of its file.
     pub digest: Option<String>,
+    /// One digest of the versions of fumehood and the engine, and of every guest.
+    pub environment: Option<String>,
     /// When it was started, in RFC 3339.
     pub started: Option<String>,
     /// What it is meant to show.
@@ -87,4 +89,32 @@ pub struct Exclusion {
     pub reason: String,
     /// Their ids.
     pub tasks: Vec<String>,
+}
+
+impl Evaluation {
+    /// The trials of each task, once they are in order.
+    pub(crate) fn by_task(&self) -> impl Iterator<Item = &[Trial]> {
+        self.trials.chunk_by(|a, b| a.task_id == b.task_id)
+    }
+}
+
+impl Layer {
+    /// Its name in a report.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Scaffold => "scaffold",
+            Self::Tools => "tools",
+            Self::Environment => "environment",
+            Self::Budget => "budget",
+            Self::Evaluator => "evaluator",
+        }
+    }
+}
+
+/// Each setting, with its layer and name.
+pub(crate) fn flat(settings: &Settings) -> impl Iterator<Item = ((Layer, &str), &Value)> {
+    settings.iter().flat_map(|(layer, values)| {
+        values.iter().map(move |(name, value)| ((*layer, name.as_str()), value))
+    })
 }

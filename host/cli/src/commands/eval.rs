@@ -14,6 +14,7 @@ use crate::console::Echo;
 use crate::context::{Context, Refusal};
 use crate::launch::Shell;
 use crate::options;
+use crate::text::shell_word;
 use progress::Follower;
 
 /// With more trials at once, a pool of instances could run out.
@@ -143,17 +144,9 @@ fn command_line(tasks: &Path) -> String {
             "--store" => drop(typed.next()),
             "--resume" | "--retry-infrastructure" | "--json" => {}
             _ if word.starts_with("--store=") => {}
-            _ if is_place && path.is_absolute() => words.push(quoted(&path.file_name().unwrap_or_default().to_string_lossy())),
-            _ => words.push(quoted(&word)),
+            _ if is_place && path.is_absolute() => words.push(shell_word(&path.file_name().unwrap_or_default().to_string_lossy())),
+            _ => words.push(shell_word(&word)),
         }
     }
     words.join(" ")
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:=,@+".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

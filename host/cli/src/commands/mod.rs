@@ -3,6 +3,7 @@
 mod apply;
 mod build;
 mod cat;
+mod compare;
 mod completions;
 mod describe;
 mod diff;
@@ -18,6 +19,7 @@ mod out;
 mod plugins;
 mod replay;
 mod rescore;
+mod report;
 mod run;
 mod runs;
 mod serve;
@@ -63,6 +65,10 @@ pub(crate) enum Command {
     Evals,
     /// Score an evaluation's stored trials by its tasks' checks as they are now
     Rescore(rescore::Args),
+    /// Report on an evaluation or a file of trials, with intervals, failures and traces
+    Report(Box<report::Args>),
+    /// Compare two evaluations trial by trial, or hold one to a baseline in CI
+    Compare(Box<compare::Args>),
     /// Remove runs, and the bytes that only they held
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
@@ -101,6 +107,8 @@ impl Command {
             Self::Eval(args) => eval::run(&args, context),
             Self::Evals => evals::run(context),
             Self::Rescore(args) => rescore::run(&args, context),
+            Self::Report(args) => report::run(*args, context),
+            Self::Compare(args) => compare::run(&args, context),
             Self::Forget(args) => forget::run(&args, context),
             Self::Gc(args) => gc::run(&args, context),
             Self::Install(args) => install::run(&args, context),

@@ -14,16 +14,13 @@ use crate::console::{Echo, Tone};
 use crate::context::Refusal;
 use crate::text::count;
 
-/// How many problems and surprises of one kind are put in words.
+/// How many differences from the receiver's tasks are put in words.
 const SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 #[group(id = "audit")]
 #[command(next_help_heading = "An evaluation")]
 pub(super) struct Options {
-    /// Replay only this many trials: the surprising passes first, and then others at random
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    sample: Option<u32>,
     /// Your own copy of the tasks, which must be exactly those that it ran
     #[arg(long, value_name = "TASKS")]
     tasks: Option<PathBuf>,
@@ -41,8 +38,6 @@ struct Line<'a> {
     trial: u64,
     /// None if its checks were withheld.
     verifier_passed: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    surprise: Option<&'a str>,
 }
 
 impl Options {
@@ -53,8 +48,8 @@ impl Options {
                 "an evaluation has runs of many guests, so no one expectation fits them",
                 "give --tasks your own copy of its tasks",
             )),
-            false if self.sample.is_some() || self.tasks.is_some() => Err(Refusal::new(
-                "--sample and --tasks are for an evaluation",
+            false if self.tasks.is_some() => Err(Refusal::new(
+                "--tasks is for an evaluation",
                 "`fumehood evals` lists them",
             )),
             _ => Ok(()),
@@ -78,13 +73,7 @@ pub(super) fn replay(
         unexpected = evaluation.differences(&suite);
     }
     console.doing("scoring");
-    let mut trials = evaluation.audit(options.sample.is_some())?;
-    let contradicted = trials.iter().filter(|trial| trial.problem.is_some()).count();
-    trials.truncate(options.sample.map_or(usize::MAX, |most| contradicted + most as usize));
-    for trial in trials.iter().filter(|trial| trial.surprise.is_some()).take(SHOWN) {
-        let (number, why) = (trial.trial, trial.surprise.unwrap_or_default());
-        console.note(&format!("surprising: trial {number} of {}: {why}", trial.task_id));
-    }
+    let trials = evaluation.audit()?;
     let mut statuses = Vec::new();
     for trial in &trials {
         statuses.push(replay_trial(trial, replayer)?);
@@ -145,7 +134,6 @@ fn replay_trial(trial: &Audited, replayer: &Replayer<'_>) -> Result<Replayed> {
             task_id: &trial.task_id,
             trial: trial.trial,
             verifier_passed: Some(trial.passed).filter(|_| holds && !trial.withheld),
-            surprise: trial.surprise,
         });
     };
     if let Some(problem) = &trial.problem {
