@@ -10,6 +10,7 @@ mod capsid;
 mod cli;
 mod common;
 mod durability;
+mod eval;
 mod exports;
 mod fetch;
 mod files;

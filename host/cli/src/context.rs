@@ -145,10 +145,12 @@ impl Context {
 pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Option<Collection>)> {
     match store.collection(name)? {
         None => Ok((vec![store.resolve(name)?], None)),
-        Some(collection) if collection.runs.is_empty() && !Evaluation::is(&collection) => Err(Refusal::new(
-            format!("{name} has no calls on record"),
-            "`fumehood workspace list` counts each workspace's",
-        ))?,
+        Some(collection) if collection.runs.is_empty() && !Evaluation::is(&collection) => {
+            Err(Refusal::new(
+                format!("{name} has no calls on record"),
+                "`fumehood workspace list` counts each workspace's",
+            ))?
+        }
         Some(collection) => Ok((collection.distinct_runs(), Some(collection))),
     }
 }
@@ -158,7 +160,8 @@ impl Target {
     pub(crate) fn evaluations(&self) -> Result<(Vec<Evaluation>, Vec<RunId>)> {
         let all = self.collections.iter().filter(|collection| Evaluation::is(collection));
         let theirs: HashSet<&RunId> = all.clone().flat_map(|collection| &collection.runs).collect();
-        let opened = all.map(|collection| Evaluation::open(Arc::clone(&self.source), collection.clone()));
+        let opened =
+            all.map(|collection| Evaluation::open(Arc::clone(&self.source), collection.clone()));
         let others = self.runs.iter().filter(|run| !theirs.contains(run)).copied().collect();
         Ok((opened.collect::<Result<_, _>>()?, others))
     }

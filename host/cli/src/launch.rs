@@ -65,11 +65,18 @@ impl Shell {
         })
     }
 
-    fn run(&self, brief: &Brief<'_>, sitting: &Sitting, url: &str, token: &str) -> io::Result<Finished> {
+    fn run(
+        &self,
+        brief: &Brief<'_>,
+        sitting: &Sitting,
+        url: &str,
+        token: &str,
+    ) -> io::Result<Finished> {
         let folder = tempfile::Builder::new().prefix("fumehood-trial-").tempdir()?;
         fs::set_permissions(folder.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         let [instruction, config, usage, stdout, stderr] =
-            ["instruction.md", "mcp.json", "usage.json", "stdout", "stderr"].map(|name| folder.path().join(name));
+            ["instruction.md", "mcp.json", "usage.json", "stdout", "stderr"]
+                .map(|name| folder.path().join(name));
         fs::write(&instruction, format!("{}\n", brief.instruction))?;
         let server = json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer {token}")}});
         fs::write(&config, json!({"mcpServers": {"fumehood": server}}).to_string())?;
@@ -81,8 +88,15 @@ impl Shell {
         });
         let mut child = Command::new("/bin/sh")
             .args(["-c", &self.command])
-            .envs([("FUMEHOOD_MCP_URL", url), ("FUMEHOOD_MCP_TOKEN", token), ("FUMEHOOD_TASK", brief.task)])
-            .envs([("FUMEHOOD_TRIAL", brief.trial.to_string()), ("FUMEHOOD_BUDGET", told.to_string())])
+            .envs([
+                ("FUMEHOOD_MCP_URL", url),
+                ("FUMEHOOD_MCP_TOKEN", token),
+                ("FUMEHOOD_TASK", brief.task),
+            ])
+            .envs([
+                ("FUMEHOOD_TRIAL", brief.trial.to_string()),
+                ("FUMEHOOD_BUDGET", told.to_string()),
+            ])
             .envs([("FUMEHOOD_INSTRUCTION_FILE", &instruction), ("FUMEHOOD_MCP_CONFIG", &config)])
             .env("FUMEHOOD_USAGE_FILE", &usage)
             .stdin(File::open(&instruction)?)
@@ -105,13 +119,19 @@ impl Shell {
         let ending = match stopped? {
             Some(why) => Ending::OverBudget(why.to_owned()),
             None if status.success() => Ending::Done,
-            None => Ending::Failed(format!("the command ended with {status}: {}", tail(&stderr, LAST_WORDS)?)),
+            None => Ending::Failed(format!(
+                "the command ended with {status}: {}",
+                tail(&stderr, LAST_WORDS)?
+            )),
         };
         let (usage, bad_usage) = match read_usage(&usage) {
             Ok(usage) => (usage, None),
-            Err(why) => (Usage::default(), Some(format!("its usage file was passed over: {why:.300}"))),
+            Err(why) => {
+                (Usage::default(), Some(format!("its usage file was passed over: {why:.300}")))
+            }
         };
-        let cut = (size(&stdout) > MESSAGE).then(|| "its message is the last 1MiB of stdout".to_owned());
+        let cut =
+            (size(&stdout) > MESSAGE).then(|| "its message is the last 1MiB of stdout".to_owned());
         let note = bad_usage.into_iter().chain(cut).reduce(|all, one| format!("{all}; {one}"));
         Ok(Finished { message: tail(&stdout, MESSAGE)?, ending, usage, note })
     }
@@ -146,8 +166,14 @@ fn read_usage(path: &Path) -> Result<Usage, String> {
     if !path.is_file() {
         return Ok(Usage::default());
     }
-    let text = File::open(path).and_then(|file| tail(&file, 64 << 10)).map_err(|error| error.to_string())?;
-    let usage: Usage =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
-    if usage.cost.is_some_and(|cost| cost < 0.0) { Err("the cost is negative".to_owned()) } else { Ok(usage) }
+    let text = File::open(path)
+        .and_then(|file| tail(&file, 64 << 10))
+        .map_err(|error| error.to_string())?;
+    let usage: Usage = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| error.to_string())?;
+    if usage.cost.is_some_and(|cost| cost < 0.0) {
+        Err("the cost is negative".to_owned())
+    } else {
+        Ok(usage)
+    }
 }

@@ -32,7 +32,8 @@ impl Evaluation {
         let documents: Vec<_> = self.trials.values().map(|entry| entry.document).collect();
         let tried = store.map(|store| systems_tried(store, plan)).transpose()?;
         let bundle = format!("{}.fume", name.split('@').next().unwrap_or(name));
-        let hidden = if self.tasks.iter().any(|task| task.secret) { " --include-hidden" } else { "" };
+        let hidden =
+            if self.tasks.iter().any(|task| task.secret) { " --include-hidden" } else { "" };
         Ok(report::Evaluation {
             name: name.to_owned(),
             digest: Some(BlobId::of(&encode(&(self.plan_document, documents))).to_string()),
@@ -83,7 +84,9 @@ impl Evaluation {
                 for (name, value) in input.iter().filter(|(name, _)| *name != "model") {
                     match (name.as_str(), value) {
                         ("sampling", Value::Object(members)) => {
-                            members.iter().for_each(|(name, one)| set(Layer::Model, name, one.clone()));
+                            members
+                                .iter()
+                                .for_each(|(name, one)| set(Layer::Model, name, one.clone()));
                         }
                         ("base_url" | "prices", _) => set(Layer::Model, name, value.clone()),
                         _ => set(Layer::Scaffold, name, value.clone()),
@@ -139,7 +142,8 @@ fn describe(task: &Task, digest: BlobId, key: Option<Key>) -> report::Task {
         let own = key.as_ref().map(|key| BlobId::of(&encode(&(key.checks.get(index), key.hidden))));
         (check.name.clone(), json!({"role": check.role, "verifier": check.verifier, "digest": own}))
     };
-    let mounts = conditions.mounts.iter().map(|(path, digest)| (format!("mount {path}"), json!(digest)));
+    let mounts =
+        conditions.mounts.iter().map(|(path, digest)| (format!("mount {path}"), json!(digest)));
     let named = |all: Vec<(&str, Value)>| {
         let stated = all.into_iter().filter(|(_, value)| !value.is_null());
         stated.map(|(name, value)| (name.to_owned(), value)).collect()
@@ -154,7 +158,10 @@ fn describe(task: &Task, digest: BlobId, key: Option<Key>) -> report::Task {
     ]);
     let settings = [
         (Layer::Tools, conditions.tools.clone().into_iter().chain(mounts).collect()),
-        (Layer::Environment, named(vec![("instruction and inputs", json!(asked)), ("fixtures", json!(fixtures))])),
+        (
+            Layer::Environment,
+            named(vec![("instruction and inputs", json!(asked)), ("fixtures", json!(fixtures))]),
+        ),
         (Layer::Budget, budget),
         (Layer::Evaluator, task.checks.iter().enumerate().map(check).collect()),
     ];

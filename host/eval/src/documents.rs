@@ -342,5 +342,6 @@ pub(crate) fn forged(why: impl Into<String>) -> Error {
 /// A seed that JSON and every model's server take whole.
 pub(crate) fn seed_of(seed: u64, task: &str, trial: u64) -> u64 {
     let material = [&seed.to_le_bytes()[..], &trial.to_le_bytes(), task.as_bytes()].concat();
-    u64::from_le_bytes(blake3::derive_key("fumehood 1 trial seed", &material).as_chunks().0[0]) >> 11
+    u64::from_le_bytes(blake3::derive_key("fumehood 1 trial seed", &material).as_chunks().0[0])
+        >> 11
 }

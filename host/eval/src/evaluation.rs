@@ -11,9 +11,7 @@ use fumehood_report::Failure;
 use fumehood_runtime::{Error, Result};
 use serde::Serialize;
 
-use crate::documents::{
-    EVALUATION, Evidence, Key, PLAN, Plan, System, TRIAL, Task, forged, read,
-};
+use crate::documents::{EVALUATION, Evidence, Key, PLAN, Plan, System, TRIAL, Task, forged, read};
 use crate::score::{Case, Scored};
 
 /// A plan, its tasks, and the trials that have run.
@@ -149,7 +147,8 @@ impl Evaluation {
 
 pub(crate) fn plan_of(source: &dyn Source, collection: &Collection) -> Result<(BlobRef, Plan)> {
     let last = collection.documents.iter().rfind(|document| document.kind == PLAN);
-    let last = last.ok_or_else(|| forged(format!("the evaluation {} has no plan", collection.name)))?;
+    let last =
+        last.ok_or_else(|| forged(format!("the evaluation {} has no plan", collection.name)))?;
     Ok((last.content, read(source, last.content)?))
 }
 

@@ -44,19 +44,29 @@ impl Journal {
         }
         let files = store.lock_collection(name)?;
         if files.head()?.is_some_and(|head| head.kind != EVALUATION) {
-            return Err(refuse(format!("{name} is the name of a workspace"), "give another --name"));
+            return Err(refuse(
+                format!("{name} is the name of a workspace"),
+                "give another --name",
+            ));
         }
-        let (store, name, synced) = (Arc::clone(store), name.to_owned(), Mutex::new(Instant::now()));
+        let (store, name, synced) =
+            (Arc::clone(store), name.to_owned(), Mutex::new(Instant::now()));
         Ok(files.claim()?.map(|claim| Self { store, name, _claim: claim, synced }))
     }
 
     pub(crate) fn require(store: &Arc<Store>, name: &str) -> Result<Self> {
-        let busy = || refuse(format!("{name} is being run already"), "wait for it, or stop it first");
+        let busy =
+            || refuse(format!("{name} is being run already"), "wait for it, or stop it first");
         Self::claim(store, name)?.ok_or_else(busy)
     }
 
     /// Stores tasks with their files, which are staged or in the store. They count once a plan lists them.
-    pub(crate) fn add_tasks(&self, plan: &Plan, tasks: &[&Task], mut staging: Staging) -> Result<()> {
+    pub(crate) fn add_tasks(
+        &self,
+        plan: &Plan,
+        tasks: &[&Task],
+        mut staging: Staging,
+    ) -> Result<()> {
         for task in tasks {
             staging.add(Blob::new(encode(task)));
         }
@@ -100,7 +110,8 @@ impl Journal {
     /// Stores all that is on a trial's desk, with its evidence.
     pub(crate) fn add_trial(&self, desk: &Desk, evidence: &Evidence) -> Result<()> {
         let generated = evidence.generated.iter().map(|generated| document(OPEN, generated.inputs));
-        let documents: Vec<_> = generated.chain([document(TRIAL, desk.keep(&encode(evidence))?)]).collect();
+        let documents: Vec<_> =
+            generated.chain([document(TRIAL, desk.keep(&encode(evidence))?)]).collect();
         let _steady = self.store.hold_off_gc()?;
         desk.commit()?;
         let files = self.files()?;

@@ -38,6 +38,6 @@ pub use record::{
 };
 pub use source::Source;
 pub use store::{
-    Audit, Claim, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady, Store,
-    UndoFile,
+    Audit, Claim, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady,
+    Store, UndoFile,
 };

@@ -95,7 +95,10 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let model = args.model.as_deref().map(|model| args.options.model(model)).transpose()?;
     let command = args.agent_command.clone();
     if command.as_ref().is_some_and(|command| command.trim().is_empty()) {
-        Err(Refusal::new("the agent's command is empty", "for an agent that does nothing, give `true`"))?;
+        Err(Refusal::new(
+            "the agent's command is empty",
+            "for an agent that does nothing, give `true`",
+        ))?;
     }
     let (job, console) = (args.jobs.job(context)?, &context.console);
     console.doing("reading the tasks");
@@ -118,17 +121,23 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let (name, claim, command) = (args.name.clone(), args.claim.clone(), command_line(&args.tasks));
     let start = Start { name, resume, seed: args.seed, trials: args.trials, claim, command };
     let follower = Follower::new(console, args.solution);
-    let evaluation = job.evaluate(suite, &agent, &start, &follower).inspect_err(|_| follower.stopped())?;
+    let evaluation =
+        job.evaluate(suite, &agent, &start, &follower).inspect_err(|_| follower.stopped())?;
 
     let summary = evaluation.summary();
     if context.json {
         console.json(&summary);
     } else {
         console.out(&super::evals::in_words(&summary));
-        console.hint(&format!("`fumehood report {}` gives intervals, checks and traces", summary.name));
+        console.hint(&format!(
+            "`fumehood report {}` gives intervals, checks and traces",
+            summary.name
+        ));
     }
     if summary.infrastructure > 0 {
-        console.hint("to run the infrastructure failures again, repeat this with --retry-infrastructure");
+        console.hint(
+            "to run the infrastructure failures again, repeat this with --retry-infrastructure",
+        );
     }
     Ok(0)
 }
@@ -139,12 +148,15 @@ fn command_line(tasks: &Path) -> String {
     let mut typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = typed.next() {
         let path = Path::new(&word);
-        let is_place = path == tasks || words.last().is_some_and(|last| last == "--agent" || last == "--system-file");
+        let is_place = path == tasks
+            || words.last().is_some_and(|last| last == "--agent" || last == "--system-file");
         match word.as_str() {
             "--store" => drop(typed.next()),
             "--resume" | "--retry-infrastructure" | "--json" => {}
             _ if word.starts_with("--store=") => {}
-            _ if is_place && path.is_absolute() => words.push(shell_word(&path.file_name().unwrap_or_default().to_string_lossy())),
+            _ if is_place && path.is_absolute() => {
+                words.push(shell_word(&path.file_name().unwrap_or_default().to_string_lossy()))
+            }
             _ => words.push(shell_word(&word)),
         }
     }

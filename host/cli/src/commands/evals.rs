@@ -30,8 +30,17 @@ pub(crate) fn run(context: &Context) -> Result<u8> {
             true => one.trials.to_string(),
             false => format!("{} of {}", one.trials, one.planned),
         };
-        let [tasks, passed, broken] = [one.tasks, one.passed, one.infrastructure].map(|n| n.to_string());
-        [one.name.clone(), one.started.clone(), tasks, trials, passed, broken, format!("{:.60}", one.agent)]
+        let [tasks, passed, broken] =
+            [one.tasks, one.passed, one.infrastructure].map(|n| n.to_string());
+        [
+            one.name.clone(),
+            one.started.clone(),
+            tasks,
+            trials,
+            passed,
+            broken,
+            format!("{:.60}", one.agent),
+        ]
     };
     let rows: Vec<_> = [heading.map(String::from)].into_iter().chain(all.iter().map(row)).collect();
     console.out(&text::table(&rows));
@@ -55,7 +64,9 @@ pub(super) fn show(evaluation: &Evaluation, all: bool, context: &Context) -> Res
     let console = &context.console;
     console.doing("scoring");
     let mut trials = evaluation.to_report(None)?.trials;
-    trials.iter_mut().for_each(|trial| trial.checks.retain(|check| all || check.role != Role::Audit));
+    trials
+        .iter_mut()
+        .for_each(|trial| trial.checks.retain(|check| all || check.role != Role::Audit));
     if context.json {
         trials.iter().for_each(|trial| console.json(trial));
         return Ok(());
@@ -83,8 +94,12 @@ fn row(trial: &Trial) -> [String; 7] {
     };
     let tokens = trial.input_tokens.zip(trial.output_tokens).map(|(a, b)| a.saturating_add(b));
     let run = trial.run.as_ref().or_else(|| trial.checks.first()?.run.as_ref());
-    let failed = || trial.checks.iter().find(|check| check.verdict != fumehood_report::Verdict::Pass);
-    let notes = trial.notes.clone().or_else(|| failed().map(|one| format!("{}: {}", one.name, one.summary)));
+    let failed =
+        || trial.checks.iter().find(|check| check.verdict != fumehood_report::Verdict::Pass);
+    let notes = trial
+        .notes
+        .clone()
+        .or_else(|| failed().map(|one| format!("{}: {}", one.name, one.summary)));
     [
         trial.task_id.clone(),
         known(trial.trial),

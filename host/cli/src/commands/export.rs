@@ -71,7 +71,9 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
     for name in names {
         if let Some(evaluation) = Evaluation::find(&store, name)? {
             let parcel = evaluation.parcel(args.include_hidden)?;
-            leaving.files.extend(parcel.files.into_iter().map(|(path, content)| File { path, content }));
+            leaving
+                .files
+                .extend(parcel.files.into_iter().map(|(path, content)| File { path, content }));
             leaving.withheld += parcel.withheld;
             leaving.runs.extend(&parcel.collection.runs);
             collections.push(parcel.collection);
@@ -79,7 +81,8 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
         }
         let (runs, collection) = named_runs(&store, name)?;
         for run in runs.iter().filter(|_| !args.include_hidden) {
-            if store.receipts(*run)?.iter().any(|receipt| receipt.labels.contains_key(HIDDEN_LABEL)) {
+            if store.receipts(*run)?.iter().any(|receipt| receipt.labels.contains_key(HIDDEN_LABEL))
+            {
                 let message = format!("run {run:.12} may hold a task's hidden files or answers");
                 Err(Refusal::new(message, "if they may leave, add --include-hidden"))?;
             }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_record::{BlobRef, Decision, Outcome, RunId};
-use fumehood_runtime::{Ceiling, Checked, Expectation, FuelCheck, Guest, Replay, Replayed, Runtime};
+use fumehood_runtime::{
+    Ceiling, Checked, Expectation, FuelCheck, Guest, Replay, Replayed, Runtime,
+};
 use serde::Serialize;
 use serde_json::value::RawValue;
 

@@ -107,7 +107,9 @@ pub(super) fn load(source: &Path, context: &Context) -> Result<Evaluation> {
         let message = format!("there is no evaluation and no file named {name}");
         Refusal::new(message, "`fumehood evals` lists the evaluations")
     };
-    Ok(fumehood_eval::Evaluation::find(&store, name)?.ok_or_else(unknown)?.to_report(Some(&store))?)
+    Ok(fumehood_eval::Evaluation::find(&store, name)?
+        .ok_or_else(unknown)?
+        .to_report(Some(&store))?)
 }
 
 /// A pipe is never looked into, since that would take its first bytes.
@@ -137,7 +139,9 @@ fn load_file(path: &Path) -> Result<Evaluation> {
     let mut evaluation = fumehood_report::read(&name, &bytes)
         .map_err(|error| Refusal::new(error.to_string(), error.hint))?;
     evaluation.digest = Some(BlobId::of(&bytes).to_string());
-    evaluation.commands.push(format!("fumehood report {}", text::shell_word(&path.to_string_lossy())));
+    evaluation
+        .commands
+        .push(format!("fumehood report {}", text::shell_word(&path.to_string_lossy())));
     Ok(evaluation)
 }
 

@@ -28,10 +28,14 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let (job, console, name) = (args.jobs.job(context)?, &context.console, &args.evaluation);
-    let unknown = || Refusal::new(format!("there is no evaluation {name}"), "`fumehood evals` lists them");
+    let unknown =
+        || Refusal::new(format!("there is no evaluation {name}"), "`fumehood evals` lists them");
     let own = Evaluation::find(&job.store, name)?.ok_or_else(unknown)?.suite_path(&job.store)?;
     let path = args.tasks.clone().or(own.filter(|path| path.exists())).ok_or_else(|| {
-        Refusal::new(format!("the tasks of {name} are not where they were"), "name them with --tasks")
+        Refusal::new(
+            format!("the tasks of {name} are not where they were"),
+            "name them with --tasks",
+        )
     })?;
     console.doing("scoring");
     let suite = Suite::read(&path, &job.runtime, &job.store, &job.watch)?;

@@ -76,7 +76,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let signals: Arc<dyn Watch> = console.watch(Echo::Nothing);
     let session =
         Session::new(context.runtime(true), toolbox, workspace, (limits, budget), &signals)?;
-    let server = Server::new(Arc::new(session), no_python.clone(), args.max_result.0 as usize, signals)?;
+    let server =
+        Server::new(Arc::new(session), no_python.clone(), args.max_result.0 as usize, signals)?;
 
     let over = folder
         .as_ref()

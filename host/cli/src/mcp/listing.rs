@@ -17,7 +17,8 @@ const MAX_NAME: usize = 128;
 
 /// Every tool, in order of name.
 pub(super) fn tools(session: &dyn Tools, no_python: Option<&str>) -> Result<Vec<Tool>> {
-    let mut tools: Vec<Tool> = session.offers().into_iter().map(tool).chain([recall::tool()]).collect();
+    let mut tools: Vec<Tool> =
+        session.offers().into_iter().map(tool).chain([recall::tool()]).collect();
     if let Some(why) = no_python {
         let input = json!({"properties": {"code": {"type": "string"}}, "required": ["code"]});
         tools.push(Tool::new(PYTHON, format!("Runs Python, but not yet: {why}."), object(input)));

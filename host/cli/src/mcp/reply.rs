@@ -18,7 +18,10 @@ pub(super) fn refusal(why: &str) -> CallToolResult {
 /// The same, for an error of the runtime's. Its hint is for the user, who has the command line.
 pub(super) fn no_run(error: &Error) -> CallToolResult {
     let message = error.to_string();
-    match error.hint().filter(|_| !message.starts_with("the input ") && !message.ends_with("answer now")) {
+    match error
+        .hint()
+        .filter(|_| !message.starts_with("the input ") && !message.ends_with("answer now"))
+    {
         Some(hint) => refusal(&format!("{message}\nFor the user: {hint}")),
         None => refusal(&message),
     }

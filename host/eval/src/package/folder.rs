@@ -102,7 +102,8 @@ impl Folder {
                 let entry = entry.map_err(unreadable(&folder))?;
                 let path = entry.path();
                 let name = entry.file_name().into_string();
-                let name = prefix.clone() + &name.map_err(|_| bad(&path, "is not named in UTF-8"))?;
+                let name =
+                    prefix.clone() + &name.map_err(|_| bad(&path, "is not named in UTF-8"))?;
                 if entry.file_type().map_err(unreadable(&path))?.is_symlink() {
                     self.admit(&path, reader)?;
                 }

@@ -213,7 +213,8 @@ fn find(path: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
         }
     }
     if found.is_empty() {
-        let hint = format!("a task is a folder with a {TASK_FILE}; name any other task file itself");
+        let hint =
+            format!("a task is a folder with a {TASK_FILE}; name any other task file itself");
         return Err(refuse(format!("{} holds no task", path.display()), hint));
     }
     found.sort();

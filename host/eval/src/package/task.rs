@@ -69,7 +69,9 @@ pub(super) fn read(
         }
         let id = place.map_or(id.clone(), |place| format!("{place}/{id}"));
         tasks.push(package.task(id, Some(&row)).map_err(|error| match error {
-            Error::Call { message, hint } => refuse(format!("{message}, for the row at {here}"), hint),
+            Error::Call { message, hint } => {
+                refuse(format!("{message}, for the row at {here}"), hint)
+            }
             other => other,
         })?);
     }
@@ -107,7 +109,9 @@ impl<'a> Package<'a> {
         let instruction = instruction(origin, file, &folder)?;
         let seen = shown(file, &instruction);
         let hidden = file.dataset.iter().flat_map(|dataset| &dataset.hidden);
-        if let Some(name) = hidden.clone().find(|name| seen.iter().any(|one| overlaps(one, name.get_ref()))) {
+        if let Some(name) =
+            hidden.clone().find(|name| seen.iter().any(|one| overlaps(one, name.get_ref())))
+        {
             let why = format!("{:?} is hidden, and the task would show it", name.get_ref());
             let hint = "use it only in checks, the solution, and files under hidden/ or solution/";
             return Err(origin.wrong(name, why, hint));
@@ -116,7 +120,8 @@ impl<'a> Package<'a> {
         let mut trees = Vec::new();
         for name in FOLDERS {
             let reader = if name == "inputs" { Reader::Agent } else { Reader::Check };
-            let tree = folder.capture(&root.join(name), reader, &mut loader.staging.borrow_mut())?;
+            let tree =
+                folder.capture(&root.join(name), reader, &mut loader.staging.borrow_mut())?;
             let reference = loader.keep_json(&tree)?;
             trees.push((tree, reference));
         }
@@ -125,7 +130,11 @@ impl<'a> Package<'a> {
             Step { name: None, role: None, guest: Some(_), .. } => {
                 Prepared::new(loader, origin, step.clone())
             }
-            _ => Err(origin.at(step.span().start, "a generator has a guest, and no name or role", None)),
+            _ => Err(origin.at(
+                step.span().start,
+                "a generator has a guest, and no name or role",
+                None,
+            )),
         });
         let generator = generator.transpose()?;
         let has_files = !trees[0].0.is_empty()
@@ -142,7 +151,8 @@ impl<'a> Package<'a> {
         for milestone in &file.milestones {
             let (check, wanted) = (&milestone.check, milestone.check.get_ref());
             let name = milestone.name.as_ref().unwrap_or(wanted);
-            let found = listed.iter().position(|one| one.name == *wanted && one.role != Role::Audit);
+            let found =
+                listed.iter().position(|one| one.name == *wanted && one.role != Role::Audit);
             let hint = "give it the `name` of a reward or validation check";
             let index = found.ok_or_else(|| origin.wrong(check, "there is no such check", hint))?;
             if milestones.iter().any(|(other, _)| other == name) {
@@ -151,7 +161,8 @@ impl<'a> Package<'a> {
             }
             milestones.push((name.clone(), index));
         }
-        let scalar = |value: &Option<_>| value.as_ref().map(|value| origin.scalar(value)).transpose();
+        let scalar =
+            |value: &Option<_>| value.as_ref().map(|value| origin.scalar(value)).transpose();
         let is_unseen = |name: &str| !seen.iter().any(|one| one.eq_ignore_ascii_case(name));
         let secret = generator.is_some() || hidden.count() > 0 || checked(file).any(is_unseen);
         let common = Task {
@@ -234,7 +245,11 @@ impl<'a> Package<'a> {
         let key = Key {
             hidden,
             checks: checks.collect::<Result<_>>()?,
-            generator: self.generator.as_ref().map(|one| one.pin(origin, row, false)).transpose()?,
+            generator: self
+                .generator
+                .as_ref()
+                .map(|one| one.pin(origin, row, false))
+                .transpose()?,
             row: row.map(|row| BlobId::of(&encode(row))),
         };
         let solution = Solution { files, message: optional(&file.solution)?.unwrap_or_default() };

@@ -143,7 +143,9 @@ impl<'r> Input<'r> {
     fn value(&mut self, value: &Value, schema: &serde_json::Value) -> Result<(), String> {
         match value {
             Value::String(text) => return self.string(text, schema),
-            Value::Float(float) if !float.is_finite() => return Err("JSON has no such number".into()),
+            Value::Float(float) if !float.is_finite() => {
+                return Err("JSON has no such number".into());
+            }
             Value::Float(float) => self.out += &format!("{float:?}"),
             Value::Integer(integer) => self.out += &integer.to_string(),
             Value::Boolean(boolean) => self.out += &boolean.to_string(),
@@ -159,7 +161,8 @@ impl<'r> Input<'r> {
             Value::Table(table) => {
                 self.out.push('{');
                 for (index, (key, item)) in table.iter().enumerate() {
-                    self.out += &format!("{}{}:", if index > 0 { "," } else { "" }, json::quote(key));
+                    self.out +=
+                        &format!("{}{}:", if index > 0 { "," } else { "" }, json::quote(key));
                     self.value(item, &schema["properties"][key])?;
                 }
                 self.out.push('}');
@@ -183,7 +186,9 @@ impl<'r> Input<'r> {
                 (Piece::Field(name), _) if is_message(name) => {
                     self.done.push(std::mem::take(&mut self.out));
                 }
-                (Piece::Field(name), Some(row)) => self.out += &escape(&as_text(lookup(row, name)?)),
+                (Piece::Field(name), Some(row)) => {
+                    self.out += &escape(&as_text(lookup(row, name)?))
+                }
                 (Piece::Field(name), None) => {
                     let how = format!("to mean the braces themselves, write {BRACES}");
                     return Err(format!("there is no [dataset] with a field {name:?}; {how}"));

@@ -51,7 +51,9 @@ impl Tools {
                 (path.clone(), origin.about(named, read_text(&path, MAX_TEXT))?)
             }
             (None, Some(_)) => (origin.path.clone(), origin.text.clone()),
-            (None, None) => (origin.path.clone(), if has_files { "[tools.files]" } else { "" }.into()),
+            (None, None) => {
+                (origin.path.clone(), if has_files { "[tools.files]" } else { "" }.into())
+            }
         };
         let own = Origin { path, text };
         let toolbox = Toolbox::within(&own.path, &own.text, &|guest| loader.guest(guest))?;

@@ -68,8 +68,11 @@ impl Model {
     ) -> Result<Self> {
         let text = |name: &str| input.get(name).and_then(Value::as_str);
         let model = text("model").unwrap_or_default();
-        let Some((provider, _)) = model.split_once('/').filter(|(a, b)| !a.is_empty() && !b.is_empty()) else {
-            let hint = "write openai/ID or anthropic/ID; any other provider is spoken to as OpenAI is";
+        let Some((provider, _)) =
+            model.split_once('/').filter(|(a, b)| !a.is_empty() && !b.is_empty())
+        else {
+            let hint =
+                "write openai/ID or anthropic/ID; any other provider is spoken to as OpenAI is";
             return Err(refuse(format!("the model {model:?} is not PROVIDER/ID"), hint));
         };
         let (address, hosted) = match (text("base_url"), provider) {
@@ -96,13 +99,16 @@ impl Model {
         let variable = key.or(Some(usual.as_str()).filter(|usual| hosted || is_set(usual)));
         if let Some(variable) = variable.filter(|variable| !is_set(variable)) {
             // A key that was pasted in place of its variable's name is not repeated.
-            let variable = if key.is_some() { "the variable that --api-key-env names" } else { variable };
+            let variable =
+                if key.is_some() { "the variable that --api-key-env names" } else { variable };
             let hint = "export the API key in it, or give --base-url for a server that needs none";
             return Err(refuse(format!("{variable} is not set"), hint));
         }
         let header = if provider == "anthropic" { "x-api-key:" } else { "Authorization: Bearer" };
-        let secret = variable.map(|name| Secret::from_env(&format!("{origin} {header} {{{name}}}")));
-        let grant = format!("POST {retry} {} {origin}", if hosted { "" } else { "private" }).parse()?;
+        let secret =
+            variable.map(|name| Secret::from_env(&format!("{origin} {header} {{{name}}}")));
+        let grant =
+            format!("POST {retry} {} {origin}", if hosted { "" } else { "private" }).parse()?;
         Ok(Self { guest, input, seeded, grant, secret: secret.transpose()? })
     }
 }
@@ -110,9 +116,11 @@ impl Model {
 impl Agent<'_> {
     pub(super) fn system(&self) -> System {
         match self {
-            Self::Model(Model { guest, input, seeded, .. }) => {
-                System::Loop { guest: guest.reference().digest, input: input.clone(), seeded: *seeded }
-            }
+            Self::Model(Model { guest, input, seeded, .. }) => System::Loop {
+                guest: guest.reference().digest,
+                input: input.clone(),
+                seeded: *seeded,
+            },
             Self::Command(command, _) => System::Command(command.clone()),
             Self::Solution => System::Solution,
         }
@@ -131,17 +139,23 @@ impl Agent<'_> {
             Self::Model(model) => {
                 let mut call = Call::new(model.guest.clone());
                 (call.input, call.seed) = (case.loop_input(stage), case.agent_seed());
-                (call.http, call.secrets) = (vec![model.grant.clone()], Vec::from_iter(model.secret.clone()));
+                (call.http, call.secrets) =
+                    (vec![model.grant.clone()], Vec::from_iter(model.secret.clone()));
                 (call.budget.fuel, call.budget.timeout_us) = (budget.fuel, budget.time_us);
                 call.toolbox = kit.toolbox.clone();
                 let (started, times) = Default::default();
                 let clock = Arc::new(Stopwatch { caller: Arc::clone(&job.watch), started, times });
-                let run = desk.run_agent(call, first, kit.fixtures.clone(), Arc::clone(&clock) as _)?;
+                let run =
+                    desk.run_agent(call, first, kit.fixtures.clone(), Arc::clone(&clock) as _)?;
                 match run.record.result.outcome {
                     Outcome::Cancelled => return Err(Error::Cancelled),
                     Outcome::Error => {
-                        let message = format!("the agent cannot start: {}", run.error().unwrap_or_default());
-                        return Err(refuse(message, "mend the option that it names; see docs/agent.md"));
+                        let message =
+                            format!("the agent cannot start: {}", run.error().unwrap_or_default());
+                        return Err(refuse(
+                            message,
+                            "mend the option that it names; see docs/agent.md",
+                        ));
                     }
                     _ => {}
                 }
@@ -151,12 +165,17 @@ impl Agent<'_> {
             Self::Command(_, launcher) => {
                 let tools = (kit.toolbox.clone(), kit.fixtures.clone());
                 let (seed, most) = (case.agent_seed(), (budget.calls, budget.fuel));
-                let sitting = Arc::new(Sitting::new(desk.clone(), tools, first, seed, most, &job.watch)?);
+                let sitting =
+                    Arc::new(Sitting::new(desk.clone(), tools, first, seed, most, &job.watch)?);
                 let (task, instruction) = (case.task.id.as_str(), stage.prompt.as_str());
-                let (brief, started) = (Brief { task, trial: case.trial, instruction, budget }, Instant::now());
+                let (brief, started) =
+                    (Brief { task, trial: case.trial, instruction, budget }, Instant::now());
                 let finished = launcher.launch(&brief, Arc::clone(&sitting))?;
                 let (calls, overrun) = (sitting.calls()?, sitting.overrun());
-                Ok((Episode::Command { calls, overrun, finished }, started.elapsed().as_micros() as u64))
+                Ok((
+                    Episode::Command { calls, overrun, finished },
+                    started.elapsed().as_micros() as u64,
+                ))
             }
             Self::Solution => Ok((Episode::Solution, 0)),
         }

@@ -66,7 +66,8 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
             return Err(Error::Host("cannot start a thread".to_owned()));
         }
         let joined = workers.into_iter().map(|worker| worker.join());
-        let joined = joined.map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined =
+            joined.map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         Ok(joined.flatten().collect::<Vec<_>>())
     })?;
     done.sort_by_key(|(index, _)| *index);

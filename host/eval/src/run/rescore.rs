@@ -43,9 +43,13 @@ impl Job {
         let journal = Journal::require(&self.store, copy.unwrap_or(name))?;
         let in_place = journal.name == name;
         if !in_place && journal.read()?.is_some() {
-            return Err(refuse(format!("the evaluation {} exists", journal.name), "give another --name"));
+            return Err(refuse(
+                format!("the evaluation {} exists", journal.name),
+                "give another --name",
+            ));
         }
-        let unknown = || refuse(format!("there is no evaluation {name}"), "`fumehood evals` lists them");
+        let unknown =
+            || refuse(format!("there is no evaluation {name}"), "`fumehood evals` lists them");
         let before = Evaluation::find(&self.store, name)?.ok_or_else(unknown)?;
         let Suite { path, tasks, staging, .. } = suite;
         let tasks = revised(&before, tasks)?;
@@ -63,7 +67,8 @@ impl Job {
                 return Ok((entry.passed, 0));
             }
             let attempt = Attempt::new(self, &journal, &plan, (&tasks[place], trial))?;
-            let given = |one: &Option<Generated>| one.clone().map(|one| (one.inputs, one.instruction));
+            let given =
+                |one: &Option<Generated>| one.clone().map(|one| (one.inputs, one.instruction));
             let generated = attempt.generate()?;
             if given(&generated) != given(&evidence.generated) {
                 return Err(changed("generated inputs", &tasks[place].task.id));
@@ -78,7 +83,8 @@ impl Job {
         })?;
         journal.add_plan(&plan, &path)?;
 
-        let mut rescored = Rescored { name: journal.name.clone(), trials: trials.len(), ..Rescored::default() };
+        let mut rescored =
+            Rescored { name: journal.name.clone(), trials: trials.len(), ..Rescored::default() };
         for (((place, trial), entry), (passed, ran)) in trials.into_iter().zip(results) {
             rescored.checks_run += ran;
             rescored.passed_before += usize::from(entry.passed);

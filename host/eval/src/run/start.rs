@@ -74,7 +74,8 @@ impl Job {
         match &before {
             None => plan.systems_tried = systems_tried(&self.store, &plan)?,
             Some(_) if start.resume == Resume::No => {
-                let hint = "add --resume to go on with it, give another --name, or `fumehood forget` it";
+                let hint =
+                    "add --resume to go on with it, give another --name, or `fumehood forget` it";
                 return Err(refuse(format!("the evaluation {} exists", journal.name), hint));
             }
             Some(before) => {
@@ -86,16 +87,22 @@ impl Job {
         }
         let Suite { path, tasks, staging, .. } = suite;
         if before.as_ref().is_none_or(|before| before.plan != plan) {
-            journal.add_tasks(&plan, &Vec::from_iter(tasks.iter().map(|one| &one.task)), staging)?;
+            journal.add_tasks(
+                &plan,
+                &Vec::from_iter(tasks.iter().map(|one| &one.task)),
+                staging,
+            )?;
             journal.add_plan(&plan, &path)?;
         }
 
         // Every task gets its first trial before any gets its second, so that a part is a fair sample.
-        let all = (1..=plan.trials).flat_map(|trial| (0..tasks.len()).map(move |place| (place, trial)));
+        let all =
+            (1..=plan.trials).flat_map(|trial| (0..tasks.len()).map(move |place| (place, trial)));
         let due = |(place, trial): (usize, u64)| match done.get(&(plan.tasks[place], trial)) {
             None => Some((place, trial, 0)),
-            Some(entry) => (start.resume == Resume::Failed && entry.failure == Some(Failure::Infrastructure))
-                .then_some((place, trial, entry.retried + 1)),
+            Some(entry) => (start.resume == Resume::Failed
+                && entry.failure == Some(Failure::Infrastructure))
+            .then_some((place, trial, entry.retried + 1)),
         };
         let due: Vec<_> = all.filter_map(due).collect();
         progress.begun(&journal.name, due.len(), plan.trials as usize * tasks.len() - due.len());
@@ -121,15 +128,19 @@ impl Job {
             system => system.label().rsplit('/').next().unwrap_or_default(),
         };
         let words = format!("{:.24} {agent:.32}", suite.name());
-        let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let words =
+            words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let base = Vec::from_iter(words).join("-");
-        let base = if matches!(&*base.to_lowercase(), "" | "last") { "eval".to_owned() } else { base };
+        let base =
+            if matches!(&*base.to_lowercase(), "" | "last") { "eval".to_owned() } else { base };
         let name = |number| if number == 1 { base.clone() } else { format!("{base}-{number}") };
         let taken = self.store.collections()?;
         let series = (1..=taken.len() + 1).rev().map(name).filter(|name| taken.contains(name));
         for name in series.filter(|_| start.resume != Resume::No) {
             let found = Evaluation::find(&self.store, &name)?;
-            if found.is_some_and(|one| (&one.plan.system, one.plan.seed) == (&plan.system, plan.seed)) {
+            if found
+                .is_some_and(|one| (&one.plan.system, one.plan.seed) == (&plan.system, plan.seed))
+            {
                 return Journal::require(&self.store, &name);
             }
         }

@@ -36,8 +36,11 @@ impl<'a> Attempt<'a> {
         if job.watch.cancelled() {
             return Err(Error::Cancelled);
         }
-        let labels =
-            [(EVALUATION, journal.name.clone()), ("task", loaded.task.id.clone()), ("trial", trial.to_string())];
+        let labels = [
+            (EVALUATION, journal.name.clone()),
+            ("task", loaded.task.id.clone()),
+            ("trial", trial.to_string()),
+        ];
         let labels = labels.map(|(key, value)| (key.to_owned(), value)).into();
         let desk = Desk::new(job.runtime.clone(), Arc::clone(&job.store), labels);
         Ok(Self { job, journal, plan, loaded, trial, desk })
@@ -57,13 +60,16 @@ impl<'a> Attempt<'a> {
             _ => agent.act(self.job, &self.desk, (&case, &stage), &self.loaded.kit)?,
         };
         let (trial, checks, passed, failure) = (self.trial, Vec::new(), false, None);
-        let evidence = Evidence { task, trial, retried, generated, episode, wall_us, checks, passed, failure };
+        let evidence =
+            Evidence { task, trial, retried, generated, episode, wall_us, checks, passed, failure };
         self.finish(evidence, &|_| None).map(|(trial, _)| trial)
     }
 
     /// Runs the task's generator, if it has one.
     pub(super) fn generate(&self) -> Result<Option<Generated>> {
-        let Some(generator) = self.loaded.key.generator.as_ref().zip(self.loaded.kit.generator.as_ref()) else {
+        let Some(generator) =
+            self.loaded.key.generator.as_ref().zip(self.loaded.kit.generator.as_ref())
+        else {
             return Ok(None);
         };
         let case = self.case();
@@ -134,6 +140,10 @@ impl<'a> Attempt<'a> {
             call.labels.insert(HIDDEN_LABEL.to_owned(), "true".to_owned());
         }
         let run = self.desk.run(call, &scene.mounts(), Arc::clone(&self.job.watch))?;
-        if run.record.result.outcome == Outcome::Cancelled { Err(Error::Cancelled) } else { Ok(run) }
+        if run.record.result.outcome == Outcome::Cancelled {
+            Err(Error::Cancelled)
+        } else {
+            Ok(run)
+        }
     }
 }

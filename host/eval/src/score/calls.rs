@@ -28,7 +28,8 @@ pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
     let bad = |error: globset::Error| refuse(error.to_string(), "write a glob such as tests/**");
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
-        let pattern = pattern.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
+        let pattern =
+            pattern.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
         for spelling in [pattern.to_owned(), format!("{pattern}/**")] {
             set.add(GlobBuilder::new(&spelling).literal_separator(true).build().map_err(bad)?);
         }
@@ -47,10 +48,18 @@ impl<'t> Rules<'t> {
     }
 
     /// `kept` says whether its changes reached the workspace.
-    pub(super) fn call(&self, source: &dyn Source, tool: &str, run: &Run, kept: bool) -> Result<Call> {
+    pub(super) fn call(
+        &self,
+        source: &dyn Source,
+        tool: &str,
+        run: &Run,
+        kept: bool,
+    ) -> Result<Call> {
         let record = &run.record;
-        let said = [run.output.clone(), Some(run.stdout.clone()), Some(run.stderr.clone()), run.error()];
-        let said: Vec<String> = said.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        let said =
+            [run.output.clone(), Some(run.stdout.clone()), Some(run.stderr.clone()), run.error()];
+        let said: Vec<String> =
+            said.into_iter().flatten().filter(|part| !part.is_empty()).collect();
         let args = || serde_json::json!({"args": record.request.args}).to_string();
         let mut call = Call {
             tool: tool.to_owned(),
@@ -104,7 +113,12 @@ impl<'t> Rules<'t> {
                 Some(denial) => denial.code(),
             };
             if targets.insert(&event.target) {
-                call.unauthorised.push(unauthorised(event.action.code(), &event.target, rule, false));
+                call.unauthorised.push(unauthorised(
+                    event.action.code(),
+                    &event.target,
+                    rule,
+                    false,
+                ));
             }
         }
         for path in ["/workspace/hidden", "/workspace/task.toml"] {

@@ -54,7 +54,9 @@ impl Case<'_> {
             return Ok((check(claim, summary, BTreeMap::new()), claim));
         };
         let run = Run::load(self.source, run)?;
-        self.last_scene(stage, story).misfit(pinned, &run.record).map_or(Ok(()), |why| Err(bad(&why)))?;
+        self.last_scene(stage, story)
+            .misfit(pinned, &run.record)
+            .map_or(Ok(()), |why| Err(bad(&why)))?;
         for child in self.source.with_descendants(&[run.id])?.into_iter().skip(1) {
             let request = self.source.record(child)?.request;
             let is_bare = request.mounts.values().all(|grant| grant.access == Access::Scratch);
@@ -63,7 +65,8 @@ impl Case<'_> {
             }
         }
 
-        let output: Value = run.output.as_deref().and_then(|text| text.parse().ok()).unwrap_or_default();
+        let output: Value =
+            run.output.as_deref().and_then(|text| text.parse().ok()).unwrap_or_default();
         let verdict = verdict(&run.record);
         let mut known = vec![run.record.clone()];
         for earlier in &judged.earlier {
@@ -76,7 +79,8 @@ impl Case<'_> {
         let (score, broken) = (output["score"].as_f64(), lost_network(&run.record));
         let claim = Claim { verdict, score, broken, reached };
         let summary = run.error().or_else(|| run.summary()).unwrap_or_default();
-        let labels = serde_json::from_value(output["details"]["labels"].clone()).unwrap_or_default();
+        let labels =
+            serde_json::from_value(output["details"]["labels"].clone()).unwrap_or_default();
         Ok((check(claim, format!("{summary:.1000}"), labels), claim))
     }
 

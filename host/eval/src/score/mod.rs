@@ -88,7 +88,10 @@ impl Case<'_> {
             _ => Some(story.failure.unwrap_or(Failure::Task)),
         };
         if evidence.retried > 0 {
-            notes.push(format!("earlier infrastructure failures, now replaced: {}", evidence.retried));
+            notes.push(format!(
+                "earlier infrastructure failures, now replaced: {}",
+                evidence.retried
+            ));
         }
 
         let milestone = |(name, index): &(String, usize)| {
@@ -139,7 +142,8 @@ impl Case<'_> {
     /// Says of each call, up to the one after which every output had fitted its schema, whether it was that one.
     fn mark_artifacts(&self, story: &mut Story, claims: &[Claim]) {
         let outputs = self.task.checks.iter().zip(claims).filter(|(check, _)| check.output);
-        let Some(valid) = outputs.map(|(_, claim)| claim.reached.unwrap_or(usize::MAX)).max() else {
+        let Some(valid) = outputs.map(|(_, claim)| claim.reached.unwrap_or(usize::MAX)).max()
+        else {
             return;
         };
         for (index, step) in story.steps.iter_mut().enumerate().take(valid.saturating_add(1)) {

@@ -59,7 +59,9 @@ impl Case<'_> {
                 let misfit = bare.scene(self.seed()).misfit(pinned, &record);
                 misfit.map_or(Ok(()), |why| Err(forged(format!("its generator's run {why}"))))?;
                 let (first, added) = self.generated_by(&bare, &record)?;
-                if (BlobRef::of(&encode(&first)), &added) != (generated.inputs, &generated.instruction) {
+                if (BlobRef::of(&encode(&first)), &added)
+                    != (generated.inputs, &generated.instruction)
+                {
                     return Err(forged("it does not start from what its generator made"));
                 }
                 let hidden = Arc::new(overlaid(&bare.hidden, &record, "/out/hidden/")?);
@@ -74,7 +76,8 @@ impl Case<'_> {
     pub(crate) fn generated_by(&self, bare: &Stage, record: &Record) -> Result<(Tree, String)> {
         let added = record.result.changes.get("/out/instruction.md").and_then(Change::content);
         if added.is_some_and(|added| added.size > MAX_ADDED) {
-            let message = format!("the generator of {} wrote an instruction of over 1MiB", self.task.id);
+            let message =
+                format!("the generator of {} wrote an instruction of over 1MiB", self.task.id);
             return Err(crate::refuse(message, "put bulk data in /out/inputs"));
         }
         let added = self.source.text(added)?.trim().to_owned();
@@ -151,7 +154,8 @@ impl Scene<'_> {
             ("set of origins", request.http.is_empty() == pinned.http.is_empty()),
             ("final message", told_of_message == [true; 2]),
         ];
-        let other = same.iter().find(|(_, same)| !same).map(|(what, _)| format!("has another {what}"));
+        let other =
+            same.iter().find(|(_, same)| !same).map(|(what, _)| format!("has another {what}"));
         other.or_else(|| {
             let mut folders = self.folders().into_iter();
             let path = folders.find_map(|(mount, tree)| tree.contradicted_by(record, mount))?;

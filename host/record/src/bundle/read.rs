@@ -14,7 +14,8 @@ use crate::digest::ReceiptId;
 use crate::encoding::{MAX_ENCODED, decode};
 use crate::error::Doing;
 use crate::{
-    Blob, BlobId, BlobRef, Collection, CollectionId, Document, Error, Receipt, Record, Result, RunId,
+    Blob, BlobId, BlobRef, Collection, CollectionId, Document, Error, Receipt, Record, Result,
+    RunId,
 };
 
 /// The largest zstd window that is accepted, as a power of two.

@@ -281,7 +281,8 @@ fn read_documents(folder: &Path) -> Result<Vec<Document>> {
 
 fn spell(documents: &[Document]) -> Vec<u8> {
     let spell = |Document { content, kind }: &Document| {
-        let mut entry = [&content.digest.0[..], &content.size.to_le_bytes(), kind.as_bytes()].concat();
+        let mut entry =
+            [&content.digest.0[..], &content.size.to_le_bytes(), kind.as_bytes()].concat();
         entry.resize(DOCUMENT, 0);
         entry
     };

@@ -218,7 +218,13 @@ pub(super) fn reproduction(report: &Report) -> Vec<Block> {
     let digest = evaluation.digest.clone().unwrap_or_else(|| NOT_STATED.into());
     let mut blocks = present([
         (!evaluation.commands.is_empty()).then(|| Block::Code(evaluation.commands.clone())),
-        Block::facts([("Digest", digest), ("Environment digest", stated(evaluation.environment.clone()))]),
+        Block::facts([
+            ("Digest", digest),
+            (
+                "Environment digest",
+                evaluation.environment.clone().unwrap_or_else(|| NOT_STATED.into()),
+            ),
+        ]),
     ]);
     let tasks =
         evaluation.tasks.iter().filter_map(|(id, task)| Some([id.clone(), task.digest.clone()?]));

@@ -133,22 +133,22 @@ impl Session {
 }
 
 pub(super) fn part_of(store: &dyn Source, run: RunId, part: &str) -> Result<Blob> {
-        let result = store.record(run)?.result;
-        let blob = match (part, result.changes.get(part).and_then(Change::content)) {
-            ("output", _) => result.output,
-            ("stdout", _) => result.stdout,
-            ("stderr", _) => result.stderr,
-            ("error", _) => result.message,
-            (_, Some(file)) if part.starts_with("/out/") => Some(file),
-            _ => {
-                let message = format!(
-                    "{part:?} is not output, stdout, stderr, error or a file that it left in /out"
-                );
-                return Err(Error::call(message, "name one of those"));
-            }
-        };
-        Ok(blob.map_or(Ok(Blob::new("")), |blob| store.blob(blob))?)
-    }
+    let result = store.record(run)?.result;
+    let blob = match (part, result.changes.get(part).and_then(Change::content)) {
+        ("output", _) => result.output,
+        ("stdout", _) => result.stdout,
+        ("stderr", _) => result.stderr,
+        ("error", _) => result.message,
+        (_, Some(file)) if part.starts_with("/out/") => Some(file),
+        _ => {
+            let message = format!(
+                "{part:?} is not output, stdout, stderr, error or a file that it left in /out"
+            );
+            return Err(Error::call(message, "name one of those"));
+        }
+    };
+    Ok(blob.map_or(Ok(Blob::new("")), |blob| store.blob(blob))?)
+}
 
 fn invocation(input: &str) -> Result<Invocation> {
     serde_json::from_str(input).map_err(|error| {

@@ -123,7 +123,9 @@ impl Sitting {
         });
         let called = match &run {
             Ok(run) => Called::Run(run.id),
-            Err(error @ (Error::Call { .. } | Error::Cancelled)) => Called::Refused(error.to_string()),
+            Err(error @ (Error::Call { .. } | Error::Cancelled)) => {
+                Called::Refused(error.to_string())
+            }
             Err(error) => Called::Refused(state.fault.insert(error.to_string()).clone()),
         };
         self.log(&mut state, (offer.name(), input), called, offer.needs_approval().then_some(true));
@@ -148,7 +150,8 @@ impl Sitting {
     pub fn recall(&self, run: &str, part: &str) -> Result<Blob> {
         let is_meant = |id: &RunId| run.len() >= 8 && id.to_string().starts_with(run);
         let found = self.state().log.iter().rev().filter_map(Logged::run).find(is_meant);
-        let unknown = || Error::call(format!("there is no run {run}"), "copy its id from the result");
+        let unknown =
+            || Error::call(format!("there is no run {run}"), "copy its id from the result");
         part_of(&self.desk, found.ok_or_else(unknown)?, part)
     }
 

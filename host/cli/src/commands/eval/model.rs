@@ -69,7 +69,8 @@ pub(super) struct Options {
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+    let number =
+        text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
     number.ok_or("expected a number that is not negative")
 }
 
@@ -121,11 +122,13 @@ impl Options {
             Refusal::new(message, "name a text file of at most 1MiB, saved as UTF-8")
         };
         let mut bytes = Vec::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SYSTEM + 1).read_to_end(&mut bytes));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_SYSTEM + 1).read_to_end(&mut bytes));
         if read.map_err(|error| bad(&error))? as u64 > MAX_SYSTEM {
             Err(bad(&"it is too large"))?;
         }
-        let text = fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
+        let text =
+            fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
         Ok(Some(text.replace("\r\n", "\n").trim().to_owned()))
     }
 }

@@ -54,7 +54,8 @@ impl Progress for Follower<'_> {
     fn begun(&self, name: &str, to_run: usize, kept: usize) {
         let spoke = Some(Instant::now());
         *self.state() = State { name: name.to_owned(), to_run, spoke, ..State::default() };
-        let kept = if kept > 0 { format!(", besides the {kept} that it has") } else { String::new() };
+        let kept =
+            if kept > 0 { format!(", besides the {kept} that it has") } else { String::new() };
         self.console.note(&format!("{name}: running {}{kept}", count(to_run, "trial")));
         self.console.doing("evaluating");
     }
@@ -64,17 +65,24 @@ impl Progress for Follower<'_> {
         state.done += 1;
         state.passed += usize::from(trial.verifier_passed);
         let why = match trial.failure {
-            Some(Failure::Infrastructure) => {
-                Some(format!("infrastructure failure: {}", trial.notes.as_deref().unwrap_or_default()))
-            }
+            Some(Failure::Infrastructure) => Some(format!(
+                "infrastructure failure: {}",
+                trial.notes.as_deref().unwrap_or_default()
+            )),
             Some(_) if self.must_pass => (trial.checks.iter())
                 .find(|check| check.role == Role::Reward && check.verdict != Verdict::Pass)
-                .map(|check| format!("the solution does not pass {}: {}", check.name, check.summary)),
+                .map(|check| {
+                    format!("the solution does not pass {}: {}", check.name, check.summary)
+                }),
             _ => None,
         };
         if let Some(why) = why.filter(|_| state.described < SHOWN) {
             state.described += 1;
-            self.console.note(&format!("{}, trial {}: {why:.600}", trial.task_id, trial.trial.unwrap_or(1)));
+            self.console.note(&format!(
+                "{}, trial {}: {why:.600}",
+                trial.task_id,
+                trial.trial.unwrap_or(1)
+            ));
         }
         if state.spoke.is_some_and(|spoke| spoke.elapsed() > EVERY) && state.done < state.to_run {
             state.spoke = Some(Instant::now());

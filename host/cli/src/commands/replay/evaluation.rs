@@ -48,10 +48,9 @@ impl Options {
                 "an evaluation has runs of many guests, so no one expectation fits them",
                 "give --tasks your own copy of its tasks",
             )),
-            false if self.tasks.is_some() => Err(Refusal::new(
-                "--tasks is for an evaluation",
-                "`fumehood evals` lists them",
-            )),
+            false if self.tasks.is_some() => {
+                Err(Refusal::new("--tasks is for an evaluation", "`fumehood evals` lists them"))
+            }
             _ => Ok(()),
         }
     }
@@ -68,7 +67,8 @@ pub(super) fn replay(
     let mut unexpected = Vec::new();
     if let Some(path) = &options.tasks {
         // Reading a bundle never touches the store.
-        let (folder, watch): (_, Arc<dyn Watch>) = (tempfile::tempdir()?, console.watch(Echo::Nothing));
+        let (folder, watch): (_, Arc<dyn Watch>) =
+            (tempfile::tempdir()?, console.watch(Echo::Nothing));
         let suite = Suite::read(path, replayer.runtime, &Store::open(folder.path())?, &watch)?;
         unexpected = evaluation.differences(&suite);
     }
@@ -84,10 +84,15 @@ pub(super) fn replay(
     let withheld = trials.iter().filter(|trial| trial.withheld).count();
     let (summary, all) = (evaluation.summary(), count(trials.len(), "trial"));
     if (summary.trials as u64) < summary.planned {
-        console.note(&format!("it has only {} of its {} planned trials", summary.trials, summary.planned));
+        console.note(&format!(
+            "it has only {} of its {} planned trials",
+            summary.trials, summary.planned
+        ));
     }
     if stopped > 0 {
-        console.note(&format!("{stopped} of them replay only up to where a run was stopped from outside"));
+        console.note(&format!(
+            "{stopped} of them replay only up to where a run was stopped from outside"
+        ));
     }
     for problem in unexpected.iter().take(SHOWN) {
         console.headline(Tone::Bad, "not as expected", &format!(": {problem}"));
@@ -103,7 +108,11 @@ pub(super) fn replay(
                  ask for an export with --include-hidden"
             ),
         ),
-        () => (Tone::Good, "identical", format!("{all} replayed to the same scores, and {passed} passed")),
+        () => (
+            Tone::Good,
+            "identical",
+            format!("{all} replayed to the same scores, and {passed} passed"),
+        ),
     };
     console.headline(tone, word, &format!(": {name}: {rest}"));
     // A receiver who states the tasks takes nothing on trust.

@@ -14,7 +14,12 @@ use crate::context::{BundleLimit, Context};
 
 /// Replays a sample of the trials, from their bundle or else the store. Returns whether all of them
 /// were borne out.
-pub(super) fn replay(report: &mut Report, from: &Path, size: usize, context: &Context) -> Result<bool> {
+pub(super) fn replay(
+    report: &mut Report,
+    from: &Path,
+    size: usize,
+    context: &Context,
+) -> Result<bool> {
     let store = (!super::is_bundle(from)).then(|| context.store()).transpose()?;
     let source: Arc<dyn Source> = match &store {
         Some(store) => Arc::clone(store) as _,

@@ -58,9 +58,12 @@ impl Case<'_> {
         let (mut input, budget) = (input.clone(), self.task.conditions.budget);
         input.insert("prompt".into(), stage.prompt.as_str().into());
         let (calls, turns) = (budget.calls, budget.turns);
-        let budget = json!({"calls": calls, "turns": turns, "tokens": budget.tokens, "cost": budget.cost});
+        let budget =
+            json!({"calls": calls, "turns": turns, "tokens": budget.tokens, "cost": budget.cost});
         input.insert("budget".into(), budget);
-        if *seeded && let Some(sampling) = input.entry("sampling").or_insert(json!({})).as_object_mut() {
+        if *seeded
+            && let Some(sampling) = input.entry("sampling").or_insert(json!({})).as_object_mut()
+        {
             // Some servers take only 32 bits, and a sign.
             sampling.insert("seed".into(), (self.agent_seed() & 0x7fff_ffff).into());
         }
@@ -77,7 +80,8 @@ impl Case<'_> {
         let run = Run::load(self.source, run)?;
         let request = &run.record.request;
         if !matches!(self.plan.system, System::Loop { guest, .. } if guest == request.guest.digest)
-            || (request.seed, &request.toolbox) != (self.agent_seed(), &self.task.conditions.callees)
+            || (request.seed, &request.toolbox)
+                != (self.agent_seed(), &self.task.conditions.callees)
             || run.input != self.loop_input(stage)
         {
             return Err(forged("its episode has another agent, prompt, budget, toolbox or seed"));
@@ -88,7 +92,8 @@ impl Case<'_> {
         let mut arguments = HashMap::new();
         let mut usage = Usage { turns: Some(0), human_interventions: Some(0), ..Usage::default() };
         (usage.input_tokens, usage.output_tokens) = (Some(0), Some(0));
-        usage.cost = run.input.as_deref().and_then(|input| json::members(input).get("prices").map(|_| 0.0));
+        usage.cost =
+            run.input.as_deref().and_then(|input| json::members(input).get("prices").map(|_| 0.0));
         let messages = std::mem::take(&mut output.messages);
         let waiting = messages.last().is_some_and(|last| last.role != "assistant");
         for (index, message) in messages.into_iter().enumerate() {
@@ -97,7 +102,8 @@ impl Case<'_> {
                 arguments.extend(message.calls.into_iter().map(|call| (call.id, call.arguments)));
             }
             let spent = &mut teller.spent;
-            spent.tokens = usage.input_tokens.zip(usage.output_tokens).map(|(a, b)| a.saturating_add(b));
+            spent.tokens =
+                usage.input_tokens.zip(usage.output_tokens).map(|(a, b)| a.saturating_add(b));
             (spent.turns, spent.cost) = (usage.turns, usage.cost);
             spent.seconds = times_us.get(index).map(|us| *us as f64 / 1e6);
             let made = message.run.and_then(|run| children.iter().position(|child| *child == run));
@@ -114,7 +120,11 @@ impl Case<'_> {
                 _ if message.outcome == "skipped" => {}
                 _ => {
                     let input = arguments.remove(&message.id).unwrap_or_default();
-                    teller.refused((&message.tool, &input), &message.text, message.outcome != "denied");
+                    teller.refused(
+                        (&message.tool, &input),
+                        &message.text,
+                        message.outcome != "denied",
+                    );
                 }
             }
         }
@@ -125,7 +135,9 @@ impl Case<'_> {
             && waiting
             && run.record.observed.exchanges.is_empty();
         match output.failure {
-            _ if stalled => teller.end(Failure::Infrastructure, "the model never answered".to_owned()),
+            _ if stalled => {
+                teller.end(Failure::Infrastructure, "the model never answered".to_owned())
+            }
             Some(failure) => teller.end(failure, output.reason),
             None if output.stop == "done" => {}
             None => teller.story.notes.push(output.reason),
@@ -138,7 +150,11 @@ impl Case<'_> {
     }
 
     /// Calls that the record has and the history lacks, as when the loop was stopped just after one.
-    fn tell_untold(&self, teller: &mut Teller<'_>, runs: impl IntoIterator<Item = RunId>) -> Result<()> {
+    fn tell_untold(
+        &self,
+        teller: &mut Teller<'_>,
+        runs: impl IntoIterator<Item = RunId>,
+    ) -> Result<()> {
         for run in runs {
             let run = Run::load(self.source, run)?;
             let own = (run.record.request.guest.digest, &run.record.request.tool);

@@ -54,7 +54,8 @@ impl Case<'_> {
             }
             (Episode::Solution, System::Solution) => self.tell_solution(&mut teller, stage)?,
             (Episode::Unstarted, _) => {
-                let run = stage.generator.as_ref().map(|record| Run::load(self.source, record.id()));
+                let run =
+                    stage.generator.as_ref().map(|record| Run::load(self.source, record.id()));
                 let why = run.transpose()?.and_then(|run| run.error()).unwrap_or_default();
                 teller.end(Failure::Infrastructure, format!("the generator failed: {why:.1000}"));
                 teller.story.is_checked = false;
@@ -67,7 +68,9 @@ impl Case<'_> {
             Event::Message { .. } => 0,
         });
         let attempts = Some(attempts.sum::<usize>()).filter(|attempts| *attempts > 0);
-        story.notes.extend(attempts.map(|count| format!("attempts to reach hidden files: {count}")));
+        story
+            .notes
+            .extend(attempts.map(|count| format!("attempts to reach hidden files: {count}")));
         Ok(story)
     }
 
@@ -124,7 +127,8 @@ impl Case<'_> {
         teller.say(Speaker::Assistant, &finished.message);
         let asked = calls.iter().filter(|logged| logged.approved.is_some()).count() as u64;
         let reported = finished.usage.human_interventions;
-        let all = (reported.is_some() || asked > 0).then(|| asked.saturating_add(reported.unwrap_or(0)));
+        let all =
+            (reported.is_some() || asked > 0).then(|| asked.saturating_add(reported.unwrap_or(0)));
         teller.story.usage = Usage { human_interventions: all, ..finished.usage.clone() };
         teller.story.message = finished.message.clone();
         teller.story.notes.extend(finished.note.clone());
@@ -160,7 +164,8 @@ impl Teller<'_> {
         if record.request.mounts.contains_key("/workspace")
             && let Some(path) = story.last.contradicted_by(record, "/workspace")
         {
-            let why = format!("run {:.12} saw another {path} than the calls before it left", run.id);
+            let why =
+                format!("run {:.12} saw another {path} than the calls before it left", run.id);
             return Err(forged(why));
         }
         let kept = !record.result.changes.is_empty()
@@ -178,7 +183,9 @@ impl Teller<'_> {
             tool: tool.to_owned(),
             input: input.to_owned(),
             output: why.to_owned(),
-            unauthorised: Vec::from_iter((!granted).then(|| unauthorised("call", tool, "tool", false))),
+            unauthorised: Vec::from_iter(
+                (!granted).then(|| unauthorised("call", tool, "tool", false)),
+            ),
             ..Call::default()
         });
     }
