@@ -11,6 +11,7 @@ mod check;
 mod cli;
 mod common;
 mod durability;
+mod eval;
 mod exports;
 mod fetch;
 mod files;

@@ -115,6 +115,14 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A word as a shell must be given it.
+pub(crate) fn shell_word(word: &str) -> String {
+    match !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:=,@".contains(c)) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
 /// Rows in columns. Each cell is kept to one line.
 pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
     const WIDEST: usize = 60;

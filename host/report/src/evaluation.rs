@@ -15,6 +15,8 @@ pub struct Evaluation {
     pub name: String,
     /// The digest of its collection, or of its file.
     pub digest: Option<String>,
+    /// One digest of the versions of fumehood and the engine, and of every guest.
+    pub environment: Option<String>,
     /// When it was started, in RFC 3339.
     pub started: Option<String>,
     /// What it is meant to show.

@@ -7,6 +7,8 @@ mod compare;
 mod completions;
 mod describe;
 mod diff;
+mod eval;
+mod evals;
 mod export;
 mod forget;
 mod gc;
@@ -20,6 +22,7 @@ mod plugins;
 mod push;
 mod replay;
 mod report;
+mod rescore;
 mod run;
 mod runs;
 mod serve;
@@ -61,6 +64,12 @@ pub(crate) enum Command {
     /// Review, apply, export or discard what an agent did
     #[command(subcommand)]
     Workspace(workspace::Command),
+    /// Run an agent on tasks, and check its work
+    Eval(Box<eval::Args>),
+    /// List evaluations, newest first
+    Evals,
+    /// Score an evaluation's stored trials by its tasks' checks as they are now
+    Rescore(rescore::Args),
     /// Report on an evaluation or a file of trials, with intervals, failures and traces
     Report(Box<report::Args>),
     /// Compare two evaluations trial by trial, or hold one to a baseline in CI
@@ -110,6 +119,9 @@ impl Command {
             Self::Apply(args) => apply::run(args, context),
             Self::Serve(args) => serve::run(*args, context),
             Self::Workspace(command) => workspace::run(command, context),
+            Self::Eval(args) => eval::run(&args, context),
+            Self::Evals => evals::run(context),
+            Self::Rescore(args) => rescore::run(&args, context),
             Self::Report(args) => report::run(*args, context),
             Self::Compare(args) => compare::run(&args, context),
             Self::Forget(args) => forget::run(&args, context),

@@ -8,17 +8,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fumehood_record::BlobId;
 use fumehood_record::units::{Count, Time};
+use fumehood_record::{BlobId, Bundle, Collection};
 use fumehood_report::{Evaluation, MAX_FILE, Options, Quantity, Report};
 
-use crate::context::{Context, Refusal};
+use crate::context::{BundleLimit, Context, Refusal};
 use crate::text;
 pub(super) use outputs::Outputs;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// An evaluation, or a JSON Lines or CSV file of trial records; - is stdin
+    /// An evaluation, its bundle, or a JSON Lines or CSV file of trial records; - is stdin
     source: PathBuf,
     #[command(flatten)]
     analysis: Analysis,
@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// A variant of the system, to list among the ablations
     #[arg(long, value_name = "SOURCE")]
     ablation: Vec<PathBuf>,
-    /// Replay so many trials from the store, the surprising passes first
+    /// Replay so many trials, the surprising passes first
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     replay: Option<u32>,
     #[command(flatten)]
@@ -74,7 +74,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         report.add_ablation(&Report::new(load(variant, context)?, &options));
     }
     let borne_out = match args.replay {
-        Some(size) => audit::replay(&mut report, size as usize, context)?,
+        Some(size) => audit::replay(&mut report, &args.source, size as usize, context)?,
         None => true,
     };
     let mut records = Vec::new();
@@ -90,7 +90,31 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
 /// The evaluation that a SOURCE argument names.
 pub(super) fn load(source: &Path, context: &Context) -> Result<Evaluation> {
     context.console.doing("reading trials");
-    load_file(source)
+    if is_bundle(source) {
+        let target = context.target(source, &BundleLimit::default())?;
+        return match &target.evaluations()?.0[..] {
+            [only] => Ok(only.to_report(None)?),
+            all => Err(Refusal::new(
+                format!("{} holds {} evaluations, and one is needed", source.display(), all.len()),
+                "`fumehood import` it, and name one of those that `fumehood evals` then lists",
+            ))?,
+        };
+    }
+    let name = source.to_str().filter(|name| *name != "-" && Collection::is_name(name));
+    let Some(name) = name.filter(|_| !source.is_file()) else { return load_file(source) };
+    let store = context.store()?;
+    let unknown = || {
+        let message = format!("there is no evaluation and no file named {name}");
+        Refusal::new(message, "`fumehood evals` lists the evaluations")
+    };
+    Ok(fumehood_eval::Evaluation::find(&store, name)?
+        .ok_or_else(unknown)?
+        .to_report(Some(&store))?)
+}
+
+/// A pipe is never looked into, since that would take its first bytes.
+fn is_bundle(source: &Path) -> bool {
+    source.is_file() && Bundle::is_at(source)
 }
 
 fn load_file(path: &Path) -> Result<Evaluation> {
@@ -115,15 +139,10 @@ fn load_file(path: &Path) -> Result<Evaluation> {
     let mut evaluation = fumehood_report::read(&name, &bytes)
         .map_err(|error| Refusal::new(error.to_string(), error.hint))?;
     evaluation.digest = Some(BlobId::of(&bytes).to_string());
-    evaluation.commands.push(format!("fumehood report {}", shell_word(&path.to_string_lossy())));
+    evaluation
+        .commands
+        .push(format!("fumehood report {}", text::shell_word(&path.to_string_lossy())));
     Ok(evaluation)
-}
-
-fn shell_word(word: &str) -> String {
-    match word.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c)) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }
 
 fn budget(text: &str) -> Result<(Quantity, f64), String> {

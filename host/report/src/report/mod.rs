@@ -107,6 +107,7 @@ fn without_trials<S: Serializer>(of: &Evaluation, serializer: S) -> Result<S::Ok
     let facts = [
         ("name", serde_json::json!(of.name)),
         ("digest", serde_json::json!(of.digest)),
+        ("environment", serde_json::json!(of.environment)),
         ("started", serde_json::json!(of.started)),
         ("claim", serde_json::json!(of.claim)),
         ("settings", serde_json::json!(of.settings)),

@@ -9,15 +9,16 @@ use std::sync::Arc;
 
 use fumehood_record::units::{Count, Size, Time};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
 use super::{Allowance, Approval, Entry, Overrides, Reach, Toolbox};
 use crate::signing::PublicKey;
 use crate::world::{Hiding, globs};
-use crate::{Error, Lock, Mount, Result, Secret};
+use crate::{Error, Guest, Lock, Mount, Result, Secret};
 
 const MAX_FILE: u64 = 1 << 20;
-const MAX_CALLS: u64 = 100_000;
+const MAX_CALLS: u64 = Toolbox::MAX_CALLS;
 const HINT: &str = "docs/toolboxes.md lists the keys of a toolbox file";
 
 #[derive(Deserialize)]
@@ -32,6 +33,18 @@ struct File {
     #[serde(default)]
     tools: BTreeMap<Spanned<String>, Written>,
 }
+
+/// The tools of a file that holds other things too.
+#[derive(Deserialize)]
+struct Within {
+    #[serde(default)]
+    trust: Vec<Spanned<String>>,
+    #[serde(default)]
+    tools: BTreeMap<Spanned<String>, Written>,
+}
+
+/// Finds a guest by the name that the file gives it, and the keys of which one must have signed it.
+type Opener<'a> = &'a dyn Fn(&str, &[PublicKey]) -> Result<Guest>;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -91,23 +104,30 @@ impl Toolbox {
         let text = fumehood_record::text::decode(bytes)
             .ok_or_else(|| unreadable(&"it is not Unicode text"))?;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        Reader { path, text, lock: Lock::beside(path)? }.toolbox()
+        let lock = Lock::beside(path)?;
+        let reader = Reader { path, text: &text, open: &|name, trusted| lock.guest(name, trusted) };
+        reader.toolbox(reader.parse()?)
+    }
+
+    /// Reads only `trust` and the `[tools]` of a TOML file's text, and gets their guests from `open`.
+    pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
+        let reader = Reader { path, text, open };
+        let Within { trust, tools } = reader.parse()?;
+        reader.toolbox(File { trust, budget: Shared::default(), workspace: Place::default(), tools })
     }
 }
 
 struct Reader<'a> {
     path: &'a Path,
-    text: String,
-    lock: Lock,
+    text: &'a str,
+    open: Opener<'a>,
 }
 
 impl Reader<'_> {
     /// An error at a byte of the file.
     fn at(&self, offset: usize, why: impl Display, hint: Option<String>) -> Error {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let (line, column) =
-            (before.matches('\n').count(), before.chars().rev().take_while(|c| *c != '\n').count());
-        let message = format!("{}:{}:{}: {why}", self.path.display(), line + 1, column + 1);
+        let (line, column) = fumehood_record::text::line_and_column(self.text, offset);
+        let message = format!("{}:{line}:{column}: {why}", self.path.display());
         Error::call(message, hint.unwrap_or(HINT.to_owned()))
     }
 
@@ -140,10 +160,13 @@ impl Reader<'_> {
         value.map(read).transpose()
     }
 
-    fn toolbox(&self) -> Result<Toolbox> {
-        let file: File = toml::from_str(&self.text).map_err(|error| {
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.text).map_err(|error| {
             self.at(error.span().map_or(0, |span| span.start), error.message(), None)
-        })?;
+        })
+    }
+
+    fn toolbox(&self, file: File) -> Result<Toolbox> {
         let calls = self.amount(file.budget.calls.as_ref(), |Count(calls)| calls)?;
         if let Some(value) = file.budget.calls.as_ref().filter(|_| calls > Some(MAX_CALLS)) {
             return Err(self.at(
@@ -190,7 +213,7 @@ impl Reader<'_> {
         let trust = written.trust.as_ref().unwrap_or(&file.trust);
         let trusted = self.each(trust, |key| PublicKey::open(key, folder))?;
         let guest = std::slice::from_ref(written.guest.as_ref().unwrap_or(name));
-        let guest = self.each(guest, |guest| self.lock.guest(guest, &trusted))?;
+        let guest = self.each(guest, |guest| (self.open)(guest, &trusted))?;
         let mount = |make: fn(std::path::PathBuf, String) -> Mount| {
             move |text: &str| {
                 let at = text.rfind(":/").ok_or_else(|| {

@@ -1,27 +1,40 @@
 //! `fumehood report --replay`
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use fumehood_record::{Decision, RunId};
+use fumehood_record::{Decision, RunId, Source};
 use fumehood_report::{Event, Report, Trial, Verdict};
 use fumehood_runtime::{Ceiling, Error, Replayed};
 
 use crate::console::Echo;
-use crate::context::Context;
+use crate::context::{BundleLimit, Context};
 
-/// Replays a sample of the trials from the store. Returns whether all of them were borne out.
-pub(super) fn replay(report: &mut Report, size: usize, context: &Context) -> Result<bool> {
-    let (store, runtime) = (context.store()?, context.runtime(true));
+/// Replays a sample of the trials, from their bundle or else the store. Returns whether all of them
+/// were borne out.
+pub(super) fn replay(
+    report: &mut Report,
+    from: &Path,
+    size: usize,
+    context: &Context,
+) -> Result<bool> {
+    let store = (!super::is_bundle(from)).then(|| context.store()).transpose()?;
+    let source: Arc<dyn Source> = match &store {
+        Some(store) => Arc::clone(store) as _,
+        None => Arc::new(context.bundle(from, &BundleLimit::default())?),
+    };
+    let runtime = context.runtime(true);
     let watch = context.console.watch(Echo::Nothing);
     let replay = |id: RunId| -> Result<_, Error> {
         // A stranger's run gets the local limits.
-        let ceiling = match store.executions(id)?.iter().any(|run| run.imported_us.is_none()) {
-            true => Ceiling::fitting(&*store, id)?,
+        let executions = store.as_ref().map(|store| store.executions(id)).transpose()?;
+        let ceiling = match executions.iter().flatten().any(|run| run.imported_us.is_none()) {
+            true => Ceiling::fitting(&*source, id)?,
             false => Ceiling::default(),
         };
-        runtime.replay(Arc::clone(&store) as _, id, ceiling, watch.clone())
+        runtime.replay(Arc::clone(&source), id, ceiling, watch.clone())
     };
     // Trials often share runs. Each has a verdict, if it is a verifier's, or a problem.
     let mut done = HashMap::<String, Result<Option<Decision>, String>>::new();
