@@ -18,7 +18,7 @@ macro_rules! built_in {
 
 /// Each built-in plugin, as `scripts/components` builds it.
 const BUILT_IN: &[(&str, &[u8])] =
-    built_in!["capsid", "fetch", "files", "jq", "lean", "metamath", "robot", "sat"];
+    built_in!["agent", "capsid", "check", "fetch", "files", "jq", "lean", "metamath", "robot", "sat"];
 
 /// The largest guest, in bytes.
 pub(crate) const MAX_GUEST: u64 = 256 << 20;
@@ -107,16 +107,6 @@ impl Guest {
     /// The binary's digest and size.
     pub fn reference(&self) -> BlobRef {
         self.blob.reference()
-    }
-
-    /// Refuses it unless it has this digest, in hex.
-    pub fn require(&self, digest: &str) -> Result<()> {
-        let own = self.reference().digest;
-        if digest.trim().parse().ok() != Some(own) {
-            let message = format!("{} has the digest {own}, and not the pinned one", self.name);
-            return Err(Error::guest(message, "get the pinned guest, or pin this one"));
-        }
-        Ok(())
     }
 
     /// The binary.

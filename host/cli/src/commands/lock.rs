@@ -93,6 +93,10 @@ fn guests(table: &Table, found: &mut BTreeSet<String>) {
             // The keys in these are the user's own.
             ("input" | "env", _) => {}
             ("guest", Value::String(name)) => drop(found.insert(name.clone())),
+            // A check names guests here, and a tool names other tables, which are not searched.
+            ("allow-tool", Value::Array(names)) => {
+                found.extend(names.iter().filter_map(Value::as_str).map(str::to_owned));
+            }
             ("tools", Value::Table(tools)) => found.extend(tools.iter().map(|(name, tool)| {
                 tool.get("guest").and_then(Value::as_str).unwrap_or(name).to_owned()
             })),

@@ -9,6 +9,7 @@ use std::str::FromStr;
 use fumehood_record::text;
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_report::Role;
+use fumehood_runtime::signing::PublicKey;
 use fumehood_runtime::{Error, Result, Toolbox};
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
@@ -36,6 +37,7 @@ pub(super) struct File {
     pub(super) solution: Option<Text>,
     pub(super) toolbox: Option<Text>,
     pub(super) fixtures: Option<Text>,
+    pub(super) trust: Vec<Text>,
     pub(super) canaries: Vec<Text>,
     pub(super) tools: Option<Table>,
     pub(super) budget: BTreeMap<Text, Spanned<Value>>,
@@ -55,7 +57,6 @@ pub(super) struct Step {
     pub(super) name: Option<Text>,
     pub(super) role: Option<Role>,
     pub(super) guest: Option<Text>,
-    pub(super) digest: Option<Text>,
     pub(super) tool: Option<Text>,
     pub(super) input: BTreeMap<Text, Value>,
     pub(super) allow_tool: Vec<Text>,
@@ -101,14 +102,19 @@ pub(super) struct Dataset {
 pub(super) struct Origin {
     pub(super) path: PathBuf,
     pub(super) text: String,
+    /// If there are any, one of these keys must have signed each guest that is not built in.
+    pub(super) trusted: Vec<PublicKey>,
 }
 
 impl Origin {
     pub(super) fn read(path: &Path) -> Result<(Self, File)> {
-        let origin = Self { path: path.to_owned(), text: read_text(path, MAX_TEXT)? };
-        let file = toml::from_str(&origin.text).map_err(|error| {
+        let text = read_text(path, MAX_TEXT)?;
+        let mut origin = Self { path: path.to_owned(), text, trusted: Vec::new() };
+        let file: File = toml::from_str(&origin.text).map_err(|error| {
             origin.at(error.span().map_or(0, |span| span.start), error.message(), None)
         })?;
+        let key = |key: &Text| origin.about(key, PublicKey::open(key.get_ref(), origin.folder()));
+        origin.trusted = file.trust.iter().map(key).collect::<Result<_>>()?;
         Ok((origin, file))
     }
 

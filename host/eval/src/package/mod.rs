@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use fumehood_record::{BlobRef, Staging, Store};
 use fumehood_report::Exclusion;
-use fumehood_runtime::{Fixtures, Guest, HttpGrant, Result, Runtime, Secret, Toolbox, Watch};
+use fumehood_runtime::signing::PublicKey;
+use fumehood_runtime::{Fixtures, Guest, HttpGrant, Lock, Result, Runtime, Secret, Toolbox, Watch};
 use globset::Glob;
 use serde::Serialize;
 
@@ -71,7 +72,12 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn guest(&self, name: &Path) -> Result<Guest> {
+    /// The guest that a task's or a toolbox's file names, if it is the one in that file's lock.
+    fn guest(&self, file: &Path, name: &str, trusted: &[PublicKey]) -> Result<Guest> {
+        Lock::beside(file)?.guest_by(name, trusted, &|place| self.open(place))
+    }
+
+    fn open(&self, name: &Path) -> Result<Guest> {
         let key = name.canonicalize().ok().filter(|_| name.components().count() > 1);
         let key = key.unwrap_or(name.to_owned());
         let mut guests = self.guests.borrow_mut();

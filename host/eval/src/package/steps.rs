@@ -1,13 +1,12 @@
 //! A task's checks and its generator.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Budget, Limits, json};
 use fumehood_report::Role;
-use fumehood_runtime::{Description, Guest, Result, Secret, Tool, Toolbox};
+use fumehood_runtime::{Description, Result, Secret, Tool, Toolbox};
 use toml::{Spanned, Value};
 
 use super::file::{File, MAX_TEXT, Origin, Output, Step, Text, read_text};
@@ -122,18 +121,13 @@ impl Checks {
 impl Prepared {
     pub(super) fn new(loader: &Loader<'_>, origin: &Origin, step: Spanned<Step>) -> Result<Self> {
         let written = step.get_ref();
-        let open = |name: &Text| -> Result<Guest> {
-            let (text, folder) = (name.get_ref(), origin.folder());
-            let path = if text.contains(['.', '/']) { folder.join(text) } else { text.into() };
-            origin.about(name, loader.guest(&path))
-        };
+        let trusted = &origin.trusted;
+        let open =
+            |name: &Text| origin.about(name, loader.guest(&origin.path, name.get_ref(), trusted));
         let guest = match &written.guest {
             Some(name) => open(name)?,
-            None => origin.about(&step, loader.guest(Path::new("check")))?,
+            None => origin.about(&step, loader.guest(&origin.path, "check", trusted))?,
         };
-        if let Some(digest) = &written.digest {
-            origin.about(digest, guest.require(digest.get_ref()))?;
-        }
         let description =
             origin.about(&step, loader.runtime.describe(&guest, Arc::clone(loader.watch)))?;
         let name = written.tool.as_ref();

@@ -55,8 +55,11 @@ impl Tools {
                 (origin.path.clone(), if has_files { "[tools.files]" } else { "" }.into())
             }
         };
-        let own = Origin { path, text };
-        let toolbox = Toolbox::within(&own.path, &own.text, &|guest| loader.guest(guest))?;
+        let own = Origin { path, text, trusted: Vec::new() };
+        let toolbox = Toolbox::within(&own.path, &own.text, &|name, trusted| {
+            let trusted = if trusted.is_empty() { &origin.trusted } else { trusted };
+            loader.guest(&own.path, name, trusted)
+        })?;
         let written = file.tools.clone().map_or_else(|| parse(&own), Ok)?;
 
         let mut tables = BTreeMap::new();
