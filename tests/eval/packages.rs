@@ -44,13 +44,14 @@ fn a_wrong_task_is_refused_with_its_place() {
         transcript += &(refused.stderr.replace(lab.path("").to_str().unwrap(), "") + "\n");
     }
     insta::assert_snapshot!(transcript);
-    for text in [
-        task(&format!("[tools.files]\ndigest = \"{zeros}\""), ""),
-        task("", &format!("digest = \"{zeros}\"")),
-    ] {
-        lab.write("t.toml", text);
-        run(&lab, "eval t.toml --agent-command true").expect(125).says("and not the pinned one");
+    lab.write("t.toml", task("[tools.files]", ""));
+    for guest in ["files", "check"] {
+        let pin = format!("[guests.{guest}]\nblake3 = \"{zeros}\"\nsha256 = \"{zeros}\"");
+        lab.write("t.lock", format!("version = 1\n{pin}"));
+        let refused = run(&lab, "eval t.toml --agent-command true").expect(125);
+        refused.says(&format!("{guest} has changed since it was locked"));
     }
+    std::fs::remove_file(lab.path("t.lock")).unwrap();
     lab.write("t.toml", task("", ""));
     run(&lab, "eval t.toml --solution").expect(125).says("no reference solution");
     run(&lab, "eval t.toml --solution --temperature 1").expect(125).says("cannot be used with");
