@@ -50,9 +50,15 @@ pub(crate) fn variable(name: &str) -> Option<OsString> {
 }
 
 /// The folder for compiled code and build tools.
-pub(crate) fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("fumehood"));
     variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual)
+}
+
+/// The folder for runs, unless another is named.
+pub fn store_folder() -> Option<PathBuf> {
+    let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("fumehood"));
+    variable("FUMEHOOD_STORE").map(PathBuf::from).or_else(usual)
 }
 
 /// The absolute folder for the build tools that are installed on first use.
@@ -67,6 +73,8 @@ pub(crate) fn tools_folder() -> Result<PathBuf> {
 pub(crate) struct Context {
     pub(crate) console: Arc<Console>,
     pub(crate) json: bool,
+    /// The command line.
+    pub(crate) words: Vec<OsString>,
     store: Option<PathBuf>,
 }
 
@@ -94,17 +102,12 @@ impl Default for BundleLimit {
 }
 
 impl Context {
-    pub(crate) fn new(store: Option<PathBuf>, json: bool) -> Self {
-        Self {
-            console: Console::start(),
-            json,
-            store: store.or_else(|| variable("FUMEHOOD_STORE").map(PathBuf::from)),
-        }
+    pub(crate) fn new(store: Option<PathBuf>, json: bool, words: Vec<OsString>) -> Self {
+        Self { console: Console::start(), json, words, store }
     }
 
     pub(crate) fn store(&self) -> Result<Arc<Store>> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("fumehood"));
-        let folder = self.store.clone().or_else(usual).ok_or_else(|| {
+        let folder = self.store.clone().or_else(store_folder).ok_or_else(|| {
             Refusal::new(
                 "there is no home folder to keep runs in",
                 "name a folder with --store or FUMEHOOD_STORE",

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use fumehood_record::{
-    Blob, BlobRef, Claim, Collection, CollectionFiles, Head, Receipt, Record, RunId, Source,
+    Blob, BlobRef, Claim, Collection, CollectionFiles, Document, Head, Receipt, Record, RunId, Source,
     Staging, Store,
 };
 use fumehood_runtime::{Desk, Result};
@@ -92,6 +92,14 @@ impl Journal {
             files.save(&Head { kind: EVALUATION.to_owned(), ..Head::default() })?;
         }
         Ok(files.extend(&[], &documents)?)
+    }
+
+    /// Begins with runs and documents that the store has already.
+    pub(crate) fn adopt(&self, runs: &[RunId], documents: &[Document]) -> Result<()> {
+        let files = self.store.lock_collection(&self.name)?;
+        files.clear()?;
+        files.save(&Head { kind: EVALUATION.to_owned(), ..Head::default() })?;
+        Ok(files.extend(runs, documents)?)
     }
 
     /// Puts a plan in force, once all before it would survive a power cut. `suite` stays on this machine.

@@ -10,6 +10,7 @@ mod documents;
 mod evaluation;
 mod export;
 mod journal;
+mod merge;
 mod package;
 mod run;
 mod score;

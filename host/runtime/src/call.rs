@@ -64,6 +64,8 @@ pub struct Call {
     pub budget: Budget,
     /// Notes for the receipt.
     pub labels: BTreeMap<String, String>,
+    /// Whether a stored run may stand for this one, if all that it observed still holds.
+    pub reuse: bool,
     /// Only a session gives one, since it must also take in the changes.
     pub(crate) workspace: Option<View>,
     /// The mounts that a desk holds, which are in no host folder.
@@ -76,6 +78,8 @@ pub struct Mount {
     pub(crate) host: Option<PathBuf>,
     pub(crate) guest: String,
     access: Access,
+    /// The bytes of a file that is on no disk.
+    pub(crate) content: Option<Blob>,
 }
 
 impl Mount {
@@ -89,6 +93,11 @@ impl Mount {
         Self::new(Some(host.into()), guest.into(), Access::Overlay)
     }
 
+    /// A read-only file with these bytes. A run cannot tell it from a host file.
+    pub fn file(guest: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        Self { content: Some(Blob::new(content)), ..Self::new(None, guest.into(), Access::ReadOnly) }
+    }
+
     /// An empty folder that the guest can write to.
     pub fn scratch(guest: impl Into<String>) -> Self {
         Self::new(None, guest.into(), Access::Scratch)
@@ -97,7 +106,7 @@ impl Mount {
     fn new(host: Option<PathBuf>, guest: String, access: Access) -> Self {
         let names: Vec<&str> = guest.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
         let guest = if guest.starts_with('/') { format!("/{}", names.join("/")) } else { guest };
-        Self { host, guest, access }
+        Self { host, guest, access, content: None }
     }
 }
 
@@ -134,6 +143,7 @@ impl Call {
             limits: Limits::default(),
             budget: Budget::default(),
             labels: BTreeMap::new(),
+            reuse: false,
             workspace: None,
             held: None,
         }
@@ -182,10 +192,13 @@ impl Call {
             (Some(tool.name.clone()), Some(Blob::new(input)))
         };
 
+        let on_host = self.workspace.is_some() || mounts.iter().any(|mount| mount.host.is_some());
+        let private = if on_host { private } else { &[] };
         let mut files = HostFiles::new(&self.exclude, private)?;
         let mut grants = BTreeMap::new();
-        for Mount { host, guest, access } in mounts {
-            let kind = host.map_or(Ok(Kind::Dir), |host| files.mount(&host, &guest))?;
+        for Mount { host, guest, access, content } in mounts {
+            let own = if content.is_some() { Kind::File } else { Kind::Dir };
+            let kind = host.map_or(Ok(own), |host| files.mount(&host, &guest))?;
             if grants.insert(guest.clone(), Grant { access, kind }).is_some() {
                 return Err(Error::call(
                     format!("{guest} is mounted twice"),

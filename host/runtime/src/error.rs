@@ -66,6 +66,11 @@ impl Error {
         }
     }
 
+    /// Whether the call is at fault, and not the machine, so that it would fail again.
+    pub fn is_callers(&self) -> bool {
+        matches!(self, Self::Call { .. } | Self::Guest { .. } | Self::Untrusted { .. })
+    }
+
     pub(crate) fn call(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Call { message: message.into(), hint: hint.into() }
     }

@@ -1,9 +1,12 @@
 //! Finding a guest's bytes.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use fumehood_record::units::Size;
 use fumehood_record::{Blob, BlobRef};
@@ -18,7 +21,7 @@ macro_rules! built_in {
 
 /// Each built-in plugin, as `scripts/components` builds it.
 const BUILT_IN: &[(&str, &[u8])] =
-    built_in!["agent", "capsid", "check", "fetch", "files", "jq", "lean", "metamath", "robot", "sat"];
+    built_in!["agent", "capsid", "check", "fetch", "files", "jq", "judge", "lean", "metamath", "robot", "rubric", "sat", "scan"];
 
 /// The largest guest, in bytes.
 pub(crate) const MAX_GUEST: u64 = 256 << 20;
@@ -118,6 +121,47 @@ impl Guest {
         let bytes = zstd::decode_all(*packed)
             .map_err(|error| Error::Host(format!("cannot unpack the built-in {name}: {error}")))?;
         Self::from_bytes(name, bytes)
+    }
+}
+
+/// The guests that a runtime has opened, each with the stamp of its file.
+#[derive(Default)]
+pub(crate) struct Opened(Mutex<HashMap<String, (Stamp, Guest)>>);
+
+/// A file's device, inode and size, and when it last changed.
+type Stamp = (u64, u64, u64, Duration);
+
+impl Opened {
+    const MOST: usize = 64;
+    /// A file's times are coarse, so one that has just changed may change again unnoticed.
+    const SETTLED: Duration = Duration::from_secs(2);
+
+    pub(crate) fn get(&self, name: &str) -> Result<Guest> {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(stamp) = Self::stamp(name) else { return Guest::open(name) };
+        if let Some((_, guest)) = known().get(name).filter(|(then, _)| *then == stamp) {
+            return Ok(guest.clone());
+        }
+        let settled = SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| stamp.3 + Self::SETTLED < now);
+        let guest = Guest::open(name)?;
+        if settled {
+            let mut known = known();
+            if known.len() >= Self::MOST {
+                known.clear();
+            }
+            known.insert(name.to_owned(), (stamp, guest.clone()));
+        }
+        Ok(guest)
+    }
+
+    fn stamp(name: &str) -> Option<Stamp> {
+        if Guest::is_built_in(name) {
+            return Some(Stamp::default());
+        }
+        let installed = Installed::here().ok().and_then(|installed| installed.find(name));
+        let file = installed.as_deref().unwrap_or(Path::new(name)).metadata().ok()?;
+        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
+        Some((file.dev(), file.ino(), file.len(), changed))
     }
 }
 

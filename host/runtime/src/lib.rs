@@ -5,6 +5,7 @@
 //! | find a tool | [`Guest::open`], or [`Lock::guest`] for one that is pinned or must be signed |
 //! | say what it gets and may use | a [`Call`], with [`Mount`]s, [`HttpGrant`]s and a [`Toolbox`] |
 //! | run it | [`Runtime::run`]. Keep one runtime: its clones share compiled code across threads |
+//! | run many | a [`Batch`] |
 //! | follow or cancel it | a [`Watch`]; `()` does neither |
 //! | check a run | [`Runtime::replay`], and [`signing`] for who sent it |
 //!
@@ -70,6 +71,7 @@
 
 mod abi;
 pub mod apply;
+mod batch;
 mod call;
 #[cfg(test)]
 mod conformance;
@@ -91,6 +93,7 @@ mod lock;
 mod profile;
 mod receiver;
 mod replay;
+mod reuse;
 mod run;
 mod runtime;
 pub mod signing;
@@ -101,6 +104,7 @@ mod watch;
 mod workspace;
 mod world;
 
+pub use batch::{Batch, BatchOptions, Finished};
 pub use call::{Call, Mount};
 pub use description::{Description, GuestKind, Tool};
 pub use desk::{Desk, Held, Item, Tree};

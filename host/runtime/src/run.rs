@@ -26,6 +26,8 @@ pub struct Run {
     pub stdout: String,
     /// The same of stderr.
     pub stderr: String,
+    /// Whether it was taken from the store, and not executed.
+    pub reused: bool,
     pub(crate) message: String,
     /// What its instantiation used, if it has just been executed. Only a parent pays for that.
     pub(crate) setup_fuel: u64,
@@ -61,6 +63,9 @@ pub struct Report<'a> {
     pub peak_memory: u64,
     /// How long it ran, in milliseconds.
     pub wall_ms: f64,
+    /// Whether it was taken from the store. It is left out if not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
 }
 
 /// The text of whichever of these blobs is wanted. No blob is the empty text.
@@ -101,6 +106,7 @@ impl Run {
             stdout: text(result.stdout)?,
             stderr: text(result.stderr)?,
             message: text(result.message)?,
+            reused: false,
             setup_fuel: 0,
             elapsed: 0,
             record,
@@ -154,6 +160,7 @@ impl Run {
             fuel: self.receipt.fuel,
             peak_memory: self.receipt.peak_memory,
             wall_ms: self.receipt.wall_us as f64 / 1000.0,
+            reused: self.reused,
         }
     }
 }

@@ -10,8 +10,10 @@ use tracing::field::{Empty, display};
 
 use crate::call::Resolved;
 use crate::description::MAX_DESCRIPTION;
+use crate::desk::Holdings;
 use crate::engine::{self, Cache, Engine, Entry, Program};
 use crate::execute::{Plan, Task, execute};
+use crate::guest::Opened;
 use crate::host::Leash;
 use crate::toolbox::Family;
 use crate::watch::Quiet;
@@ -40,6 +42,7 @@ pub struct Runtime {
     /// By the size of the native stack, which wasmtime fixes for each engine.
     engines: Arc<Mutex<HashMap<u64, Arc<Engine>>>>,
     descriptions: Arc<Mutex<HashMap<BlobId, Arc<Description>>>>,
+    opened: Arc<Opened>,
 }
 
 impl Runtime {
@@ -50,12 +53,18 @@ impl Runtime {
             options,
             engines: Arc::default(),
             descriptions: Arc::default(),
+            opened: Arc::default(),
         }
     }
 
     /// The engine and its exact version, as a receipt names it.
     pub fn engine() -> String {
         engine::version()
+    }
+
+    /// As [`Guest::open`], but a file is read again only once it has changed.
+    pub fn guest(&self, name: &str) -> Result<Guest> {
+        self.opened.get(name)
     }
 
     /// What a guest offers. Nothing is compiled if its description is embedded in it.
@@ -96,6 +105,19 @@ impl Runtime {
     /// Runs a call in a fresh instance, and returns once its record would survive a crash. However
     /// the guest ends, that is a run; an error means that there is none.
     pub fn run(&self, store: &Store, call: Call, watch: Arc<dyn Watch>) -> Result<Run> {
+        let (run, staging) = self.run_alone(store, call, Arc::clone(&watch))?;
+        watch.phase(Phase::Storing);
+        store.commit(&run.record, &run.receipt, staging)?;
+        Ok(run)
+    }
+
+    /// All of [`Runtime::run`] but the commit.
+    pub(crate) fn run_alone(
+        &self,
+        store: &Store,
+        mut call: Call,
+        watch: Arc<dyn Watch>,
+    ) -> Result<(Run, Staging)> {
         if call.toolbox.has_workspace() {
             let message = "the toolbox has a workspace, which a guest's tools cannot be given";
             return Err(Error::call(
@@ -103,10 +125,11 @@ impl Runtime {
                 "serve it with `fumehood serve`, or give its tools mounts",
             ));
         }
-        let (run, staging) = self.run_staged(store, call, Arc::clone(&watch))?;
-        watch.phase(Phase::Storing);
-        store.commit(&run.record, &run.receipt, staging)?;
-        Ok(run)
+        call.toolbox.cap(&mut call.budget);
+        match call.reuse.then(|| self.reuse(store, &call, &watch)).transpose()?.flatten() {
+            Some(reused) => Ok(reused),
+            None => self.run_staged(store, call, watch),
+        }
     }
 
     /// Runs a call, and returns it with all that its commit needs.
@@ -155,11 +178,12 @@ impl Runtime {
         watch.phase(Phase::Running);
         let (started_at, started) =
             (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
+        let held = Holdings::of(&call);
         let stdin = call.stdin.filter(|_| request.tool.is_none());
         let origin = crate::apply::origin(&request, &files, &call.exclude, &private);
         // A workspace's changes are applied together, and never call by call.
         let origin = origin.filter(|_| call.workspace.is_none());
-        let live = Live::new((files, call.workspace, call.held), network, family.clone(), stdin);
+        let live = Live::new((files, call.workspace, held), network, family.clone(), stdin);
         let world = World::Live(Box::new(live));
         let leash = Leash { deadline: started.checked_add(call.budget.timeout()), watch };
         let executed = execute(&engine, &program, &plan, world, leash)?;

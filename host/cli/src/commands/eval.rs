@@ -3,6 +3,7 @@
 mod model;
 mod progress;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -48,6 +49,9 @@ pub(crate) struct Args {
     /// Only the first tasks
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
+    /// Run only one part of the trials, such as 2/4, for `merge` to join
+    #[arg(long, value_name = "I/N", default_value = "1/1", hide_default_value = true, value_parser = shard)]
+    shard: (u64, u64),
     /// What the trials' seeds derive from
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -118,8 +122,8 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         (_, true) => Resume::Missing,
         _ => Resume::No,
     };
-    let (name, claim, command) = (args.name.clone(), args.claim.clone(), command_line(&args.tasks));
-    let start = Start { name, resume, seed: args.seed, trials: args.trials, claim, command };
+    let (name, claim, command) = (args.name.clone(), args.claim.clone(), command_line(&context.words, &args.tasks));
+    let start = Start { name, resume, seed: args.seed, trials: args.trials, shard: args.shard, claim, command };
     let follower = Follower::new(console, args.solution);
     let evaluation =
         job.evaluate(suite, &agent, &start, &follower).inspect_err(|_| follower.stopped())?;
@@ -142,18 +146,24 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     Ok(0)
 }
 
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = || Some((text.split_once('/')?.0.parse().ok()?, text.split_once('/')?.1.parse().ok()?));
+    let shard = numbers().filter(|(one, all)| (1..=*all).contains(one));
+    shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
+}
+
 /// This command as it was typed, less this machine's paths and what only says where to go on.
-fn command_line(tasks: &Path) -> String {
+fn command_line(typed: &[OsString], tasks: &Path) -> String {
     let mut words = vec!["fumehood".to_owned()];
-    let mut typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut typed = typed.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = typed.next() {
         let path = Path::new(&word);
         let is_place = path == tasks
             || words.last().is_some_and(|last| last == "--agent" || last == "--system-file");
         match word.as_str() {
-            "--store" => drop(typed.next()),
+            "--store" | "--shard" => drop(typed.next()),
             "--resume" | "--retry-infrastructure" | "--json" => {}
-            _ if word.starts_with("--store=") => {}
+            _ if word.starts_with("--store=") || word.starts_with("--shard=") => {}
             _ if is_place && path.is_absolute() => {
                 words.push(shell_word(&path.file_name().unwrap_or_default().to_string_lossy()))
             }

@@ -1,6 +1,7 @@
 //! The commands, a file for each. Each returns its exit status.
 
 mod apply;
+mod batch;
 mod build;
 mod cat;
 mod compare;
@@ -16,6 +17,7 @@ mod import;
 mod install;
 mod keygen;
 mod lock;
+mod merge;
 mod new;
 mod out;
 mod plugins;
@@ -41,6 +43,8 @@ use crate::context::Context;
 pub(crate) enum Command {
     /// Run a guest in the sandbox, and record the run
     Run(Box<run::Args>),
+    /// Run a call for each line of JSON, in parallel, and print a report for each in order
+    Batch(Box<batch::Args>),
     /// Run a record again and compare, and check it against what you expect
     Replay(Box<replay::Args>),
     /// Write runs to a bundle, with all that their replay needs
@@ -70,6 +74,8 @@ pub(crate) enum Command {
     Evals,
     /// Score an evaluation's stored trials by its tasks' checks as they are now
     Rescore(rescore::Args),
+    /// Join the shards of an evaluation
+    Merge(merge::Args),
     /// Report on an evaluation or a file of trials, with intervals, failures and traces
     Report(Box<report::Args>),
     /// Compare two evaluations trial by trial, or hold one to a baseline in CI
@@ -108,6 +114,7 @@ impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<u8> {
         match self {
             Self::Run(args) => run::run(*args, context),
+            Self::Batch(args) => batch::run(*args, context),
             Self::Replay(args) => replay::run(*args, context),
             Self::Export(args) => export::run(&args, context),
             Self::Import(args) => import::run(&args, context),
@@ -122,6 +129,7 @@ impl Command {
             Self::Eval(args) => eval::run(&args, context),
             Self::Evals => evals::run(context),
             Self::Rescore(args) => rescore::run(&args, context),
+            Self::Merge(args) => merge::run(&args, context),
             Self::Report(args) => report::run(*args, context),
             Self::Compare(args) => compare::run(&args, context),
             Self::Forget(args) => forget::run(&args, context),

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Bundle, Decision, Outcome};
+use fumehood_record::{Bundle, Decision, Outcome, Source, Store};
 use fumehood_runtime::apply::Out;
 use fumehood_runtime::{
-    Call, Ceiling, Fixtures, Guest, GuestKind, Mount, Replayed, Report, Run, Secret, Toolbox,
+    Call, Ceiling, Channel, Fixtures, Guest, GuestKind, Mount, Replayed, Report, Run, Secret, Toolbox, Watch,
 };
 use serde::Serialize;
 
@@ -44,6 +44,9 @@ pub(crate) struct Args {
     /// Replay the run at once from its record, and report that too
     #[arg(long)]
     replay: bool,
+    /// Take a stored run in place of executing, if all that it observed still holds
+    #[arg(long)]
+    reuse: bool,
     /// A note on the receipt, to find the run by
     #[arg(long, value_name = "K=V", value_parser = options::key_value)]
     label: Vec<(String, String)>,
@@ -131,12 +134,15 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
 
     let cancelled = run.record.result.outcome == Outcome::Cancelled;
     let replayed = (replay && !cancelled).then(|| {
-        runtime.replay(Arc::clone(&store) as _, run.id, Ceiling::fitting(&*store, run.id)?, watch)
+        runtime.replay(Arc::clone(&store) as _, run.id, Ceiling::fitting(&*store, run.id)?, watch.clone())
     });
     if context.json {
         let replay = replayed.as_ref().and_then(|replay| Some(replay.as_ref().ok()?.status));
         console.json(&Printed { report: run.report(), replay });
     } else {
+        if run.reused {
+            repeat_output(&*watch, &store, &run)?;
+        }
         if let Some(output) = run.output.as_ref().filter(|output| !(prints && *output == "null")) {
             console.out(&text::indented(output));
         }
@@ -158,7 +164,7 @@ impl Args {
         call.tool = words.next_if(|word| !word.contains('='));
         call.fields = words.map(|word| word.parse()).collect::<Result<_, _>>()?;
         call.input = self.input.map(read_input).transpose()?;
-        call.args = self.args;
+        (call.args, call.reuse) = (self.args, self.reuse);
         call.labels = self.label.into_iter().collect();
 
         let grants = self.grants;
@@ -214,6 +220,17 @@ fn read_input(given: String) -> Result<String> {
         .ok_or_else(|| Refusal::new(format!("{name} is not Unicode text"), "save it as UTF-8"))?)
 }
 
+/// Shows what a stored run printed, as if it had just done so.
+fn repeat_output(watch: &dyn Watch, store: &Store, run: &Run) -> Result<()> {
+    let result = &run.record.result;
+    for (channel, blob) in [(Channel::Stdout, result.stdout), (Channel::Stderr, result.stderr)] {
+        if let Some(blob) = blob {
+            watch.output(channel, &store.blob(blob)?.to_vec()?);
+        }
+    }
+    Ok(())
+}
+
 /// Says on stderr how it ended, and last in one line that has the run id.
 fn print(console: &Console, run: &Run, words: &[String]) {
     let result = &run.record.result;
@@ -240,7 +257,8 @@ fn print(console: &Console, run: &Run, words: &[String]) {
         some => format!(", {}", text::count(some, "denial")),
     };
     let (time, fuel) = (Time(Duration::from_micros(run.receipt.wall_us)), Count(run.receipt.fuel));
-    let cost = format!("{time}, {fuel} fuel, {}{denials}", Size(run.receipt.peak_memory));
+    let reused = if run.reused { "reused; " } else { "" };
+    let cost = format!("{reused}{time}, {fuel} fuel, {}{denials}", Size(run.receipt.peak_memory));
     console.headline(
         tone,
         word,

@@ -16,8 +16,8 @@ use crate::options::LimitOptions;
 use crate::text;
 
 const RESULT: std::ops::RangeInclusive<u64> = 1 << 10..=4 << 20;
-/// The built-in plugins that can do nothing without a model's endpoint.
-const NEED_A_MODEL: [&str; 2] = ["agent", "rubric"];
+/// The built-in plugins that can do nothing without a model's endpoint or another tool.
+const NEED_GRANTS: [&str; 3] = ["agent", "judge", "rubric"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -115,7 +115,7 @@ fn built_in(origins: &[String]) -> Result<(Toolbox, Option<String>)> {
     let python = has_python.then(|| Guest::open("python")).transpose()?;
     let mut toolbox = Toolbox::default();
     let tools =
-        Guest::built_in()?.into_iter().filter(|guest| !NEED_A_MODEL.contains(&guest.name()));
+        Guest::built_in()?.into_iter().filter(|guest| !NEED_GRANTS.contains(&guest.name()));
     for guest in tools.chain(python) {
         let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
         toolbox.add_with_http(guest, http)?;

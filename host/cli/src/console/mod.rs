@@ -61,6 +61,14 @@ impl Console {
         written.and_then(|()| out.flush()).expect("reports are plain data");
     }
 
+    /// Prints bytes on stdout once those before them are out, so that a slow reader holds up the
+    /// writer. Says whether anyone still reads.
+    pub(crate) fn stream(&self, bytes: &[u8]) -> bool {
+        self.printer.wait_for_reader(|| self.interrupted.load(Ordering::Relaxed));
+        self.printer.push(Channel::Stdout, bytes);
+        self.printer.is_read()
+    }
+
     /// Prints a line on stderr.
     pub(crate) fn note(&self, line: &str) {
         self.printer.push_line(&text::line(line));

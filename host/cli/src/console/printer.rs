@@ -38,6 +38,8 @@ struct State {
     stdout_is_terminal: bool,
     drawn: bool,
     failure: Option<io::Error>,
+    /// Whether stdout's reader has left, as `head` does. They have had all that they wanted.
+    left: bool,
 }
 
 pub(super) enum Flushed {
@@ -97,6 +99,18 @@ impl Printer {
         self.state().work = work.map(|work| (work, Instant::now()));
     }
 
+    pub(super) fn wait_for_reader(&self, give_up: impl Fn() -> bool) {
+        let mut state = self.state();
+        while !state.queue.is_empty() && !give_up() {
+            state = self.wait(state);
+        }
+    }
+
+    pub(super) fn is_read(&self) -> bool {
+        let state = self.state();
+        !state.left && state.failure.is_none()
+    }
+
     /// Ends the progress line, and waits until all is written, or until it is `late` and nothing moves.
     pub(super) fn flush(&self, late: impl Fn() -> bool) -> Flushed {
         let mut state = self.state();
@@ -139,7 +153,10 @@ impl Printer {
             };
             state = self.state();
             state.writing = None;
-            state.failure = state.failure.take().or(written.err());
+            match written {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => state.left = true,
+                written => state.failure = state.failure.take().or(written.err()),
+            }
         }
     }
 
@@ -164,13 +181,11 @@ impl io::Write for &Printer {
     }
 }
 
-/// Writes past std's buffer and lock, which a stuck thread would hold for ever. A reader who has
-/// left, as `head` does, has had all that they wanted.
+/// Writes past std's buffer and lock, which a stuck thread would hold for ever.
 fn write_all(to: BorrowedFd<'_>, mut bytes: &[u8]) -> io::Result<()> {
     while !bytes.is_empty() {
         match rustix::io::write(to, bytes) {
             Ok(written) => bytes = &bytes[written..],
-            Err(Errno::PIPE) => break,
             Err(Errno::INTR) => {}
             Err(Errno::AGAIN) => std::thread::sleep(Duration::from_millis(1)),
             Err(error) => return Err(error.into()),

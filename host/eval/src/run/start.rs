@@ -26,6 +26,8 @@ pub struct Start {
     pub seed: u64,
     /// How many trials each task gets.
     pub trials: u64,
+    /// Which part of the trials to run, counted from 1, and of how many.
+    pub shard: (u64, u64),
     /// What it is meant to show.
     pub claim: Option<String>,
     /// The command line that runs it, for its report.
@@ -104,8 +106,10 @@ impl Job {
                 && entry.failure == Some(Failure::Infrastructure))
             .then_some((place, trial, entry.retried + 1)),
         };
-        let due: Vec<_> = all.filter_map(due).collect();
-        progress.begun(&journal.name, due.len(), plan.trials as usize * tasks.len() - due.len());
+        let (shard, shards) = start.shard;
+        let own = all.skip(shard.saturating_sub(1) as usize).step_by(shards.max(1) as usize);
+        let due: Vec<_> = own.clone().filter_map(due).collect();
+        progress.begun(&journal.name, due.len(), own.count() - due.len());
         let ran = in_parallel(&due, self.jobs, |&(place, trial, retried)| {
             let attempt = Attempt::new(self, &journal, &plan, (&tasks[place], trial))?;
             progress.stored(&attempt.run(agent, plan.tasks[place].digest, retried)?);

@@ -1,15 +1,15 @@
 //! Adding runs to the store.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::index::Index;
+use super::index::{Index, Key, request_key};
 use super::layout::{Lock, sync_folder};
 use super::pack::{Appender, Entry, FULL, Kind, Pack};
 use super::staging::SMALL;
-use super::{Execution, Staging, Store};
+use super::{Execution, Staging, Store, hints};
 use crate::encoding::encode;
 use crate::error::Doing;
 use crate::{Blob, BlobRef, Bundle, Error, Receipt, Record, Result, RunId, Source};
@@ -18,63 +18,86 @@ use crate::{Blob, BlobRef, Bundle, Error, Receipt, Record, Result, RunId, Source
 #[derive(Default)]
 struct Batch {
     blobs: BTreeSet<BlobRef>,
-    records: BTreeSet<Vec<u8>>,
+    /// Each encoded, with its request's key.
+    records: BTreeMap<RunId, (Vec<u8>, i64)>,
     /// A child's comes before its parent's.
     executions: Vec<Execution>,
 }
 
 impl Batch {
-    fn of(staging: &mut Staging) -> Self {
-        let mut batch = Self { blobs: std::mem::take(&mut staging.pinned), ..Self::default() };
+    fn take(&mut self, staging: &mut Staging) {
+        self.blobs.extend(std::mem::take(&mut staging.pinned));
         for (record, receipt, child) in std::mem::take(&mut staging.runs) {
-            batch.push(&record, [Execution { child, imported_us: None, origin: None, receipt }]);
+            self.push(&record, [Execution { child, imported_us: None, origin: None, receipt }]);
         }
-        batch
     }
 
     fn push(&mut self, record: &Record, executions: impl IntoIterator<Item = Execution>) {
         self.blobs.extend(record.blobs());
-        self.records.insert(encode(record));
+        let bytes = encode(record);
+        self.records.insert(RunId::of(&bytes), (bytes, request_key(&record.request)));
         self.executions.extend(executions);
     }
 }
 
 impl Store {
     /// Stores a run that was executed here. Once this returns, the run would survive a crash.
-    pub fn commit(&self, record: &Record, receipt: &Receipt, mut staging: Staging) -> Result<()> {
-        let mut batch = Batch::of(&mut staging);
-        let (origin, receipt) = (staging.origin.take(), receipt.clone());
-        batch.push(record, [Execution { child: false, imported_us: None, origin, receipt }]);
-        self.add(batch, staging)
+    pub fn commit(&self, record: &Record, receipt: &Receipt, staging: Staging) -> Result<()> {
+        self.commit_all([(record, receipt, staging)])
+    }
+
+    /// The same for many runs, with one sync for them all.
+    pub fn commit_all<'a>(
+        &self,
+        runs: impl IntoIterator<Item = (&'a Record, &'a Receipt, Staging)>,
+    ) -> Result<()> {
+        let (mut batch, mut all) = (Batch::default(), self.stage());
+        for (record, receipt, mut staging) in runs {
+            batch.take(&mut staging);
+            let (origin, receipt) = (staging.origin.take(), receipt.clone());
+            batch.push(record, [Execution { child: false, imported_us: None, origin, receipt }]);
+            all.absorb(staging);
+        }
+        self.add(batch, all)
     }
 
     /// Stores all the runs and pinned blobs that are staged, with one sync for them all.
     pub fn commit_staged(&self, mut staging: Staging) -> Result<()> {
-        self.add(Batch::of(&mut staging), staging)
+        let mut batch = Batch::default();
+        batch.take(&mut staging);
+        self.add(batch, staging)
     }
 
     /// Stores a bundle's runs and collections. Importing one twice changes nothing, except to mend damage.
     pub fn import(&self, bundle: &Bundle) -> Result<()> {
-        let mut batch = Batch::default();
+        let documents = bundle.collections().iter().flat_map(|collection| &collection.documents);
+        let _steady = self.layout.hold_off_removal()?;
+        self.copy_in(bundle, bundle.runs(), documents.map(|document| document.content).collect())?;
+        bundle.collections().iter().try_for_each(|collection| self.import_collection(collection))
+    }
+
+    /// Stores runs that were executed elsewhere, and those that they called.
+    pub fn import_runs(&self, source: &dyn Source, runs: &[RunId]) -> Result<()> {
+        self.copy_in(source, runs, BTreeSet::new())
+    }
+
+    fn copy_in(&self, source: &dyn Source, runs: &[RunId], blobs: BTreeSet<BlobRef>) -> Result<()> {
+        let mut batch = Batch { blobs, ..Batch::default() };
         let imported_us = Some(now_us());
-        let all = bundle.with_descendants(bundle.runs())?;
-        let (roots, called) = all.split_at(bundle.runs().len());
+        let all = source.with_descendants(runs)?;
+        let (roots, called) = all.split_at(runs.iter().collect::<HashSet<_>>().len());
         let called = called.iter().rev().map(|run| (*run, true));
         for (run, child) in called.chain(roots.iter().map(|run| (*run, false))) {
-            let receipts = bundle.receipts(run)?.into_iter();
+            let receipts = source.receipts(run)?.into_iter();
             let executions =
                 receipts.map(|receipt| Execution { child, imported_us, origin: None, receipt });
-            batch.push(&bundle.record(run)?, executions);
+            batch.push(&source.record(run)?, executions);
         }
-        let documents = bundle.collections().iter().flat_map(|collection| &collection.documents);
-        batch.blobs.extend(documents.map(|document| document.content));
         let mut staging = self.stage();
         for &blob in &batch.blobs {
-            staging.add(bundle.blob(blob)?);
+            staging.add(source.blob(blob)?);
         }
-        let _steady = self.layout.hold_off_removal()?;
-        self.add(batch, staging)?;
-        bundle.collections().iter().try_for_each(|collection| self.import_collection(collection))
+        self.add(batch, staging)
     }
 
     fn add(&self, batch: Batch, mut staging: Staging) -> Result<()> {
@@ -90,6 +113,7 @@ impl Store {
         let mut copies = Vec::new();
         for blob in large {
             let whole = self.trusts(&blob)
+                || staging.has_compared(blob.reference)
                 || Blob::checked(&self.layout.blob(blob.reference.digest), blob.reference)?
                     .is_some();
             let copy = (!whole).then(|| staging.durable_copy(&blob));
@@ -100,10 +124,9 @@ impl Store {
         let mut placed = Vec::new();
         let added = (self.place_large(copies, &mut staging, &mut placed))
             .and_then(|()| self.append(&lock, &small, &batch));
-        if added.is_err() {
-            for path in placed {
-                let _ = fs::remove_file(path);
-            }
+        match added {
+            Ok(()) => hints::save(&self.layout, &staging.hints),
+            Err(_) => placed.iter().for_each(|path| drop(fs::remove_file(path))),
         }
         added
     }
@@ -153,8 +176,7 @@ impl Store {
         });
         let entries = written.inspect_err(|_| appender.roll_back(start))?;
         // The run is safe whatever happens now: the next catch-up indexes it.
-        let index = self.index.lock().unwrap_or_else(|e| e.into_inner());
-        if let Err(error) = index.append(&entries) {
+        if let Err(error) = self.with_index(|index| index.append(&entries)) {
             tracing::warn!(%error, "the index is behind the packs");
         }
         Ok(())
@@ -182,7 +204,7 @@ impl Store {
         appender: &mut Appender,
         blobs: &[Blob],
         batch: &Batch,
-    ) -> Result<Vec<(Entry, Option<RunId>)>> {
+    ) -> Result<Vec<(Entry, Key)>> {
         // Every question is asked first: a failed index is rebuilt from the packs as they stand.
         let mut new_blobs = Vec::new();
         for blob in blobs {
@@ -190,31 +212,29 @@ impl Store {
             new_blobs.extend(held.is_none().then_some(blob));
         }
         let mut new_records = Vec::new();
-        for record in &batch.records {
-            let digest = Kind::Record.digest(record);
-            let held = self.packed(Some(lock), Kind::Record, digest)?;
-            new_records.extend(held.is_none().then_some((digest, record)));
+        for (run, record) in &batch.records {
+            let held = self.packed(Some(lock), Kind::Record, run.0)?;
+            new_records.extend(held.is_none().then_some((run.0, record)));
         }
         let new_executions = self.new_executions(lock, &batch.executions)?;
 
         let mut entries = Vec::new();
         for blob in new_blobs {
             let digest = blob.reference.digest.0;
-            entries.push((appender.push(Kind::Blob, digest, &blob.to_vec()?)?, None));
+            entries.push((appender.push(Kind::Blob, digest, &blob.to_vec()?)?, Key::None));
         }
-        for (digest, record) in new_records {
-            entries.push((appender.push(Kind::Record, digest, record)?, None));
+        for (digest, (record, request)) in new_records {
+            entries.push((appender.push(Kind::Record, digest, record)?, Key::Request(*request)));
         }
-        for execution in new_executions {
-            let bytes = encode(execution);
+        for (run, bytes) in new_executions {
             let entry = appender.push(Kind::Execution, Kind::Execution.digest(&bytes), &bytes)?;
-            entries.push((entry, Some(execution.receipt.run)));
+            entries.push((entry, Key::Run(run)));
         }
         Ok(entries)
     }
 
-    /// Leaves out imported receipts that the store has already.
-    fn new_executions<'a>(&self, lock: &Lock, all: &'a [Execution]) -> Result<Vec<&'a Execution>> {
+    /// Encodes executions, and leaves out imported receipts that the store has already.
+    fn new_executions(&self, lock: &Lock, all: &[Execution]) -> Result<Vec<(RunId, Vec<u8>)>> {
         let (mut asked, mut held) = (HashSet::new(), HashSet::new());
         let mut new = Vec::new();
         for execution in all {
@@ -224,8 +244,10 @@ impl Store {
                 let known = self.executions_at(&places)?;
                 held.extend(known.iter().map(|known| (known.child, encode(&known.receipt))));
             }
-            if held.insert((execution.child, encode(&execution.receipt))) {
-                new.push(execution);
+            if execution.imported_us.is_none()
+                || held.insert((execution.child, encode(&execution.receipt)))
+            {
+                new.push((run, encode(execution)));
             }
         }
         Ok(new)

@@ -129,6 +129,7 @@ impl Store {
                 let path = self.layout.blob(file.digest);
                 fs::remove_file(&path).doing("remove", &path)?;
             }
+            super::hints::prune(&self.layout);
             self.remove_superseded()?;
             self.query(Some(&lock), |index| index.rebuild(folder).map(|()| index.shrink()))?;
         }

@@ -8,8 +8,8 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Execution;
 use super::pack::{Entry, Kind, Pack, Place};
-use crate::encoding::decode;
-use crate::{Result, RunId};
+use crate::encoding::{decode, encode};
+use crate::{Record, Request, Result, RunId};
 
 const SCHEMA: &str = "
     begin;
@@ -22,6 +22,9 @@ const SCHEMA: &str = "
         pack integer, at integer, length integer, run blob,
         primary key (pack, at)) without rowid;
     create index if not exists executions_by_run on executions (run);
+    create table if not exists requests (
+        key integer, pack integer, at integer, length integer,
+        primary key (key, pack, at)) without rowid;
     pragma user_version = 1;
     commit;";
 
@@ -30,13 +33,29 @@ const EXECUTIONS: &str = "select pack, generation, at, executions.length, run
 
 pub(super) struct Index(Connection);
 
+/// What an entry is found by, besides its digest.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    None,
+    /// An execution's run.
+    Run(RunId),
+    /// A record's [`request_key`].
+    Request(i64),
+}
+
+/// Enough of a request's digest to find its records by.
+pub(super) fn request_key(request: &Request) -> i64 {
+    i64::from_be_bytes(blake3::hash(&encode(request)).as_bytes().as_chunks().0[0])
+}
+
 impl Index {
     /// Opens the index, or makes an empty one. The caller holds the write lock.
     pub(super) fn open(path: &Path) -> rusqlite::Result<Self> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(60))?;
         // Forgotten runs must not linger in free pages.
-        connection.execute_batch("pragma synchronous = normal; pragma secure_delete = on")?;
+        connection.execute_batch(
+"pragma synchronous = normal; pragma secure_delete = on; pragma cache_size = -32768")?;
         if connection.query_row("pragma user_version", [], |row| row.get::<_, u32>(0))? == 0 {
             connection.query_row("pragma journal_mode = wal", [], |_| Ok(()))?;
             connection.execute_batch(SCHEMA)?;
@@ -76,15 +95,19 @@ impl Index {
             let _ = std::fs::File::open(pack.path(folder)).and_then(|file| file.sync_data());
             let transaction = self.0.unchecked_transaction()?;
             if from == 0 && before.is_some() {
-                for table in ["objects", "executions"] {
+                for table in ["objects", "executions", "requests"] {
                     let sql = format!("delete from {table} where pack = ?");
                     self.0.execute(&sql, [pack.number])?;
                 }
             }
             let scanned = pack.scan(folder, from..size, |entry, bytes| {
-                let execution = (entry.kind == Kind::Execution).then(|| decode::<Execution>(bytes));
-                let run = execution.and_then(Result::ok).map(|found| found.receipt.run);
-                self.insert(&entry, run)
+                let key = match entry.kind {
+                    Kind::Blob => Ok(Key::None),
+                    Kind::Record => decode(bytes)
+                        .map(|record: Record| Key::Request(request_key(&record.request))),
+                    Kind::Execution => decode(bytes).map(|one: Execution| Key::Run(one.receipt.run)),
+                };
+                self.insert(&entry, key.unwrap_or(Key::None))
             })?;
             self.set_length(pack, scanned.end)?;
             transaction.commit()?;
@@ -101,6 +124,7 @@ impl Index {
         self.0.execute("delete from packs where generation = ?", [u32::MAX])?;
         self.0.execute_batch(
             "delete from objects where pack not in (select number from packs);
+             delete from requests where pack not in (select number from packs);
              delete from executions where pack not in (select number from packs);",
         )?;
         Ok(transaction.commit()?)
@@ -112,11 +136,11 @@ impl Index {
         let _ = (self.0).query_row("pragma wal_checkpoint(truncate)", [], |_| Ok(()));
     }
 
-    /// Adds what a commit appended, with the run of each execution.
-    pub(super) fn append(&self, entries: &[(Entry, Option<RunId>)]) -> Result<()> {
+    /// Adds what a commit appended.
+    pub(super) fn append(&self, entries: &[(Entry, Key)]) -> Result<()> {
         let transaction = self.0.unchecked_transaction()?;
-        for (entry, run) in entries {
-            self.insert(entry, *run)?;
+        for (entry, key) in entries {
+            self.insert(entry, *key)?;
         }
         if let Some((last, _)) = entries.last() {
             self.set_length(last.place.pack, last.place.end())?;
@@ -124,17 +148,22 @@ impl Index {
         Ok(transaction.commit()?)
     }
 
-    fn insert(&self, entry: &Entry, run: Option<RunId>) -> Result<()> {
+    fn insert(&self, entry: &Entry, key: Key) -> Result<()> {
         let Place { pack, length, .. } = entry.place;
         let at = entry.place.offset.cast_signed();
-        match (entry.kind, run) {
-            (Kind::Execution, None) => 0,
-            (Kind::Execution, Some(run)) => (self.0)
+        if entry.kind != Kind::Execution {
+            (self.0)
+                .prepare_cached("insert or replace into objects values (?, ?, ?, ?, ?)")?
+                .execute(params![entry.digest, entry.kind as u8, pack.number, at, length])?;
+        }
+        match key {
+            Key::None => 0,
+            Key::Run(run) => (self.0)
                 .prepare_cached("insert or replace into executions values (?, ?, ?, ?)")?
                 .execute(params![pack.number, at, length, run.0])?,
-            (kind, _) => (self.0)
-                .prepare_cached("insert or replace into objects values (?, ?, ?, ?, ?)")?
-                .execute(params![entry.digest, kind as u8, pack.number, at, length])?,
+            Key::Request(key) => (self.0)
+                .prepare_cached("insert or replace into requests values (?, ?, ?, ?)")?
+                .execute(params![key, pack.number, at, length])?,
         };
         Ok(())
     }
@@ -152,6 +181,16 @@ impl Index {
         let mut statement = self.0.prepare_cached(sql)?;
         let found = statement.query_row(params![digest, kind as u8], place);
         Ok(found.optional()?)
+    }
+
+    /// The records whose requests have a key, newest first.
+    pub(super) fn records_of(&self, key: i64, most: u32) -> Result<Vec<Place>> {
+        let sql = "select pack, generation, at, requests.length
+            from requests join packs on number = pack where key = ?
+            order by pack desc, at desc limit ?";
+        let mut statement = self.0.prepare_cached(sql)?;
+        let rows = statement.query_map(params![key, most], place)?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
     /// A run's executions, oldest first.

@@ -20,7 +20,14 @@ pub(super) struct Layout {
 }
 
 /// Held until it is dropped or its process dies.
-pub(super) struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File);
+pub(super) struct Lock(File);
+
+impl Drop for Lock {
+    /// Closing is not enough: a process that was forked meanwhile shares the open file.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
 
 impl Layout {
     /// Opens the folder, and lays it out if it is new.
@@ -81,6 +88,11 @@ impl Layout {
     /// The folder of collections, which is made on first need.
     pub(super) fn collections(&self) -> PathBuf {
         self.root.join("collections")
+    }
+
+    /// The folder of [hints](super::hints), which is made on first need.
+    pub(super) fn hints(&self) -> PathBuf {
+        self.root.join("hints")
     }
 
     pub(super) fn blob(&self, digest: BlobId) -> PathBuf {

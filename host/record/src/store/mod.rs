@@ -8,6 +8,7 @@
 mod collections;
 mod commit;
 mod gc;
+mod hints;
 mod index;
 mod layout;
 mod local;
@@ -27,7 +28,7 @@ use rusqlite::ErrorCode;
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::{decode, is_default};
-use crate::{Blob, BlobRef, Error, Receipt, Record, Result, RunId, Source};
+use crate::{Blob, BlobRef, Error, Receipt, Record, Request, Result, RunId, Source};
 use index::Index;
 use layout::{Layout, Lock};
 use pack::{Kind, Pack, Place};
@@ -58,8 +59,8 @@ pub struct Execution {
 /// A folder of runs.
 pub struct Store {
     layout: Layout,
-    /// Taken after the write lock, never before it.
-    index: Mutex<Index>,
+    /// Taken after the write lock, never before it. None while it is closed.
+    index: Mutex<Option<Index>>,
     trusted: trusted::Trusted,
 }
 
@@ -68,13 +69,19 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let layout = Layout::open(folder)?;
         let lock = layout.write_lock()?;
-        let index = Mutex::new(open_index(&layout, &lock)?);
+        let index = Mutex::new(Some(open_index(&layout, &lock)?));
         Ok(Self { layout, index, trusted: Default::default() })
     }
 
     /// Its folder.
     pub fn path(&self) -> &Path {
         &self.layout.root
+    }
+
+    /// Closes its files until it is next used. Call it before the process forks: a child that inherits
+    /// an open SQLite database takes its parent's locks for its own.
+    pub fn release(&self) {
+        *self.index.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     /// A place for a new run's blobs.
@@ -122,6 +129,18 @@ impl Store {
                 None => return Ok(()),
             }
         }
+    }
+
+    /// The newest records of a request, up to `most`.
+    pub fn records_of(&self, request: &Request, most: u32) -> Result<Vec<Record>> {
+        let key = index::request_key(request);
+        let mut records = Vec::new();
+        for place in self.query(None, |index| index.records_of(key, most))? {
+            let found = place.read(&self.layout.packs)?;
+            let record = found.and_then(|(_, bytes)| decode::<Record>(&bytes).ok());
+            records.extend(record.filter(|record| record.request == *request));
+        }
+        Ok(records)
     }
 
     /// A run's executions, oldest first. There is at least one.
@@ -188,8 +207,7 @@ impl Store {
 
     /// Uses the index. If it fails, replaces it and tries once more.
     fn query<T>(&self, lock: Option<&Lock>, query: impl Fn(&Index) -> Result<T>) -> Result<T> {
-        let index = || self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = query(&index());
+        let first = self.with_index(&query);
         let Err(Error::Index(error)) = first else {
             return first;
         };
@@ -202,11 +220,17 @@ impl Store {
                 &taken
             }
         };
-        let mut index = index();
-        *index = Index::in_memory()?;
+        let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        *index = None;
         remove_index(&self.layout, lock);
-        *index = open_index(&self.layout, lock)?;
-        query(&index)
+        query(index.insert(open_index(&self.layout, lock)?))
+    }
+
+    fn with_index<T>(&self, work: impl FnOnce(&Index) -> Result<T>) -> Result<T> {
+        match &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(index) => work(index),
+            closed => work(closed.insert(Index::open(&self.layout.index())?)),
+        }
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::Origin;
 use super::layout::Layout;
+use super::{Origin, hints};
 use crate::blob::{Body, CHUNK};
 use crate::error::Doing;
 use crate::{Blob, BlobId, BlobRef, Receipt, Record, Result, RunId};
@@ -32,8 +32,12 @@ pub struct Staging {
     /// The blobs to commit even if no run names them.
     pub(super) pinned: BTreeSet<BlobRef>,
     pub(super) origin: Option<Origin>,
-    /// Made on first need, with the lock that tells gc that its owner lives.
-    folder: Option<(TempDir, File)>,
+    /// The large files that were copied, by the names of their hints.
+    pub(super) hints: Vec<(String, BlobId)>,
+    /// The store's blobs that were found equal to a file, and the link that keeps each from gc.
+    compared: HashMap<BlobRef, PathBuf>,
+    /// Made on first need, each with the lock that tells gc that its owner lives. New files go in the first.
+    folders: Vec<(TempDir, File)>,
     files: u64,
     in_memory: u64,
     spool: Option<(Arc<File>, u64)>,
@@ -48,11 +52,35 @@ impl Staging {
             places: HashMap::new(),
             pinned: BTreeSet::new(),
             origin: None,
-            folder: None,
+            hints: Vec::new(),
+            compared: HashMap::new(),
+            folders: Vec::new(),
             files: 0,
             in_memory: 0,
             spool: None,
         }
+    }
+
+    /// Takes over another's blobs.
+    pub(super) fn absorb(&mut self, other: Self) {
+        for (reference, blob) in other.blobs {
+            self.blobs.entry(reference).or_insert(blob);
+        }
+        self.hints.extend(other.hints);
+        self.compared.extend(other.compared);
+        self.folders.extend(other.folders);
+        self.files = self.files.max(other.files);
+    }
+
+    /// About how much memory it holds besides its guests. Its open files count as 4 MiB.
+    pub fn weight(&self, guest: BlobRef) -> u64 {
+        let guests = self.runs.iter().map(|(record, ..)| record.request.guest);
+        let guests: BTreeSet<BlobRef> = guests.chain([guest]).collect();
+        let blobs = self.blobs.values().filter(|blob| matches!(blob.body, Body::Memory(_)));
+        let blobs = blobs.map(Blob::reference).filter(|blob| !guests.contains(blob));
+        blobs.map(|blob| blob.size + 256).sum::<u64>()
+            + 2048 * self.runs.len() as u64
+            + (4 << 20) * self.folders.len() as u64
     }
 
     /// Says where the run's overlays are, to be committed with its receipt.
@@ -101,15 +129,26 @@ impl Staging {
     }
 
     /// Copies and hashes all that a reader gives. The inner error is the reader's.
-    pub fn capture(&mut self, mut reader: impl Read) -> Result<io::Result<Blob>> {
-        let mut head = Vec::new();
+    pub fn capture(&mut self, reader: impl Read) -> Result<io::Result<Blob>> {
+        self.capture_as(reader, None)
+    }
+
+    /// The same for a file that should have this size. If the store has its bytes already, they are
+    /// compared and not copied.
+    pub fn capture_file(&mut self, reader: impl Read, size: u64) -> Result<io::Result<Blob>> {
+        self.capture_as(reader, Some(size))
+    }
+
+    fn capture_as(&mut self, mut reader: impl Read, size: Option<u64>) -> Result<io::Result<Blob>> {
+        let mut head = Vec::with_capacity(size.map_or(0, |size| size.min(SMALL) as usize + 1));
         if let Err(error) = reader.by_ref().take(SMALL + 1).read_to_end(&mut head) {
             return Ok(Err(error));
         }
         let blob = if head.len() as u64 <= SMALL {
             Ok(self.keep_small(head)?)
         } else {
-            self.keep_large(head.as_slice().chain(reader))?
+            let hint = size.map(|size| hints::name(size, &head));
+            self.keep_large(head.as_slice().chain(reader), hint)?
         };
         Ok(blob.map(|blob| self.blobs.entry(blob.reference).or_insert(blob).clone()))
     }
@@ -129,30 +168,68 @@ impl Staging {
         Ok(Blob { reference: BlobRef::of(&bytes), body: Body::Spooled { file, offset } })
     }
 
-    fn keep_large(&mut self, mut reader: impl Read) -> Result<io::Result<Blob>> {
-        let (path, mut file) = self.new_file()?;
+    fn keep_large(&mut self, mut reader: impl Read, hint: Option<String>) -> Result<io::Result<Blob>> {
+        let twin = hint.as_deref().and_then(|hint| hints::find(&self.layout, hint));
+        let mut sink = match twin.and_then(|twin| self.link(twin)) {
+            Some((path, file)) => Sink::Twin(path, file),
+            None => self.new_file().map(|(path, file)| Sink::Copy(path, file))?,
+        };
         let mut hasher = BlobId::hasher();
-        let mut chunk = Vec::with_capacity(CHUNK);
+        let (mut chunk, mut theirs) = (Vec::with_capacity(CHUNK), vec![0; CHUNK]);
         loop {
             chunk.clear();
-            match reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk) {
-                Ok(0) => break,
-                Ok(_) => hasher.update(&chunk),
-                Err(error) => return Ok(Err(error)),
-            };
-            file.write_all(&chunk).doing("write in", &self.layout.staging)?;
+            if let Err(error) = reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk) {
+                return Ok(Err(error));
+            }
+            let (done, theirs) = (hasher.count(), &mut theirs[..chunk.len()]);
+            hasher.update(&chunk);
+            if let Sink::Twin(_, file) = &sink {
+                let same = match chunk.len() {
+                    0 => twin == Some(hasher.finalize().into()) && has_size(file, done),
+                    _ => file.read_exact_at(theirs, done).is_ok() && chunk == theirs,
+                };
+                if !same {
+                    let (path, mut copy) = self.new_file()?;
+                    io::copy(&mut file.take(done), &mut copy).doing("write", &path)?;
+                    sink = Sink::Copy(path, copy);
+                }
+            }
+            match &mut sink {
+                _ if chunk.is_empty() => break,
+                Sink::Copy(_, file) => file.write_all(&chunk).doing("write in", &self.layout.staging)?,
+                Sink::Twin(..) => {}
+            }
         }
-        Ok(Ok(Blob {
-            reference: BlobRef { digest: hasher.finalize().into(), size: hasher.count() },
-            body: Body::File(Arc::new(path)),
-        }))
+        let reference = BlobRef { digest: hasher.finalize().into(), size: hasher.count() };
+        let path = match sink {
+            Sink::Twin(path, _) => self.compared.entry(reference).or_insert(path).clone(),
+            Sink::Copy(path, _) => {
+                self.hints.extend(hint.map(|hint| (hint, reference.digest)));
+                path
+            }
+        };
+        Ok(Ok(Blob { reference, body: Body::File(Arc::new(path)) }))
+    }
+
+    /// A link to one of the store's blobs, which outlasts a gc.
+    fn link(&mut self, blob: BlobId) -> Option<(PathBuf, File)> {
+        let path = self.new_path().ok()?;
+        fs::hard_link(self.layout.blob(blob), &path).ok()?;
+        File::open(&path).ok().map(|file| (path, file))
+    }
+
+    /// Whether the store's file of a blob is the one that was just found whole.
+    pub(super) fn has_compared(&self, blob: BlobRef) -> bool {
+        let inode = |path: &Path| path.metadata().ok().map(|file| file.ino());
+        let own = self.compared.get(&blob).and_then(|link| inode(link));
+        own.is_some() && own == inode(&self.layout.blob(blob.digest))
     }
 
     /// A durable file of this writer's own that holds the blob, ready to be renamed into place.
     pub(super) fn durable_copy(&mut self, blob: &Blob) -> Result<PathBuf> {
-        let own = self.folder.as_ref().map(|(folder, _)| folder.path());
+        let is_own = |path: &Path| self.folders.iter().any(|(own, _)| path.parent() == Some(own.path()));
         let (path, file) = match &blob.body {
-            Body::File(path) if path.parent() == own => {
+            Body::File(path) if is_own(path) => {
                 (path.to_path_buf(), File::open(&**path).doing("read", path)?)
             }
             _ => {
@@ -166,15 +243,29 @@ impl Staging {
     }
 
     pub(super) fn new_file(&mut self) -> Result<(PathBuf, File)> {
-        let (folder, _) = match &mut self.folder {
-            Some(claimed) => claimed,
-            empty => empty.insert(claim(&self.layout)?),
-        };
-        self.files += 1;
-        let path = folder.path().join(self.files.to_string());
+        let path = self.new_path()?;
         let file = File::create_new(&path).doing("write", &path)?;
         Ok((path, file))
     }
+
+    fn new_path(&mut self) -> Result<PathBuf> {
+        if self.folders.is_empty() {
+            self.folders.push(claim(&self.layout)?);
+        }
+        self.files += 1;
+        Ok(self.folders[0].0.path().join(self.files.to_string()))
+    }
+}
+
+/// Where a large file's bytes are, as far as it has been read.
+enum Sink {
+    /// In a blob of the store's, which has been the same so far.
+    Twin(PathBuf, File),
+    Copy(PathBuf, File),
+}
+
+fn has_size(file: &File, size: u64) -> bool {
+    file.metadata().is_ok_and(|file| file.len() == size)
 }
 
 fn claim(layout: &Layout) -> Result<(TempDir, File)> {

@@ -9,7 +9,7 @@ use super::Tree;
 use crate::fs::below;
 use crate::profile::ENTRY_WEIGHT;
 use crate::world::Listing;
-use crate::{Error, Result};
+use crate::{Call, Error, Result};
 
 /// Something to mount that is in no host folder.
 #[derive(Clone, Debug)]
@@ -21,13 +21,27 @@ pub enum Held {
 }
 
 /// One call's.
+#[derive(Clone, Default)]
 pub(crate) struct Holdings {
-    pub(super) store: Arc<Store>,
+    /// Where a folder's files are.
+    pub(super) store: Option<Arc<Store>>,
     /// By guest path.
     pub(super) mounts: Vec<(String, Held, Access)>,
 }
 
 impl Holdings {
+    /// A call's, with the files that it gives as bytes.
+    pub(crate) fn of(call: &Call) -> Option<Self> {
+        let mut held = call.held.clone();
+        for mount in &call.mounts {
+            if let Some(content) = &mount.content {
+                let file = (mount.guest.clone(), Held::File(content.clone()), Access::ReadOnly);
+                held.get_or_insert_default().mounts.insert(0, file);
+            }
+        }
+        held
+    }
+
     /// Adds them to a call's other mounts.
     pub(crate) fn mount(&self, grants: &mut BTreeMap<String, Grant>) -> Result<()> {
         for (guest, held, access) in &self.mounts {
@@ -70,7 +84,8 @@ impl Holdings {
             Some((Held::Folder(tree), rest)) => tree.file(rest),
             _ => None,
         };
-        let find = |content| staging.blob(content).map_or_else(|| self.store.blob(content), Ok);
-        Ok(content.map(find).transpose()?)
+        let stored = |content| Some(self.store.as_ref()?.blob(content));
+        let find = |content| staging.blob(content).map(Ok).or_else(|| stored(content));
+        Ok(content.and_then(find).transpose()?)
     }
 }

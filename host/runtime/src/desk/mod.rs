@@ -65,7 +65,7 @@ impl Desk {
     pub fn run(&self, mut call: Call, held: &[(&str, Held)], watch: Arc<dyn Watch>) -> Result<Run> {
         let mount = |(at, held): &(&str, Held)| ((*at).to_owned(), held.clone(), Access::ReadOnly);
         let mounts = held.iter().map(mount).collect();
-        call.held = Some(Holdings { store: Arc::clone(&self.store), mounts });
+        call.held = Some(Holdings { store: Some(Arc::clone(&self.store)), mounts });
         self.run_at(call, Seat::default(), watch)
     }
 
@@ -133,7 +133,7 @@ impl Papers {
             (ORIGINAL.to_owned(), Held::Folder(Arc::clone(&self.first)), Access::ReadOnly),
             (CHANGED.to_owned(), Held::File(changed), Access::ReadOnly),
         ];
-        call.held = Some(Holdings { store: Arc::clone(&self.store), mounts });
+        call.held = Some(Holdings { store: Some(Arc::clone(&self.store)), mounts });
         call.env.entry("PWD".to_owned()).or_insert(MOUNT.to_owned());
     }
 

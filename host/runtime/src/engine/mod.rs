@@ -158,10 +158,14 @@ impl Engine {
         watch.phase(Phase::Compiling);
         let (engine, (sender, receiver)) = (self.wasmtime.clone(), channel());
         let compile = move || {
-            let _ = sender.send(match form {
-                Form::Component => engine.precompile_component(&bytes),
-                Form::Module => engine.precompile_module(&bytes),
-            });
+            // Not the global pool, whose threads a forked process lacks.
+            let pool = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build();
+            let _ = sender.send(pool.map_err(wasmtime::Error::from).and_then(|pool| {
+                pool.install(|| match form {
+                    Form::Component => engine.precompile_component(&bytes),
+                    Form::Module => engine.precompile_module(&bytes),
+                })
+            }));
         };
         let thread = std::thread::Builder::new().name("compile".into()).stack_size(16 << 20);
         thread.spawn(compile).map_err(|error| Error::engine(error.into()))?;

@@ -10,7 +10,7 @@ use std::time::Instant;
 use fumehood_record::{Blob, Budget, Callee, Limits, Origin, Request, Staging};
 use serde_json::{Value, json};
 
-use super::{CALLS, Entry, Toolbox};
+use super::{Entry, Toolbox};
 use crate::desk::Seat;
 use crate::host::{Asked, Halt, Leash};
 use crate::profile::{MAX_DEPTH, MAX_RECORD};
@@ -61,7 +61,7 @@ impl Family {
         call: &Call,
         seat: Option<Seat>,
     ) -> Self {
-        let calls_left = AtomicU64::new(call.toolbox.allowance.calls.unwrap_or(CALLS));
+        let calls_left = AtomicU64::new(call.toolbox.most_calls());
         let shared = Shared {
             runtime,
             staging,

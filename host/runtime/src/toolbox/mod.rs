@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::{Budget, Callee, Limits};
+use fumehood_record::{Budget, Callee, Limits, Request};
 use serde::Deserialize;
 
 use crate::world::Hiding;
@@ -145,6 +145,24 @@ impl Toolbox {
             (!entry.needs_approval(tool.as_deref())).then_some((name, Callee { guest, tool }))
         };
         Ok(self.tools(runtime, watch)?.into_iter().filter_map(callee).collect())
+    }
+
+    /// The most calls that a guest and its descendants may make.
+    pub(crate) fn most_calls(&self) -> u64 {
+        self.allowance.calls.unwrap_or(CALLS)
+    }
+
+    /// The call that a recorded child would be today, for each table that it may have come from.
+    pub(crate) fn calls_like(&self, parent: &Call, child: &Request) -> Vec<Call> {
+        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
+        let entries = self.entries.iter().filter(|(name, _)| granted(name)).map(|(_, entry)| entry);
+        let like = |entry: &Arc<Entry>| {
+            let mut call = entry.call(self, (parent.limits, parent.budget));
+            (call.tool, call.args) = (child.tool.clone(), child.args.clone());
+            (call.seed, call.clock) = (child.seed, child.clock);
+            call
+        };
+        entries.filter(|entry| entry.guest.reference() == child.guest).map(like).collect()
     }
 
     /// Each table's name and guest.

@@ -103,7 +103,7 @@ impl Live {
         }
         // The size is only a guess: the file may be growing, or be one that the kernel makes up.
         let reader = Leashed(file.take(room.saturating_add(1)), leash);
-        let captured = self.family.staging().capture(reader)?;
+        let captured = self.family.staging().capture_file(reader, size)?;
         match captured {
             Ok(blob) if blob.reference().size > room => Ok(Answer::TooLarge),
             Ok(blob) => Ok(Answer::Found(blob)),

@@ -1,0 +1,126 @@
+//! `fumehood batch`
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use fumehood_record::units::Size;
+use fumehood_runtime::{Batch, BatchOptions, Error, Watch};
+
+use crate::console::Echo;
+use crate::context::Context;
+use crate::options::{self, LimitOptions};
+use crate::{INTERRUPTED, OWN_ERROR, text};
+
+/// How long a result may wait for others to share its sync with.
+const LINGER: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// JSON Lines with a call on each, or - for stdin
+    file: PathBuf,
+    /// How many calls run at once [default: one for each processor]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=Batch::MAX_JOBS as i64))]
+    jobs: Option<u16>,
+    /// Take a stored run in place of executing, if all that it observed still holds
+    #[arg(long)]
+    reuse: bool,
+    /// A guest whose tools every call may call, with no grants
+    #[arg(long, value_name = "GUEST")]
+    allow_tool: Vec<String>,
+    /// A note on every receipt, to find the runs by
+    #[arg(long, value_name = "K=V", value_parser = options::key_value)]
+    label: Vec<(String, String)>,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
+    let name = args.file.display().to_string();
+    let source = open(&args.file).with_context(|| format!("cannot read {name}"))?;
+    let mut options = BatchOptions::default();
+    (options.jobs, options.reuse) = (args.jobs.unwrap_or(0).into(), args.reuse);
+    (options.allow_tool, options.labels) = (args.allow_tool, args.label.into_iter().collect());
+    args.limits.apply(&mut options.limits, &mut options.budget);
+    let console = &context.console;
+    let watch: Arc<dyn Watch> = console.watch(Echo::Nothing);
+    let batch =
+        Arc::new(Batch::new(context.runtime(true), context.store()?, options, Arc::clone(&watch)));
+
+    // It may wait for stdin for ever, so it is joined only once it has closed the batch.
+    let feeder = std::thread::spawn({
+        let batch = Arc::clone(&batch);
+        move || (feed(source, &batch), batch.close()).0
+    });
+    let (mut lines, mut bad, mut first_bad) = (0, 0, None);
+    while let Some(group) = batch.take(LINGER)? {
+        let mut reports = Vec::new();
+        for finished in &group {
+            text::write_json(&mut reports, finished)?;
+            reports.push(b'\n');
+            bad += usize::from(finished.run.is_err());
+            first_bad = first_bad.or(finished.run.is_err().then_some(finished.line));
+        }
+        lines += group.len();
+        if !console.stream(&reports) {
+            return Ok(0);
+        }
+    }
+    if watch.cancelled() {
+        console.note(&format!("interrupted after {}", text::count(lines, "call")));
+        return Ok(INTERRUPTED);
+    }
+    let fed = feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    fed.with_context(|| format!("cannot read {name}"))?;
+    let Some(first) = first_bad else { return Ok(0) };
+    let calls = text::count(lines, "call");
+    console.error(&format!("{bad} of {calls} had no run; the first is on line {first}"));
+    Ok(OWN_ERROR)
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    Ok(if path.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// Submits each line that is not blank, under its number.
+fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
+    let mut source = BufReader::with_capacity(1 << 16, source);
+    if matches!(source.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        source = BufReader::new(Box::new(io::Cursor::new(from_utf16(source)?)));
+    }
+    for number in 1.. {
+        let mut bytes = Vec::new();
+        if source.by_ref().take(Batch::MAX_LINE + 1).read_until(b'\n', &mut bytes)? == 0 {
+            break;
+        }
+        let refuse = |message: String, hint: &str| Err(Error::Call { message, hint: hint.into() });
+        let line = if bytes.len() as u64 > Batch::MAX_LINE && !bytes.ends_with(b"\n") {
+            source.skip_until(b'\n')?;
+            let message = format!("the line is longer than the limit of {}", Size(Batch::MAX_LINE));
+            refuse(message, "pass bulk data as a mount")
+        } else {
+            match String::from_utf8(bytes) {
+                Ok(line) if line.trim_start_matches('\u{feff}').trim().is_empty() => continue,
+                Ok(line) => Ok(line.strip_prefix('\u{feff}').map(String::from).unwrap_or(line)),
+                Err(_) => refuse("the line is not Unicode text".into(), "save the file as UTF-8"),
+            }
+        };
+        let mut room = batch.submit(number, line);
+        while !room {
+            room = batch.wait_for_room(LINGER);
+        }
+    }
+    Ok(())
+}
+
+/// Windows PowerShell redirects as UTF-16. Such a file is read whole, so it has a line's limit.
+fn from_utf16(source: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    source.take(Batch::MAX_LINE + 1).read_to_end(&mut bytes)?;
+    let small = Some(bytes).filter(|bytes| bytes.len() as u64 <= Batch::MAX_LINE);
+    let why = format!("it is not UTF-16 text of at most {}; save it as UTF-8", Size(Batch::MAX_LINE));
+    small.and_then(fumehood_record::text::decode).ok_or_else(|| io::Error::other(why))
+}
