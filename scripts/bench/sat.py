@@ -16,7 +16,7 @@ from timing import FUMEHOOD, ROOT, ROUNDS, TARGET, Sample, measure
 
 FOLDER = ROOT / ".tools/sat-bench"
 FORMULA = FOLDER / "pigeons.cnf"
-NATIVE = TARGET / "plugin/examples/native"
+NATIVE = TARGET / "plugin/examples/sat_native"
 HOLES = 9
 # Each proof's name, file, options for CaDiCaL and rounds. Checking DRAT takes far longer.
 PROOFS = [
@@ -82,7 +82,7 @@ def compare(proof: Path, rounds: int, cache: Path) -> tuple[list[Sample], list[S
 
 def main() -> int:
     build = ["cargo", "build", "-q", "--locked", "--profile", "plugin", "-p", "sat"]
-    subprocess.run([*build, "--example", "native"], cwd=ROOT, check=True)
+    subprocess.run([*build, "--example", "sat_native"], cwd=ROOT, check=True)
     FOLDER.mkdir(parents=True, exist_ok=True)
     FORMULA.write_text(pigeonhole(HOLES))
 

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use super::servers::{Registry, Site};
 use super::{exits, installed, json, lab, run};
 use crate::common::{Lab, Output, probe};

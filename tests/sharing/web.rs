@@ -3,7 +3,6 @@
 use std::fs;
 
 use fumehood_runtime::signing::sha256;
-use serde_json::json;
 
 use super::servers::Site;
 use super::{exits, installed, json, lab, run};

@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use fumehood_record::{
-    Blob, BlobRef, Claim, Collection, CollectionFiles, Document, Head, Receipt, Record, RunId, Source,
-    Staging, Store,
+    Blob, BlobRef, Claim, Collection, CollectionFiles, Document, Head, Receipt, Record, RunId,
+    Source, Staging, Store,
 };
 use fumehood_runtime::{Desk, Result};
 

@@ -27,7 +27,8 @@ impl Evaluation {
                 ("versions", (&own.fumehood, &own.engine) == (&theirs.fumehood, &theirs.engine)),
             ];
             if let Some((part, _)) = parts.iter().find(|(_, same)| !same) {
-                let message = format!("{} and {} have different {part}", first.name(), shard.name());
+                let message =
+                    format!("{} and {} have different {part}", first.name(), shard.name());
                 return Err(refuse(message, hint));
             }
             if shard.tasks.iter().any(|task| shard.is_withheld(task)) {
@@ -36,7 +37,10 @@ impl Evaluation {
             }
             // To choose between two results of a trial would be to pick a score.
             for (&(place, trial), entry) in &shard.trials {
-                if trials.insert((place, trial), entry.document).is_some_and(|one| one != entry.document) {
+                if trials
+                    .insert((place, trial), entry.document)
+                    .is_some_and(|one| one != entry.document)
+                {
                     let task = &shard.tasks[place].id;
                     return Err(refuse(format!("trial {trial} of {task} was run twice"), hint));
                 }

@@ -1,1 +1,103 @@
-//! x
+//! `fumehood._native`: the runtime for Python. Calls and reports cross as JSON, and the package in
+//! `fumehood/` gives them their Python shape. Whatever may take long runs without the GIL.
+
+mod batch;
+mod engine;
+mod parcel;
+mod session;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fumehood_record::BlobId;
+use fumehood_runtime::{Error, Watch};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(fumehood._errors, CallError);
+pyo3::import_exception!(fumehood._errors, HostError);
+
+/// An error of the runtime's, on its way to Python.
+struct Raised(Error);
+
+type Result<T, E = Raised> = std::result::Result<T, E>;
+
+impl<E: Into<Error>> From<E> for Raised {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl From<Raised> for PyErr {
+    fn from(Raised(error): Raised) -> Self {
+        use fumehood_record::Error::{AmbiguousRun, UnknownRun};
+        let parts = (error.to_string(), error.hint());
+        match error {
+            Error::Record(UnknownRun(_) | AmbiguousRun(_)) => CallError::new_err(parts),
+            _ if error.is_callers() => CallError::new_err(parts),
+            _ => HostError::new_err(parts),
+        }
+    }
+}
+
+fn refuse(message: impl Into<String>, hint: &str) -> Raised {
+    Raised(Error::Call { message: message.into(), hint: hint.to_owned() })
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("reports are plain data")
+}
+
+/// Stops work that another thread is doing.
+#[pyclass(frozen, module = "fumehood._native")]
+struct Stop(Arc<Flag>);
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Watch for Flag {
+    fn cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[pymethods]
+impl Stop {
+    #[new]
+    fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    fn set(&self) {
+        self.0.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Stop {
+    fn watch(&self) -> Arc<dyn Watch> {
+        Arc::clone(&self.0) as _
+    }
+}
+
+/// Runs the `fumehood` command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
+    py.detach(|| fumehood::main(words))
+}
+
+/// The digest by which records name these bytes.
+#[pyfunction]
+fn digest(py: Python<'_>, bytes: &[u8]) -> String {
+    py.detach(|| BlobId::of(bytes).to_string())
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<batch::Batch>()?;
+    module.add_class::<engine::Engine>()?;
+    module.add_class::<session::Session>()?;
+    module.add_class::<Stop>()?;
+    module.add_function(wrap_pyfunction!(main, module)?)?;
+    module.add_function(wrap_pyfunction!(digest, module)?)
+}

@@ -95,7 +95,10 @@ impl Mount {
 
     /// A read-only file with these bytes. A run cannot tell it from a host file.
     pub fn file(guest: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self { content: Some(Blob::new(content)), ..Self::new(None, guest.into(), Access::ReadOnly) }
+        Self {
+            content: Some(Blob::new(content)),
+            ..Self::new(None, guest.into(), Access::ReadOnly)
+        }
     }
 
     /// An empty folder that the guest can write to.

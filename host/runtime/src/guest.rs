@@ -20,8 +20,10 @@ macro_rules! built_in {
 }
 
 /// Each built-in plugin, as `scripts/components` builds it.
-const BUILT_IN: &[(&str, &[u8])] =
-    built_in!["agent", "capsid", "check", "fetch", "files", "jq", "judge", "lean", "metamath", "robot", "rubric", "sat", "scan"];
+const BUILT_IN: &[(&str, &[u8])] = built_in![
+    "agent", "capsid", "check", "fetch", "files", "jq", "judge", "lean", "metamath", "robot",
+    "rubric", "sat", "scan"
+];
 
 /// The largest guest, in bytes.
 pub(crate) const MAX_GUEST: u64 = 256 << 20;
@@ -142,7 +144,8 @@ impl Opened {
         if let Some((_, guest)) = known().get(name).filter(|(then, _)| *then == stamp) {
             return Ok(guest.clone());
         }
-        let settled = SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| stamp.3 + Self::SETTLED < now);
+        let settled =
+            SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| stamp.3 + Self::SETTLED < now);
         let guest = Guest::open(name)?;
         if settled {
             let mut known = known();

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
 use fumehood_record::{
-    Answer, Blob, BlobRef, Budget, Called, Origin, Outcome, Receipt, Record, Request, RunId, Source,
-    Staging, Store,
+    Answer, Blob, BlobRef, Budget, Called, Origin, Outcome, Receipt, Record, Request, RunId,
+    Source, Staging, Store,
 };
 
 use crate::call::Resolved;
@@ -141,8 +141,9 @@ impl Today {
     fn agrees(&mut self, record: &Record, leash: &Leash) -> bool {
         let (seen, world) = (&record.observed, &mut self.world);
         seen.lookups.iter().all(|(path, then)| world.lookup(path).is_ok_and(|now| now == *then))
-            && (seen.listings.iter())
-                .all(|(path, then)| world.list(path, MAX_RECORD, leash).is_ok_and(|now| now == *then))
+            && (seen.listings.iter()).all(|(path, then)| {
+                world.list(path, MAX_RECORD, leash).is_ok_and(|now| now == *then)
+            })
             && seen.files.iter().all(|(path, then)| {
                 let read = || world.read(path, record.request.limits.read, leash).ok().map(digest);
                 self.read.entry(path.clone()).or_insert_with(read).as_ref() == Some(then)

@@ -121,6 +121,7 @@ fn from_utf16(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     source.take(Batch::MAX_LINE + 1).read_to_end(&mut bytes)?;
     let small = Some(bytes).filter(|bytes| bytes.len() as u64 <= Batch::MAX_LINE);
-    let why = format!("it is not UTF-16 text of at most {}; save it as UTF-8", Size(Batch::MAX_LINE));
+    let why =
+        format!("it is not UTF-16 text of at most {}; save it as UTF-8", Size(Batch::MAX_LINE));
     small.and_then(fumehood_record::text::decode).ok_or_else(|| io::Error::other(why))
 }

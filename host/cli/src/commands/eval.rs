@@ -122,8 +122,17 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         (_, true) => Resume::Missing,
         _ => Resume::No,
     };
-    let (name, claim, command) = (args.name.clone(), args.claim.clone(), command_line(&context.words, &args.tasks));
-    let start = Start { name, resume, seed: args.seed, trials: args.trials, shard: args.shard, claim, command };
+    let (name, claim, command) =
+        (args.name.clone(), args.claim.clone(), command_line(&context.words, &args.tasks));
+    let start = Start {
+        name,
+        resume,
+        seed: args.seed,
+        trials: args.trials,
+        shard: args.shard,
+        claim,
+        command,
+    };
     let follower = Follower::new(console, args.solution);
     let evaluation =
         job.evaluate(suite, &agent, &start, &follower).inspect_err(|_| follower.stopped())?;
@@ -147,7 +156,8 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
 }
 
 fn shard(text: &str) -> Result<(u64, u64), &'static str> {
-    let numbers = || Some((text.split_once('/')?.0.parse().ok()?, text.split_once('/')?.1.parse().ok()?));
+    let numbers =
+        || Some((text.split_once('/')?.0.parse().ok()?, text.split_once('/')?.1.parse().ok()?));
     let shard = numbers().filter(|(one, all)| (1..=*all).contains(one));
     shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
 }

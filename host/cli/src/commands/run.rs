@@ -11,7 +11,8 @@ use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Bundle, Decision, Outcome, Source, Store};
 use fumehood_runtime::apply::Out;
 use fumehood_runtime::{
-    Call, Ceiling, Channel, Fixtures, Guest, GuestKind, Mount, Replayed, Report, Run, Secret, Toolbox, Watch,
+    Call, Ceiling, Channel, Fixtures, Guest, GuestKind, Mount, Replayed, Report, Run, Secret,
+    Toolbox, Watch,
 };
 use serde::Serialize;
 
@@ -134,7 +135,12 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
 
     let cancelled = run.record.result.outcome == Outcome::Cancelled;
     let replayed = (replay && !cancelled).then(|| {
-        runtime.replay(Arc::clone(&store) as _, run.id, Ceiling::fitting(&*store, run.id)?, watch.clone())
+        runtime.replay(
+            Arc::clone(&store) as _,
+            run.id,
+            Ceiling::fitting(&*store, run.id)?,
+            watch.clone(),
+        )
     });
     if context.json {
         let replay = replayed.as_ref().and_then(|replay| Some(replay.as_ref().ok()?.status));

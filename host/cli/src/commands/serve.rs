@@ -114,8 +114,7 @@ fn built_in(origins: &[String]) -> Result<(Toolbox, Option<String>)> {
     let has_python = Installed::here().is_ok_and(|installed| installed.find("python").is_some());
     let python = has_python.then(|| Guest::open("python")).transpose()?;
     let mut toolbox = Toolbox::default();
-    let tools =
-        Guest::built_in()?.into_iter().filter(|guest| !NEED_GRANTS.contains(&guest.name()));
+    let tools = Guest::built_in()?.into_iter().filter(|guest| !NEED_GRANTS.contains(&guest.name()));
     for guest in tools.chain(python) {
         let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
         toolbox.add_with_http(guest, http)?;

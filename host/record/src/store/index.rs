@@ -55,7 +55,8 @@ impl Index {
         connection.busy_timeout(Duration::from_secs(60))?;
         // Forgotten runs must not linger in free pages.
         connection.execute_batch(
-"pragma synchronous = normal; pragma secure_delete = on; pragma cache_size = -32768")?;
+            "pragma synchronous = normal; pragma secure_delete = on; pragma cache_size = -32768",
+        )?;
         if connection.query_row("pragma user_version", [], |row| row.get::<_, u32>(0))? == 0 {
             connection.query_row("pragma journal_mode = wal", [], |_| Ok(()))?;
             connection.execute_batch(SCHEMA)?;
@@ -105,7 +106,9 @@ impl Index {
                     Kind::Blob => Ok(Key::None),
                     Kind::Record => decode(bytes)
                         .map(|record: Record| Key::Request(request_key(&record.request))),
-                    Kind::Execution => decode(bytes).map(|one: Execution| Key::Run(one.receipt.run)),
+                    Kind::Execution => {
+                        decode(bytes).map(|one: Execution| Key::Run(one.receipt.run))
+                    }
                 };
                 self.insert(&entry, key.unwrap_or(Key::None))
             })?;

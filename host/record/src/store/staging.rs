@@ -168,7 +168,11 @@ impl Staging {
         Ok(Blob { reference: BlobRef::of(&bytes), body: Body::Spooled { file, offset } })
     }
 
-    fn keep_large(&mut self, mut reader: impl Read, hint: Option<String>) -> Result<io::Result<Blob>> {
+    fn keep_large(
+        &mut self,
+        mut reader: impl Read,
+        hint: Option<String>,
+    ) -> Result<io::Result<Blob>> {
         let twin = hint.as_deref().and_then(|hint| hints::find(&self.layout, hint));
         let mut sink = match twin.and_then(|twin| self.link(twin)) {
             Some((path, file)) => Sink::Twin(path, file),
@@ -196,7 +200,9 @@ impl Staging {
             }
             match &mut sink {
                 _ if chunk.is_empty() => break,
-                Sink::Copy(_, file) => file.write_all(&chunk).doing("write in", &self.layout.staging)?,
+                Sink::Copy(_, file) => {
+                    file.write_all(&chunk).doing("write in", &self.layout.staging)?
+                }
                 Sink::Twin(..) => {}
             }
         }
@@ -227,7 +233,8 @@ impl Staging {
 
     /// A durable file of this writer's own that holds the blob, ready to be renamed into place.
     pub(super) fn durable_copy(&mut self, blob: &Blob) -> Result<PathBuf> {
-        let is_own = |path: &Path| self.folders.iter().any(|(own, _)| path.parent() == Some(own.path()));
+        let is_own =
+            |path: &Path| self.folders.iter().any(|(own, _)| path.parent() == Some(own.path()));
         let (path, file) = match &blob.body {
             Body::File(path) if is_own(path) => {
                 (path.to_path_buf(), File::open(&**path).doing("read", path)?)

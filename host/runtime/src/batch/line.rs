@@ -16,7 +16,8 @@ use serde_json::value::RawValue;
 use super::BatchOptions;
 use crate::{Call, Error, Mount, Result, Runtime, Secret, Toolbox};
 
-const HINT: &str = r#"a call is an object such as {"guest": "check", "tool": "exact", "input": {...}}"#;
+const HINT: &str =
+    r#"a call is an object such as {"guest": "check", "tool": "exact", "input": {...}}"#;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
@@ -116,13 +117,18 @@ impl Reader {
         }
         call.exclude = each(line.exclude).collect();
         call.http = each(line.allow_http).map(|grant| grant.parse()).collect::<Result<_>>()?;
-        call.secrets = each(line.secret).map(|one| Secret::from_env(&one)).collect::<Result<_>>()?;
+        call.secrets =
+            each(line.secret).map(|one| Secret::from_env(&one)).collect::<Result<_>>()?;
         if let Some(path) = &line.toolbox {
             call.toolbox = self.toolbox(path)?;
         }
         for guest in each(line.allow_tool).chain(self.options.allow_tool.iter().cloned()) {
             let guest = self.runtime.guest(&guest)?;
-            if !call.toolbox.guests().any(|(_, own)| own.name == guest.name && own.reference() == guest.reference()) {
+            if !call
+                .toolbox
+                .guests()
+                .any(|(_, own)| own.name == guest.name && own.reference() == guest.reference())
+            {
                 call.toolbox.add(guest)?;
             }
         }
@@ -168,7 +174,10 @@ impl Content {
         match self {
             Self::Text(text) => Ok(text.into_bytes()),
             Self::Binary { base64 } => STANDARD.decode(base64).map_err(|error| {
-                Error::call(format!("{of} is not base64: {error}"), "use the standard alphabet, with padding")
+                Error::call(
+                    format!("{of} is not base64: {error}"),
+                    "use the standard alphabet, with padding",
+                )
             }),
         }
     }
@@ -184,7 +193,11 @@ fn each(several: Option<Several>) -> impl Iterator<Item = String> {
 }
 
 /// Reads a limit as its option is read. A bare number is in `unit`.
-fn amount<T: FromStr<Err: Display>>(key: &str, given: Option<Amount>, unit: &str) -> Result<Option<T>> {
+fn amount<T: FromStr<Err: Display>>(
+    key: &str,
+    given: Option<Amount>,
+    unit: &str,
+) -> Result<Option<T>> {
     let text = given.map(|given| match given {
         Amount::Text(text) => text,
         // As a float's digits, so that 1e9 is read.
@@ -194,6 +207,9 @@ fn amount<T: FromStr<Err: Display>>(key: &str, given: Option<Amount>, unit: &str
         },
     });
     text.map(|text| text.parse()).transpose().map_err(|why| {
-        Error::call(format!("{key}: {why}"), "write a limit as its option of `fumehood run` takes it")
+        Error::call(
+            format!("{key}: {why}"),
+            "write a limit as its option of `fumehood run` takes it",
+        )
     })
 }

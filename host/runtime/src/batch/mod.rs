@@ -177,7 +177,9 @@ impl Batch {
             return Ok(None);
         }
         let (mut group, mut stagings, mut weight) = (Vec::new(), Vec::new(), 0);
-        while let Some((line, Some((staged, own)))) = state.begun.pop_front_if(|(_, ended)| ended.is_some()) {
+        while let Some((line, Some((staged, own)))) =
+            state.begun.pop_front_if(|(_, ended)| ended.is_some())
+        {
             let run = staged.map(|(run, staging)| {
                 stagings.push(staging);
                 run
@@ -192,7 +194,8 @@ impl Batch {
         shared.room.notify_all();
         if !stagings.is_empty() {
             let runs = group.iter().filter_map(|finished| finished.run.as_ref().ok());
-            let runs = runs.zip(stagings).map(|(run, staging)| (&run.record, &run.receipt, staging));
+            let runs =
+                runs.zip(stagings).map(|(run, staging)| (&run.record, &run.receipt, staging));
             shared.store.commit_all(runs).inspect_err(|_| self.cancel())?;
         }
         Ok(Some(group))
@@ -225,7 +228,8 @@ impl Shared {
     fn is_due(&self, state: &State) -> bool {
         let Some((_, first)) = state.begun.front() else { return self.is_over(state) };
         let drained = state.waiting.is_empty() && state.idle == state.workers;
-        first.is_some() && (drained || state.begun.len() >= WINDOW / 2 || state.held_bytes >= HELD / 2)
+        first.is_some()
+            && (drained || state.begun.len() >= WINDOW / 2 || state.held_bytes >= HELD / 2)
     }
 
     fn work(&self) {

@@ -113,7 +113,12 @@ impl Toolbox {
     pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
         let reader = Reader { path, text, open };
         let Within { trust, tools } = reader.parse()?;
-        reader.toolbox(File { trust, budget: Shared::default(), workspace: Place::default(), tools })
+        reader.toolbox(File {
+            trust,
+            budget: Shared::default(),
+            workspace: Place::default(),
+            tools,
+        })
     }
 }
 
