@@ -66,7 +66,10 @@ def read(file: bytes) -> list[bytes]:
         length = int.from_bytes(data[at + 33 : at + 41])
         body, at = data[at + 41 : at + 41 + length], at + 41 + length
         need(at <= size, "an entry is cut short")
-        need(last + kind in ("^R", "RE", "EE", "ER", "EC", "CC", "EB", "CB", "BB"), "unknown or misplaced entry")
+        need(
+            last + kind in ("^R", "RE", "EE", "ER", "EC", "CC", "EB", "CB", "BB"),
+            "unknown or misplaced entry",
+        )
         if (last := kind) == "B":
             need(blake3(body).digest() == digest, "wrong blob digest")
             need((digest, length) not in blobs, "a blob comes twice")

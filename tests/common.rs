@@ -27,9 +27,14 @@ pub(crate) fn optional(path: impl Into<PathBuf>) -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
-#[expect(clippy::explicit_write, reason = "the harness hides what a passing test prints")]
 pub(crate) fn left_out(why: &str) {
     assert!(std::env::var_os("CI").is_none(), "{why}");
+    passed_over(why);
+}
+
+/// Says that a test is left out for want of a privilege, which even CI cannot install.
+#[expect(clippy::explicit_write, reason = "the harness hides what a passing test prints")]
+pub(crate) fn passed_over(why: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     writeln!(std::io::stderr(), "left out: {test}: {why}").unwrap();
 }

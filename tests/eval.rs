@@ -1,9 +1,11 @@
 //! Evaluations: the built-in loop and reference solutions, on packages and datasets.
 
 mod bundles;
+mod examples;
 mod external;
 mod packages;
 mod resume;
+mod shards;
 
 use serde_json::{Value, json};
 
@@ -241,20 +243,6 @@ fn work_done_before_a_budget_ends_is_checked() {
     assert_eq!((&done["verifier_passed"], &done["milestones_passed"]), (&json!(true), &json!(1)));
     assert_eq!((&undone["failure"], &undone["input_tokens"]), (&json!("budget"), &json!(100)));
     run(&lab, "replay done").expect(0);
-}
-
-#[test]
-fn the_lean_example_passes_by_its_solution_and_fails_untouched() {
-    let (lab, task) = (Lab::new(), checkout("fixtures/tasks/lean-milestones"));
-    for (name, agent, passed) in [("s", "--solution", 4), ("n", "--agent-command=true", 0)] {
-        lab.fumehood(&["eval", task.to_str().unwrap(), "--name", name, agent]).expect(0);
-        let trial = &trials(&lab, name)[0];
-        assert_eq!(
-            json!([trial["verifier_passed"], trial["milestones_passed"]]),
-            json!([passed > 0, passed])
-        );
-        assert_ne!(trial["failure"], "infrastructure");
-    }
 }
 
 #[test]

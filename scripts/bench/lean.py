@@ -20,7 +20,17 @@ SUCCESS = "declarations checked"
 def main() -> int:
     export = Path(sys.argv[1] if len(sys.argv) > 1 else PRELUDE).resolve()
     is_prelude = export == PRELUDE.resolve()
-    build = ["cargo", "build", "-q", "--profile", "plugin", "-p", "lean", "--example", "lean_native"]
+    build = [
+        "cargo",
+        "build",
+        "-q",
+        "--profile",
+        "plugin",
+        "-p",
+        "lean",
+        "--example",
+        "lean_native",
+    ]
     subprocess.run(build, cwd=ROOT, check=True)
     native: list[str | Path] = [TARGET / "plugin/examples/lean_native", export]
     run: list[str | Path] = [FUMEHOOD, "run", "lean", "check", f"export=@{export}"]

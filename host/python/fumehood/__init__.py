@@ -1,0 +1,26 @@
+"""Runs untrusted tools and verifiers as WebAssembly, and replays any run bit for bit.
+
+>>> runtime = fumehood.Runtime()
+>>> runtime.run("check", "answer", {"expected": "1/2", "response": "It is 0.5."}).verdict
+'pass'
+"""
+
+from fumehood._errors import CallError, Error, HostError
+from fumehood._native import VERSION as __version__
+from fumehood._result import Replay, Result
+from fumehood._reward import Reward
+from fumehood._runtime import Runtime
+from fumehood._toolbox import Tool, Toolbox
+
+__all__ = [
+    "CallError",
+    "Error",
+    "HostError",
+    "Replay",
+    "Result",
+    "Reward",
+    "Runtime",
+    "Tool",
+    "Toolbox",
+    "__version__",
+]

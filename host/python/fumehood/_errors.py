@@ -1,0 +1,21 @@
+"""Why there is no run. Whatever a guest does is an outcome, and never one of these."""
+
+
+class Error(Exception):
+    """Something that fumehood could not do, with a `hint` at what to do about it."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.hint}" if self.hint else self.message
+
+
+class CallError(Error):
+    """The call or its guest is wrong, and would be refused again."""
+
+
+class HostError(Error):
+    """The machine or the store failed."""

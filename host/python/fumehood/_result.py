@@ -1,0 +1,102 @@
+"""What a run and a replay report."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from fumehood._errors import CallError, HostError
+
+T = TypeVar("T")
+
+
+class _Field(Generic[T]):
+    """A member of the report."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, result: "Result", owner: type) -> T:
+        value: T = self if result is None else result.report.get(self.name)  # type: ignore[assignment]
+        return value
+
+
+class Result:
+    """A run's JSON report, with its fields as attributes.
+
+    In a batch, a call that had no run is a result too, with `run` and `outcome` None.
+    """
+
+    __slots__ = ("_report",)
+
+    run = _Field[str | None]()
+    outcome = _Field[str | None]()
+    exit_code = _Field[int]()
+    output = _Field[Any]()
+    error = _Field[str | None]()
+    stdout = _Field[str]()
+    stderr = _Field[str]()
+    files = _Field[dict[str, dict[str, Any]]]()
+    denied = _Field[list[dict[str, Any]]]()
+    fuel = _Field[int]()
+    peak_memory = _Field[int]()
+    wall_ms = _Field[float]()
+    hint = _Field[str | None]()
+    fault = _Field[Literal["call", "host"] | None]()
+
+    def __init__(self, report: str | dict[str, Any]) -> None:
+        self._report = report
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """The whole report, as `--json` prints it."""
+        if isinstance(self._report, str):
+            self._report = dict(_decode(self._report))
+            if self._report["run"] is None:
+                empty = {"stdout": "", "stderr": "", "files": {}, "denied": []}
+                self._report = empty | {"fuel": 0, "peak_memory": 0, "wall_ms": 0.0} | self._report
+        return self._report
+
+    @property
+    def reused(self) -> bool:
+        """Whether the run was taken from the store."""
+        return bool(self.report.get("reused"))
+
+    @property
+    def verdict(self) -> Literal["pass", "fail", "undecided"] | None:
+        """A verifier's verdict, if it gave one."""
+        output = self.output
+        said = output.get("verdict") if isinstance(output, dict) else None
+        return said if said in ("pass", "fail", "undecided") else None
+
+    def require_run(self) -> "Result":
+        """Itself, or the error that kept it from running."""
+        if self.run is None:
+            raise (CallError if self.fault == "call" else HostError)(str(self.error), self.hint)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self._report,)
+
+    def __repr__(self) -> str:
+        shown = f"error={self.error!r}" if self.error else f"output={self.output!r:.200}"
+        return f"Result(run={self.run!r}, outcome={self.outcome!r}, {shown})"
+
+
+def _decode(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        # A guest may return an integer with more digits than Python converts. It stays text.
+        return json.loads(text, parse_int=lambda digits: digits if digits[600:] else int(digits))
+
+
+@dataclass(frozen=True)
+class Replay:
+    """How a run compares with its record. It is true unless it diverged."""
+
+    run: str
+    replay: Literal["identical", "identical-until-stop", "diverged"]
+    difference: str | None
+
+    def __bool__(self) -> bool:
+        return self.replay != "diverged"

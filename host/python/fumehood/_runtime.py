@@ -1,0 +1,253 @@
+"""The runtime."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path as LocalPath
+from typing import Any
+
+from fumehood import _calls, _native, _waiting
+from fumehood._calls import Call, Path
+from fumehood._errors import CallError, Error, HostError
+from fumehood._result import Replay, Result
+from fumehood._reward import Reward
+from fumehood._toolbox import Toolbox
+
+AT_ONCE = 48
+"""How many single calls run at once. More wait, so that the pool of instances never runs out."""
+
+COMMAND = (
+    "import sys; sys.path[:] = filter(None, sys.path); import fumehood.__main__ as m; m.main()"
+)
+"""`python -m fumehood`, but with nothing imported from the current folder."""
+
+_runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
+_inherited: list[_native.Engine] = []
+"""A forked child never touches its parent's engines, even to free them."""
+
+
+class Runtime:
+    """Runs guests, and records each run in a store.
+
+    Keep one: it holds compiled code. Threads may share it, and it may be pickled or forked.
+    `store` and `cache` are folders, by default the command's own.
+    """
+
+    def __init__(self, store: Path | None = None, cache: Path | None = None) -> None:
+        self._own: _native.Engine | None = _native.Engine(store, cache)
+        self._gate = threading.BoundedSemaphore(AT_ONCE)
+        self.store: LocalPath = LocalPath(self._own.folders()[0])
+        self._cache = None if cache is None else os.path.abspath(cache)
+        self._variables = {"FUMEHOOD_CACHE": self._cache} if self._cache else {}
+        _runtimes.add(self)
+
+    @property
+    def _engine(self) -> _native.Engine:
+        if self._own is None:
+            self._own = _native.Engine(self.store, self._cache)
+        return self._own
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _shared, (self.store, self._cache)
+
+    def run(
+        self,
+        guest: Path,
+        tool: str | None = None,
+        input: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Result:
+        """Runs one call. The options are the keys of a batch's line, such as `mounts` or `fuel`.
+
+        However the guest ends, that is a result. An `Error` means that there was no run.
+        """
+        call = {"guest": guest, "tool": tool, "input": input, **options}
+        return self._one(self._batch(1), call).require_run()
+
+    async def arun(
+        self,
+        guest: Path,
+        tool: str | None = None,
+        input: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Result:
+        """`run` for asyncio. Cancelling the task stops the guest."""
+        call, batch = {"guest": guest, "tool": tool, "input": input, **options}, self._batch(1)
+        return (
+            await _waiting.in_thread(lambda: self._one(batch, call), batch.cancel)
+        ).require_run()
+
+    def _batch(self, jobs: int | None, reuse: bool = False) -> _native.Batch:
+        if jobs is not None and jobs < 1:
+            raise CallError(f"{jobs} jobs are too few", "give `jobs` from 1 to 64")
+        return _native.Batch(self._engine, jobs or 0, reuse, False)
+
+    def _one(self, batch: _native.Batch, call: Call) -> Result:
+        with self._gate:
+            for result in list(_calls.stream(batch, [call])):
+                return result
+        raise HostError("the call was cancelled before it began")
+
+    def batch(
+        self, calls: Iterable[Call], *, jobs: int | None = None, reuse: bool = False
+    ) -> Iterator[Result]:
+        """Runs calls in parallel, and gives their results in order, each once it is durable.
+
+        It reads up to 4,096 calls ahead. A bad call gives a result with no `run`, and the rest go on.
+        """
+        return _calls.stream(self._batch(jobs, reuse), calls)
+
+    async def abatch(
+        self,
+        calls: Iterable[Call] | AsyncIterable[Call],
+        *,
+        jobs: int | None = None,
+        reuse: bool = False,
+    ) -> AsyncIterator[Result]:
+        """`batch` for asyncio. The calls may come from an asynchronous iterable."""
+        async for result in _calls.astream(self._batch(jobs, reuse), calls):
+            yield result
+
+    def reward(
+        self, guest: Path, tool: str | None = None, *, partial: bool = False, **options: Any
+    ) -> Reward:
+        """A verifier as a function from its input's fields to a reward. The options are `run`'s."""
+        return Reward(self, guest, tool, partial, options)
+
+    def toolbox(
+        self,
+        file: Path | None = None,
+        *,
+        guests: Iterable[Path] = (),
+        workspace: Path | None = None,
+        name: str | None = None,
+    ) -> Toolbox:
+        """The tools of a toolbox file and of `guests`, over a private copy of a folder."""
+        engine, names = self._engine, [os.fspath(guest) for guest in _several(guests)]
+        return Toolbox(
+            _waiting.interruptible(
+                lambda stop: _native.Session(engine, file, names, workspace, name, stop)
+            )
+        )
+
+    def describe(self, guest: Path) -> dict[str, Any]:
+        """What a guest says of itself and its tools."""
+        engine, name = self._engine, os.fspath(guest)
+        return dict(json.loads(_waiting.interruptible(lambda stop: engine.describe(name, stop))))
+
+    def read(self, result: Result, path: str) -> bytes:
+        """A file that a run wrote, by its guest path."""
+        if path not in result.files:
+            raise CallError(f"the run wrote no {path}", "its `files` lists what it wrote")
+        return self._engine.blob(result.files[path]["digest"], result.files[path]["size"])
+
+    def replay(self, run: Result | str) -> Replay:
+        """Runs a stored run again from its record, and compares."""
+        return _waiting.interruptible(lambda stop: self._replay(run, stop))
+
+    async def areplay(self, run: Result | str) -> Replay:
+        """`replay` for asyncio."""
+        return await _waiting.cancellable(lambda stop: self._replay(run, stop))
+
+    def _replay(self, run: Result | str, stop: _native.Stop) -> Replay:
+        whole, own = self._engine.resolve(run_id(run))
+        with self._gate:
+            return Replay(**json.loads(self._engine.replay(whole, own, stop)))
+
+    def replay_bundle(self, file: Path) -> list[Replay]:
+        """Replays each run of a bundle, under a run's default limits, and stores nothing."""
+        engine = self._engine
+        replays = _waiting.interruptible(lambda stop: engine.replay_bundle(file, stop))
+        return [Replay(**json.loads(replay)) for replay in replays]
+
+    def export(
+        self,
+        runs: Result | str | Iterable[Result | str],
+        file: Path,
+        *,
+        sign: Path | None = None,
+        include_hidden: bool = False,
+    ) -> dict[str, Any]:
+        """Writes runs or an evaluation to a bundle, and reports what is in it."""
+        names = [run_id(run) for run in _several(runs)]
+        options = _flags({"output": file, "sign": sign, "include_hidden": include_hidden})
+        return dict(self.command("export", *options, "--", *names)[0])
+
+    def install(
+        self, source: Path, *, packages: Iterable[str] = (), **options: Any
+    ) -> dict[str, Any]:
+        """Installs a plugin, or builds "python" with some packages. The options are the command's."""
+        flags = _flags({"with": _several(packages), **options})
+        return dict(self.command("install", *flags, "--", source)[0])
+
+    def evaluate(self, tasks: Path, **options: Any) -> dict[str, Any]:
+        """Runs `fumehood eval`, with its options as keywords, and gives the summary."""
+        return dict(self.command("eval", *_flags(options), "--", tasks)[0])
+
+    def command(self, *words: Path) -> list[Any]:
+        """Runs any `fumehood` command on this store, and gives the lines of JSON that it prints."""
+        line = [sys.executable, "-c", COMMAND, "--json", f"--store={self.store}", *words]
+        variables = os.environ | self._variables
+        done = subprocess.run(
+            line, env=variables, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+        if done.returncode >= 125 or done.returncode < 0:
+            said = done.stderr.decode(errors="replace").split("error: ", 1)[-1].strip()
+            message, _, hint = said.partition("\nhint: ")
+            raise Error(message or f"the command ended with status {done.returncode}", hint or None)
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def run_id(run: Result | str) -> str:
+    return str(run.require_run().run) if isinstance(run, Result) else run
+
+
+def _several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike | Result) else list(given)
+
+
+def _flags(options: Mapping[str, Any]) -> list[str]:
+    """Keywords as options: True is a switch, a list is repeated, and a dict is KEY=VALUE pairs."""
+    flags = []
+    for key, value in options.items():
+        flag = "--" + key.replace("_", "-")
+        if isinstance(value, Mapping):
+            flags += [f"{flag}={name}={one}" for name, one in value.items()]
+        elif isinstance(value, list | tuple):
+            flags += [f"{flag}={one}" for one in value]
+        elif value is True:
+            flags.append(flag)
+        elif value is not None and value is not False:
+            flags.append(f"{flag}={value}")
+    return flags
+
+
+_unpickled: dict[tuple[LocalPath, str | None], Runtime] = {}
+
+
+def _shared(store: LocalPath, cache: str | None) -> Runtime:
+    """One runtime for each store, so that a pool's worker does not start afresh for each task."""
+    if (store, cache) not in _unpickled:
+        _unpickled[store, cache] = Runtime(store, cache)
+    return _unpickled[store, cache]
+
+
+def _before_fork() -> None:
+    with suppress(RuntimeError):
+        for runtime in list(_runtimes):
+            if runtime._own is not None:
+                runtime._own.release()
+
+
+def _in_child() -> None:
+    for runtime in _runtimes:
+        _inherited.extend(filter(None, [runtime._own]))
+        runtime._own, runtime._gate = None, threading.BoundedSemaphore(AT_ONCE)
+
+
+os.register_at_fork(before=_before_fork, after_in_child=_in_child)

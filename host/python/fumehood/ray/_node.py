@@ -1,0 +1,140 @@
+"""A node's side: the tasks that Ray runs, and the folder that its workers share."""
+
+import fcntl
+import json
+import os
+import pickle
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from fumehood import CallError, Error, Replay, Result, Runtime, _calls, _native
+from fumehood.ray._cargo import Objects, Sent
+
+
+def _folder(token: str) -> Path:
+    node = ray.get_runtime_context().get_node_id()
+    return Path(tempfile.gettempdir(), f"fumehood-{token}-{node[:12]}")
+
+
+class Node:
+    """What one cluster keeps on this node: a store, and all that has been sent to it."""
+
+    def __init__(self, token: str) -> None:
+        self.folder = _folder(token)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        for part in "objects", "trees":
+            (self.folder / part).mkdir(exist_ok=True)
+        self.runtime = Runtime(self.folder / "store")
+
+    @contextmanager
+    def _making(self, path: Path) -> Iterator[Path | None]:
+        """A draft that becomes `path` in one step, or None if some worker has made it already."""
+        if path.exists():
+            yield None
+            return
+        with open(f"{path}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if path.exists():
+                yield None
+                return
+            with tempfile.TemporaryDirectory(dir=self.folder) as drafts:
+                yield Path(drafts, "draft")
+                Path(drafts, "draft").rename(path)
+
+    def object(self, digest: str, objects: Objects) -> Path:
+        path = self.folder / "objects" / digest
+        with self._making(path) as draft:
+            if draft:
+                draft.write_bytes(ray.get(objects[digest]))
+        return path
+
+    def place(self, sent: Sent) -> str:
+        """The path of a guest or a mount here."""
+        tree = self.folder / "trees" / sent.digest
+        with self._making(tree) as draft:
+            if draft:
+                draft.mkdir()
+                manifest = self.object(sent.digest, sent.objects).read_bytes()
+                for inner, kind, content in pickle.loads(manifest):
+                    path = draft / inner
+                    if kind == "folder":
+                        path.mkdir()
+                    elif kind == "file":
+                        path.write_bytes(content)
+                    elif kind == "large":
+                        os.link(self.object(content, sent.objects), path)
+                    elif kind == "link":
+                        path.symlink_to(content)
+                    else:
+                        os.mkfifo(path)
+        return str(tree / sent.name)
+
+
+node = cache(Node)
+
+
+def run_calls(token: str, calls: list[dict[str, Any] | CallError]) -> tuple[list[Result], bytes]:
+    """Runs calls whose paths are `Sent`, and packs their records."""
+    here = node(token)
+    known: set[str] = set()
+    placed: dict[str, str] = {}
+
+    def local(value: Any) -> Any:
+        if not isinstance(value, Sent):
+            return value
+        if value.digest not in placed:
+            placed[value.digest] = here.place(value)
+            known.update(value.objects)
+        return placed[value.digest]
+
+    def localised(call: dict[str, Any]) -> dict[str, Any]:
+        own = {
+            key: {at: local(one) for at, one in call[key].items()} for key in ("mounts", "overlays")
+        }
+        own_tools = [local(one) for one in call["allow_tool"]]
+        return call | own | {"guest": local(call["guest"]), "allow_tool": own_tools}
+
+    batch = _native.Batch(here.runtime._engine, 1, False, True)
+    ready = (call if isinstance(call, CallError) else localised(call) for call in calls)
+    return list(_calls.stream(batch, ready)), batch.pack(sorted(known))
+
+
+def replay_runs(
+    token: str, runs: list[tuple[str, bool]], parcel: bytes, objects: Objects
+) -> list[Replay]:
+    here = node(token)
+    engine = here.runtime._engine
+    engine.unpack(parcel, lambda digest: here.object(digest, objects).read_bytes())
+    return [Replay(**json.loads(engine.replay(run, own, _native.Stop()))) for run, own in runs]
+
+
+def run_shard(
+    token: str, tasks: tuple[Sent, str], plugins: list[Sent], options: dict[str, Any]
+) -> bytes | Error:
+    """Evaluates a shard in a store of its own, and gives its bundle."""
+    here = node(token)
+    with tempfile.TemporaryDirectory(dir=here.folder) as folder:
+        installed, bundle = Path(folder, "plugins"), Path(folder, "shard.fume")
+        installed.mkdir()
+        for plugin in plugins:
+            os.link(here.place(plugin), installed / f"{plugin.name}.wasm")
+        runtime = Runtime(Path(folder, "store"))
+        runtime._variables["FUMEHOOD_PLUGINS"] = str(installed)
+        try:
+            path = os.path.normpath(os.path.join(here.place(tasks[0]), tasks[1]))
+            runtime.export(runtime.evaluate(path, **options)["name"], bundle, include_hidden=True)
+        except Error as error:
+            return error
+        return bundle.read_bytes()
+
+
+def clear(token: str) -> None:
+    node.cache_clear()
+    shutil.rmtree(_folder(token), ignore_errors=True)
