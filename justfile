@@ -23,11 +23,16 @@ run *args:
 components:
     scripts/components
 
-# Measure against the peers: one script of scripts/bench, such as metamath
-bench name:
-    scripts/setup
-    cargo build --release --locked -p fumehood
-    .tools/python/bin/python scripts/bench/{{name}}.py
+# Measure against the peers: all of scripts/bench, or those named
+bench *names="overhead grading serve eval report metamath lean sat capsid scan":
+    scripts/guests c
+    scripts/wheel
+    cargo build --release --locked -p fumehood -p fumehood-python -p bare
+    status=0; for name in {{names}}; do .tools/python/bin/python scripts/bench/$name.py || status=1; done; exit $status
+
+# Build the Python wheel into target/wheels
+wheel:
+    scripts/wheel
 
 # Do all that CI does
 ci:

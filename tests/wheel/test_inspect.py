@@ -21,8 +21,8 @@ def evaluate(outputs, offered, scorer):
 
 def test_a_model_uses_a_tool_and_a_verifier_scores_it(runtime):
     outputs = [
-        ModelOutput.for_tool_call(MODEL, "jq_query", {"filter": "nonsense(", "input": [3, 4]}),
-        ModelOutput.for_tool_call(MODEL, "jq_query", {"filter": "add", "input": [3, 4]}),
+        ModelOutput.for_tool_call(MODEL, "jq_run", {"filter": "nonsense(", "value": [3, 4]}),
+        ModelOutput.for_tool_call(MODEL, "jq_run", {"filter": "add", "value": [3, 4]}),
         ModelOutput.from_content(MODEL, "\\boxed{7} {{target}}"),
     ]
     scorer = verifier("check", "answer", {"expected": "{{target}}", "response": "{{completion}}"})
