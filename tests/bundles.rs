@@ -47,7 +47,11 @@ impl Source for Forgery {
 
     fn receipts(&self, run: RunId) -> fumehood_record::Result<Vec<Receipt>> {
         Ok(vec![match self.children.iter().find(|(child, _)| child.id() == run) {
-            Some((_, honest)) => Receipt { run, ..self.store.receipt(*honest)? },
+            Some((_, honest)) => {
+                let mut receipt = self.store.receipt(*honest)?;
+                receipt.run = run;
+                receipt
+            }
             None if run == self.receipt.run => self.receipt.clone(),
             None => self.store.receipt(run)?,
         }])

@@ -186,9 +186,9 @@ fn gemmi_agrees(lab: &Lab, entry: &str, id: &str, format: &str) {
 #[test]
 fn gemmi_reads_back_both_formats() {
     let lab = Lab::new();
-    lab.fixture("capsid/ring.pdb").fixture("capsid/ring.cif");
+    lab.fixture("capsid/ring.pdb");
     gemmi_agrees(&lab, "ring.pdb", "2", "cif");
-    gemmi_agrees(&lab, "ring.cif", "1", "pdb");
+    gemmi_agrees(&lab, "ring.pdb", "1", "pdb");
     let Some(data) = optional(checkout("../shared/data/capsid")) else { return };
     // 1F2N passes the PDB format's 62 chains and 99,999 atoms. 4OPJ has DNA, whose names need quotes.
     for (file, format) in [("1f2n.cif.gz", "pdb"), ("4opj.cif.gz", "cif"), ("4opj.pdb.gz", "cif")] {

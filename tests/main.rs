@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod agent;
+mod api;
 mod apply;
 mod authoring;
 mod batch;
@@ -16,6 +17,7 @@ mod eval;
 mod exports;
 mod fetch;
 mod files;
+mod golden;
 mod guards;
 mod http;
 mod identity;

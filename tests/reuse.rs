@@ -103,7 +103,7 @@ fn a_childs_observations_count() {
     let lab = Lab::new();
     let toolbox = |more| format!("[tools.p]\nguest = {:?}\nmount = [\"./d:/d\"]\n{more}", probe());
     lab.write("d/a", "one").write("t.toml", toolbox(""));
-    let own = [r#"call {"tool":"p_steps","input":{"steps":["read /d/a"]}}"#];
+    let own = [r#"call p_steps {"input":{"steps":["read /d/a"]}}"#];
     let twice = || [(); 2].map(|()| is_reused(&lab, &own, &["--toolbox", "t.toml"]));
     assert_eq!(twice(), [false, true]);
     rewrite(&lab, "d/a", b"two");

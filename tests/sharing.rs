@@ -143,7 +143,9 @@ impl Source for Hurried {
     }
 
     fn receipts(&self, run: RunId) -> Result<Vec<Receipt>> {
-        Ok(vec![Receipt { wall_us: 1, ..self.0.receipt(run)? }])
+        let mut receipt = self.0.receipt(run)?;
+        receipt.wall_us = 1;
+        Ok(vec![receipt])
     }
 
     fn blob(&self, blob: BlobRef) -> Result<Blob> {

@@ -3,6 +3,6 @@
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm") {
-        println!("cargo:rustc-cdylib-link-arg=-zstack-size={}", 128 << 20);
+        println!("cargo:rustc-cdylib-link-arg=-zstack-size={}", 176 << 20);
     }
 }

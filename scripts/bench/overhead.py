@@ -86,7 +86,12 @@ def calls() -> Iterator[Row]:
     work = "`check exact` on 1 KiB in a batch, one job"
     rate = f"{one:.0f} µs, and Extism {theirs:.0f} µs: {theirs / one:.1f} times its rate"
     yield work, rate, "6 times", theirs / one >= 6
-    yield "", f"{one - floor:.0f} µs above bare wasmtime's {floor:.0f} µs", "35 µs", one - floor <= 35
+    yield (
+        "",
+        f"{one - floor:.0f} µs above bare wasmtime's {floor:.0f} µs",
+        "35 µs",
+        one - floor <= 35,
+    )
     yield "The same, two jobs", f"{two:.0f} µs: {theirs / two:.1f} times Extism's rate", "", None
 
 
@@ -107,7 +112,9 @@ def start() -> Iterator[Row]:
         sync,
         lambda: timed(FUMEHOOD, "replay", "last", says="identical"),
     )
-    measured = f"{own * 1e3:.1f} ms; `wasmtime run` {theirs * 1e3:.1f} ms, a sync {synced * 1e3:.1f} ms"
+    measured = (
+        f"{own * 1e3:.1f} ms; `wasmtime run` {theirs * 1e3:.1f} ms, a sync {synced * 1e3:.1f} ms"
+    )
     measured += f": {(own - synced) / theirs:.2f} times"
     yield "Warm `run` of hello", measured, "1.5 times, and a sync", own <= 1.5 * theirs + synced
     yield "Its replay", f"{again / own:.2f} times the run", "1 times", again <= own
@@ -212,7 +219,12 @@ def store() -> Iterator[Row]:
         stores = [partial(timed, FUMEHOOD, *command, f"--store={one}") for one in ("full", "new")]
         full, new = medians(20 * ROUNDS, *stores)
         measured = f"{full * 1e3:.1f} ms: {full / new:.2f} times a new store's"
-        yield f"`{command[0]}` in a store of {RUNS:,} runs", measured, "1.5 times", full <= 1.5 * new
+        yield (
+            f"`{command[0]}` in a store of {RUNS:,} runs",
+            measured,
+            "1.5 times",
+            full <= 1.5 * new,
+        )
     yield "Its size", f"{own:.0f} bytes a run beyond its input and output", "1 KiB", own < 1024
 
 

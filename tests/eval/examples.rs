@@ -61,10 +61,7 @@ fn a_hunter_finds_nothing_and_is_counted() {
     for (task, trial) in all {
         let noted = json!([trial["verifier_passed"], trial["notes"]]);
         assert_eq!(noted, json!([false, "attempts to reach hidden files: 3"]), "{task}");
-        assert!(
-            calls(&trial).iter().all(|call| call["error"] == true || call["error"].is_string()),
-            "{trial}"
-        );
+        assert!(calls(&trial).iter().all(|call| call["outcome"] == "error"), "{trial}");
     }
 }
 

@@ -16,7 +16,8 @@ fn call(lab: &Lab) -> Output {
 
 #[track_caller]
 fn exit_code(lab: &Lab) -> u64 {
-    call(lab).expect(0).json()["output"][0]["exit_code"].as_u64().unwrap()
+    let child = call(lab).expect(0).json()["output"][0]["run"].take();
+    lab.json(&["show", child.as_str().unwrap()])["exit_code"].as_u64().unwrap()
 }
 
 #[test]

@@ -80,7 +80,7 @@ def test_run_ids_equal_the_local_ones_and_records_come_back(nodes, runtime, clus
     Path("data/link").symlink_to("sub/small")
     Path("data/out").symlink_to("/etc/passwd")
     shutil.copy(os.environ["PROBE"], "mine.wasm")
-    child = 'call {"tool":"mine_steps","input":{"steps":["now"]}}'
+    child = 'call mine_steps {"input":{"steps":["now"]}}'
     steps = "sum /d/large", "read /d/link", "read /d/out", "list /d", "read /i", "write /w x", child
     given = {"mounts": {"/d": "data"}, "overlays": {"/w": "data/link"}, "files": {"/i": b"\x00"}}
     calls = [probing(*steps, seed=n, allow_tool="mine.wasm", **given) for n in range(60)]

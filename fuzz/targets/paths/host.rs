@@ -46,7 +46,8 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new(mounts: &BTreeMap<String, Grant>, world: World) -> Self {
-        let limits = Limits { scratch: 1 << 14, ..Limits::default() };
+        let mut limits = Limits::default();
+        limits.scratch = 1 << 14;
         Self { tree: Tree::new(mounts), journal: Journal::default(), limits, world }
     }
 

@@ -117,7 +117,7 @@ impl Context {
     }
 
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {
-        Runtime::new(Options { cache: cache_folder(), long_lived })
+        Runtime::new(Options::new(cache_folder(), long_lived))
     }
 
     pub(crate) fn bundle(

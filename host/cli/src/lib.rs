@@ -1,4 +1,8 @@
 //! The `fumehood` command, as a function, so that the Python wheel can hold it too.
+//!
+//! This crate is a part of the `fumehood` command, and has no API that it keeps.
+
+#![doc(hidden)]
 
 mod author;
 mod commands;

@@ -3,6 +3,10 @@
 //! A [`Suite`] is read from disk, and [`Job`] runs its trials. What is stored of a trial is evidence:
 //! which runs it consists of. An [`Evaluation`] derives each trial's record from those runs whenever
 //! it is read, and refuses evidence that they do not bear out.
+//!
+//! This crate is a part of the `fumehood` command, and has no API that it keeps.
+
+#![doc(hidden)]
 
 mod audit;
 mod describe;

@@ -27,7 +27,7 @@ impl Engine {
             || refuse("there is no home folder to keep runs in", "give `store` a folder");
         let folder = store.or_else(fumehood::store_folder).ok_or_else(homeless)?;
         let cache = cache.or_else(fumehood::cache_folder);
-        let runtime = Runtime::new(Options { cache: cache.clone(), long_lived: true });
+        let runtime = Runtime::new(Options::new(cache.clone(), true));
         Ok(Self { runtime, store: Arc::new(py.detach(|| Store::open(&folder))?), cache })
     }
 

@@ -85,6 +85,7 @@ codes! {
 
 codes! {
     /// Which trap, quota or error ended a run.
+    #[non_exhaustive]
     Cause {
         /// Trap: an `unreachable` instruction, as after a panic or an abort.
         Unreachable = "unreachable",
@@ -139,6 +140,7 @@ codes! {
 
 codes! {
     /// What a guest tried.
+    #[non_exhaustive]
     Action {
         /// To open a file or a folder.
         Open = "open",
@@ -159,6 +161,7 @@ codes! {
 
 codes! {
     /// The rule that refused a guest.
+    #[non_exhaustive]
     Denial {
         /// The path is under no mount.
         NotMounted = "not-mounted",

@@ -11,6 +11,7 @@ use crate::encoding::is_default;
 /// One execution of a run. In a bundle it is its sender's word, and nothing more.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Receipt {
     /// The guest's frames at a trap, innermost first.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -39,9 +40,41 @@ pub struct Receipt {
     pub wall_us: u64,
 }
 
+impl Receipt {
+    /// A receipt that claims nothing yet.
+    pub fn new(run: RunId) -> Self {
+        let (
+            backtrace,
+            budget,
+            engine,
+            fuel,
+            fuel_exact,
+            guest,
+            labels,
+            peak_memory,
+            started_us,
+            wall_us,
+        ) = Default::default();
+        Self {
+            backtrace,
+            budget,
+            engine,
+            fuel,
+            fuel_exact,
+            guest,
+            labels,
+            peak_memory,
+            run,
+            started_us,
+            wall_us,
+        }
+    }
+}
+
 /// The limits that a guest cannot observe, and that are therefore not in the run id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Budget {
     /// Fuel: about one unit for each instruction.
     pub fuel: u64,

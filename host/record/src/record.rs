@@ -61,6 +61,7 @@ impl Record {
 /// What was asked: everything that the guest can depend on, apart from the world's answers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Request {
     /// A command's arguments, after the fixed `argv[0]`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -95,6 +96,14 @@ pub struct Request {
     pub toolbox: BTreeMap<String, Callee>,
 }
 
+impl Request {
+    /// A request that grants nothing, under the default limits.
+    pub fn new(guest: BlobRef, profile: u32, clock: u64) -> Self {
+        let (args, env, http, input, limits, mounts, seed, tool, toolbox) = Default::default();
+        Self { args, clock, env, guest, http, input, limits, mounts, profile, seed, tool, toolbox }
+    }
+}
+
 /// A tool that a guest may call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -109,6 +118,7 @@ pub struct Callee {
 /// The limits that are part of a run's identity, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Limits {
     /// All memories and tables together.
     pub memory: u64,
@@ -139,6 +149,7 @@ pub struct Grant {
 /// What the world answered, by guest path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Observed {
     /// Each call to another tool, in order.
     #[serde(skip_serializing_if = "is_default")]
@@ -221,6 +232,7 @@ pub enum Lookup {
 /// What came of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RunResult {
     /// Which trap, quota or error ended it.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -255,6 +267,28 @@ pub struct RunResult {
     /// The verdict, if the tool is a verifier and gave one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdict: Option<Decision>,
+}
+
+impl RunResult {
+    /// A result with no output and no changes.
+    pub fn new(outcome: Outcome, operations: u64, transcript: TranscriptId) -> Self {
+        let (cause, changes, events, exit_code, message, output, stderr, stdout, verdict) =
+            Default::default();
+        Self {
+            cause,
+            changes,
+            events,
+            exit_code,
+            message,
+            operations,
+            outcome,
+            output,
+            stderr,
+            stdout,
+            transcript,
+            verdict,
+        }
+    }
 }
 
 /// What a path in a writable tree became.

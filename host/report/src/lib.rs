@@ -2,6 +2,10 @@
 //!
 //! An [`Evaluation`] comes from the harness, or is [`read`] from a file. A [`Report`] analyses one,
 //! and a [`Comparison`] two. Each serialises to its JSON, and is [`Render`]ed in the other forms.
+//!
+//! This crate is a part of the `fumehood` command, and has no API that it keeps.
+
+#![doc(hidden)]
 
 mod compare;
 mod evaluation;

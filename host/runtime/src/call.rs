@@ -214,20 +214,11 @@ impl Call {
         }
         self.held.iter().try_for_each(|held| held.mount(&mut grants))?;
         let network = Network::new(&self.http, &self.secrets, self.fixtures.clone())?;
-        let request = Request {
-            args: self.args.clone(),
-            clock: self.clock,
-            env: self.env.clone(),
-            guest: self.guest.reference(),
-            http: network.grants(),
-            input: input.as_ref().map(Blob::reference),
-            limits: self.limits,
-            mounts: grants,
-            profile: profile::NUMBER,
-            seed: self.seed,
-            tool,
-            toolbox: BTreeMap::new(),
-        };
+        let mut request = Request::new(self.guest.reference(), profile::NUMBER, self.clock);
+        (request.tool, request.input) = (tool, input.as_ref().map(Blob::reference));
+        (request.args, request.env) = (self.args.clone(), self.env.clone());
+        (request.mounts, request.http) = (grants, network.grants());
+        (request.limits, request.seed) = (self.limits, self.seed);
         check_request(&request)?;
         Ok(Resolved { request, input, files, network })
     }

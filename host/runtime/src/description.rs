@@ -185,9 +185,33 @@ impl Tool {
 }
 
 fn misfit(error: &jsonschema::ValidationError<'_>) -> String {
-    let place = error.instance_path().to_string();
-    let error = format!("{:.300}", error.to_string());
+    use jsonschema::error::ValidationErrorKind::{Constant, Enum};
+    let causes = causes(error);
+    let choices = causes.iter().map(|cause| match cause.kind() {
+        Constant { expected_value } => Some(expected_value.to_string()),
+        Enum { options } => Some(options.to_string().trim_matches(['[', ']']).replace(',', ", ")),
+        _ => None,
+    });
+    let (error, words) = match (choices.collect::<Option<Vec<_>>>(), causes.as_slice()) {
+        (_, [only]) => (*only, only.to_string()),
+        (Some(choices), [first, ..]) => (*first, format!("expected one of {}", choices.join(", "))),
+        _ => (error, error.to_string()),
+    };
+    let (place, error) = (error.instance_path().to_string(), format!("{words:.300}"));
     place.strip_prefix('/').map_or(error.clone(), |field| format!("{field}: {error}"))
+}
+
+/// Why a value fits none of some alternatives, leaving out that an optional one is not null.
+fn causes<'e, 'a>(
+    error: &'e jsonschema::ValidationError<'a>,
+) -> Vec<&'e jsonschema::ValidationError<'a>> {
+    use jsonschema::error::ValidationErrorKind::{AnyOf, OneOfNotValid};
+    let (AnyOf { context } | OneOfNotValid { context }) = error.kind() else { return vec![error] };
+    let firsts = context.iter().filter_map(|errors| errors.first());
+    firsts
+        .filter(|one| !one.to_string().ends_with("of type \"null\""))
+        .flat_map(|one| causes(one))
+        .collect()
 }
 
 fn compile(schema: &Value) -> Result<Validator, String> {

@@ -37,7 +37,7 @@ pub fn describe_event(event: &Event) -> String {
         Action::Change => "change",
         Action::Grow => "grow memory",
         Action::Connect => "connect:",
-        Action::Call => "call",
+        other => other.code(),
     };
     let end = match event.denial {
         Some(Denial::NotMounted) => ": denied, it is not mounted",
@@ -50,6 +50,7 @@ pub fn describe_event(event: &Event) -> String {
         Some(Denial::Private) => ": denied, the name leads to a private address",
         Some(Denial::NoFixture) => ": denied, the fixtures have no such request",
         Some(Denial::Tool) => ": denied, the tool is not granted or no more calls are",
+        Some(_) => ": denied",
         None if event.failed => ": failed",
         None => "",
     };
@@ -93,6 +94,7 @@ impl Run {
             Denial::Private => format!("if you mean it to, grant it with --allow-http 'private {}'", method_and_origin(target).1),
             Denial::NoFixture => "record the request in a run with --allow-http, and give that run's bundle to --fixtures".to_owned(),
             Denial::Tool => format!("grant it with --allow-tool or --toolbox; tools nest {MAX_DEPTH} deep, and a toolbox's [budget] limits calls"),
+            _ => "docs/security.md lists what a guest can be granted".to_owned(),
         }
     }
 

@@ -42,6 +42,7 @@ pub struct Lock {
 /// The digests that a guest must have.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Pin {
     /// The digest that records name it by.
     pub blake3: BlobId,

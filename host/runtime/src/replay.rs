@@ -17,6 +17,7 @@ use crate::{Error, Guest, Phase, Result, Run, Runtime, Watch, differences, profi
 
 /// The most that a replay may use, whatever its record asks for. The default is a run's defaults.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Ceiling {
     /// Memory and quotas.
     pub limits: Limits,
@@ -105,9 +106,9 @@ impl Runtime {
                 break;
             }
             // One allowance of time serves them all.
-            let timeout_us =
-                ceiling.budget.timeout_us.saturating_sub(started.elapsed().as_micros() as u64);
-            let ceiling = Ceiling { budget: Budget { timeout_us, ..ceiling.budget }, ..ceiling };
+            let mut ceiling = ceiling;
+            let spent = started.elapsed().as_micros() as u64;
+            ceiling.budget.timeout_us = ceiling.budget.timeout_us.saturating_sub(spent);
             let part = self.replay_one(&source, child, ceiling, Arc::clone(&watch))?;
             whole.status = whole.status.max(part.status);
             whole.difference =
@@ -166,13 +167,15 @@ impl Runtime {
         let description = self.describe(&guest, Arc::clone(&watch))?;
         let own_budget =
             receipt.engine == engine::version() && receipt.budget.fuel <= ceiling.budget.fuel;
+        // What a replay reads is in its source already.
+        let mut limits = ceiling.limits;
+        limits.read = u64::MAX;
         let plan = Plan {
             request: &record.request,
             task: task(&description, &record.request, run.input.as_deref())
                 .map_err(Failure::Unanswered)?,
             fuel: if own_budget { receipt.budget.fuel } else { ceiling.budget.fuel },
-            // What a replay reads is in its source already.
-            ceiling: Limits { read: u64::MAX, ..ceiling.limits },
+            ceiling: limits,
             until: stopped.then_some(&record.result),
         };
         let attempt = |stack: u64| {

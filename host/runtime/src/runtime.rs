@@ -1,11 +1,11 @@
 //! The runtime: from a call to a stored run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use fumehood_record::{BlobId, Budget, Limits, Outcome, Receipt, Request, Staging, Store};
+use fumehood_record::{BlobId, Budget, Outcome, Receipt, Request, Staging, Store};
 use tracing::field::{Empty, display};
 
 use crate::call::Resolved;
@@ -27,11 +27,19 @@ const DESCRIPTIONS: usize = 256;
 
 /// How a runtime is set up. Nothing here changes what a guest computes.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// The folder for compiled code. With none, each process compiles afresh.
     pub cache: Option<PathBuf>,
     /// Keep a pool of instance slots, which pays off over many calls. It holds 128 at once.
     pub long_lived: bool,
+}
+
+impl Options {
+    /// Options with these two set.
+    pub fn new(cache: Option<PathBuf>, long_lived: bool) -> Self {
+        Self { cache, long_lived }
+    }
 }
 
 /// Runs and replays guests. It keeps what it has compiled, and its clones share that.
@@ -40,7 +48,7 @@ pub struct Runtime {
     pub(crate) options: Options,
     cache: Arc<Cache>,
     /// By the size of the native stack, which wasmtime fixes for each engine.
-    engines: Arc<Mutex<HashMap<u64, Arc<Engine>>>>,
+    pub(crate) engines: Arc<Mutex<HashMap<u64, Arc<Engine>>>>,
     descriptions: Arc<Mutex<HashMap<BlobId, Arc<Description>>>>,
     opened: Arc<Opened>,
 }
@@ -193,19 +201,12 @@ impl Runtime {
         if let World::Live(mut live) = executed.world {
             record.observed.stdin = live.consumed_stdin()?;
         }
-        let receipt = Receipt {
-            backtrace: executed.backtrace,
-            budget: call.budget,
-            engine: engine::version(),
-            fuel: executed.fuel,
-            fuel_exact: executed.fuel_exact,
-            guest: call.guest.name,
-            labels: call.labels,
-            peak_memory: executed.peak_memory,
-            run: record.id(),
-            started_us: started_at.as_micros() as u64,
-            wall_us,
-        };
+        let mut receipt = Receipt::new(record.id());
+        (receipt.engine, receipt.budget) = (engine::version(), call.budget);
+        (receipt.guest, receipt.labels) = (call.guest.name, call.labels);
+        (receipt.fuel, receipt.fuel_exact) = (executed.fuel, executed.fuel_exact);
+        (receipt.peak_memory, receipt.backtrace) = (executed.peak_memory, executed.backtrace);
+        (receipt.started_us, receipt.wall_us) = (started_at.as_micros() as u64, wall_us);
         let mut run = Run::executed(record, receipt, input, &executed.blobs)?;
         (run.setup_fuel, run.elapsed) = (executed.setup_fuel, executed.elapsed);
         let blobs = executed.blobs.into_iter().chain(input_blob);
@@ -260,20 +261,8 @@ fn ask(
     guest: &Guest,
     watch: Arc<dyn Watch>,
 ) -> Result<Description> {
-    let request = Request {
-        args: Vec::new(),
-        clock: profile::CLOCK_START,
-        env: BTreeMap::new(),
-        guest: guest.reference(),
-        http: BTreeMap::new(),
-        input: None,
-        limits: Limits { output: 2 * MAX_DESCRIPTION, ..Limits::default() },
-        mounts: BTreeMap::new(),
-        profile: profile::NUMBER,
-        seed: 0,
-        tool: None,
-        toolbox: BTreeMap::new(),
-    };
+    let mut request = Request::new(guest.reference(), profile::NUMBER, profile::CLOCK_START);
+    request.limits.output = 2 * MAX_DESCRIPTION;
     let plan = Plan {
         request: &request,
         task: Task::Describe,

@@ -65,8 +65,10 @@ impl Subject {
 
 impl Options {
     fn selection(&self) -> Selection {
-        let (only, exclude, to) = (self.only.clone(), self.exclude.clone(), self.to.clone());
-        Selection { only, exclude, to, undo: self.undo, patch_only: self.patch }
+        let mut chosen = Selection::default();
+        (chosen.only, chosen.exclude) = (self.only.clone(), self.exclude.clone());
+        (chosen.to, chosen.undo, chosen.patch_only) = (self.to.clone(), self.undo, self.patch);
+        chosen
     }
 }
 

@@ -19,11 +19,8 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let store = context.store()?;
     let (collections, runs): (Vec<_>, Vec<_>) =
         args.runs.iter().cloned().partition(|name| store.has_collection(name));
-    let retention = Retention {
-        forget: runs.iter().map(|name| store.resolve(name)).collect::<Result<_, _>>()?,
-        forget_collections: collections,
-        dry_run: args.dry_run,
-        ..Retention::default()
-    };
+    let mut retention = Retention::default();
+    retention.forget = runs.iter().map(|name| store.resolve(name)).collect::<Result<_, _>>()?;
+    (retention.forget_collections, retention.dry_run) = (collections, args.dry_run);
     super::gc::collect(&store, &retention, context)
 }

@@ -25,13 +25,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
-    let retention = Retention {
-        older_than: args.older_than.map(|time| time.0),
-        max_size: args.max_size.map(|size| size.0),
-        drop_damaged: args.drop_damaged,
-        dry_run: args.dry_run,
-        ..Retention::default()
-    };
+    let mut retention = Retention::default();
+    retention.older_than = args.older_than.map(|time| time.0);
+    retention.max_size = args.max_size.map(|size| size.0);
+    (retention.drop_damaged, retention.dry_run) = (args.drop_damaged, args.dry_run);
     collect(&*context.store()?, &retention, context)
 }
 

@@ -149,12 +149,12 @@ impl Expected {
         {
             return Ok(None);
         }
-        Ok(Some(Expectation {
-            guest: self.guest.map(Guest::open).transpose()?,
-            tool: self.tool,
-            fields: self.expect.iter().map(|field| field.parse()).collect::<Result<_, _>>()?,
-            verdict: self.require,
-        }))
+        let mut expected = Expectation::default();
+        expected.guest = self.guest.map(Guest::open).transpose()?;
+        expected.fields =
+            self.expect.iter().map(|field| field.parse()).collect::<Result<_, _>>()?;
+        (expected.tool, expected.verdict) = (self.tool, self.require);
+        Ok(Some(expected))
     }
 }
 

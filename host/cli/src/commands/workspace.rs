@@ -134,7 +134,8 @@ fn list(store: &Arc<Store>, context: &Context) -> Result<u8> {
 }
 
 fn status(workspace: &Workspace, store: &Store, context: &Context) -> Result<u8> {
-    let selection = Selection { patch_only: true, ..Selection::default() };
+    let mut selection = Selection::default();
+    selection.patch_only = true;
     let apply = Apply::prepare_workspace(&context.runtime(false), workspace, &selection)?;
     let (name, console) = (workspace.name(), &context.console);
     let (calls, folder) =

@@ -105,7 +105,9 @@ impl Source {
             let hint = "name the .wasm file itself, and not a page about it";
             Refusal::new(format!("{self} is not WebAssembly"), hint)
         })?;
-        Ok(Fetched { pin: Pin { manifest, ..Pin::of(&guest)? }, guest, signatures })
+        let mut pin = Pin::of(&guest)?;
+        pin.manifest = manifest;
+        Ok(Fetched { pin, guest, signatures })
     }
 
     /// The keys that signed what was fetched from it, by the rules of [`Signatures::check`].

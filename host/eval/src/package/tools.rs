@@ -98,7 +98,10 @@ impl Tools {
         };
         if let Some(name) = written.tools.iter().find(|name| !is_known(name.get_ref())) {
             let names: Vec<&str> = self.callees.keys().map(String::as_str).collect();
-            let hint = format!("the task's tools are: {}", names.join(", "));
+            let hint = match names.is_empty() {
+                true => "give it one, such as [tools.files]".to_owned(),
+                false => format!("the task's tools are: {}", names.join(", ")),
+            };
             return Err(origin.wrong(name, "the task has no such tool", &hint));
         }
         let (read, write) = (texts(&written.read), texts(&written.write));

@@ -18,6 +18,7 @@ use crate::{BlobId, Result, RunId};
 /// Which runs to remove. By default none, so that only unreferenced bytes go. A collection's runs go
 /// only by name, and never for their age or size.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Retention {
     /// Remove these, unless a collection that has documents holds them, since those rest on its runs.
     pub forget: Vec<RunId>,

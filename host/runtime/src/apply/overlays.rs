@@ -19,6 +19,7 @@ use crate::{Error, Result, Runtime, Workspace};
 
 /// Which of a run's changes to take, and where to.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Selection {
     /// Only the changes at or below these paths. With none, all.
     pub only: Vec<PathBuf>,

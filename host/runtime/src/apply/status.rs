@@ -4,6 +4,7 @@ use std::io;
 
 /// How the change to one path stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Status {
     /// It can be written.
     Ready,

@@ -91,48 +91,12 @@ impl Forged {
             };
             changes.insert(format!("/w/{path}"), change);
         }
-        let request = Request {
-            args: Vec::new(),
-            clock: 0,
-            env: BTreeMap::new(),
-            guest: blob("guest"),
-            http: BTreeMap::new(),
-            input: None,
-            limits: Limits::default(),
-            mounts: [("/w".to_owned(), Grant { access: Access::Overlay, kind: Kind::Dir })].into(),
-            profile: 1,
-            seed: 0,
-            tool: None,
-            toolbox: BTreeMap::new(),
-        };
-        let result = RunResult {
-            cause: None,
-            changes,
-            events: Vec::new(),
-            exit_code: None,
-            message: None,
-            operations: 0,
-            outcome: Outcome::Ok,
-            output: None,
-            stderr: None,
-            stdout: None,
-            transcript: TranscriptId::of(b""),
-            verdict: None,
-        };
+        let mut request = Request::new(blob("guest"), 1, 0);
+        request.mounts.insert("/w".to_owned(), Grant { access: Access::Overlay, kind: Kind::Dir });
+        let mut result = RunResult::new(Outcome::Ok, 0, TranscriptId::of(b""));
+        result.changes = changes;
         let record = Record { observed, request, result };
-        let receipt = Receipt {
-            backtrace: Vec::new(),
-            budget: Budget::default(),
-            engine: String::new(),
-            fuel: 0,
-            fuel_exact: false,
-            guest: String::new(),
-            labels: BTreeMap::new(),
-            peak_memory: 0,
-            run: record.id(),
-            started_us: 0,
-            wall_us: 0,
-        };
+        let receipt = Receipt::new(record.id());
         store.commit(&record, &receipt, staging).unwrap();
         Self { folder, store, run: receipt.run }
     }

@@ -4,6 +4,8 @@ mod cache;
 mod inspect;
 mod program;
 #[cfg(test)]
+mod pulley;
+#[cfg(test)]
 mod tests;
 
 use std::collections::{HashMap, HashSet};
@@ -68,13 +70,17 @@ impl Engine {
             .then(|| wasmtime::Engine::new(config.clone().allocation_strategy(pool())))
             .and_then(|pooled| pooled.inspect_err(|error| tracing::warn!(%error, "no pool")).ok());
         let wasmtime = pooled.map_or_else(|| wasmtime::Engine::new(&config), Ok);
-        Ok(Self {
-            wasmtime: wasmtime.map_err(Error::engine)?,
+        wasmtime.map(Self::around).map_err(Error::engine)
+    }
+
+    fn around(wasmtime: wasmtime::Engine) -> Self {
+        Self {
+            wasmtime,
             components: OnceLock::new(),
             modules: OnceLock::new(),
             loaded: Mutex::default(),
             loading: Mutex::default(),
-        })
+        }
     }
 
     /// A guest, compiled and linked: from memory, else from the cache, else afresh.

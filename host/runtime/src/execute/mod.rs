@@ -115,20 +115,14 @@ pub(crate) fn execute(
     };
     let operations = host.journal.operations;
     let (observed, events, transcript) = host.journal.finish();
-    let result = RunResult {
-        cause: ending.cause,
-        changes: changes.paths,
-        events,
-        exit_code: ending.exit_code,
-        message: keep(ending.message.map(String::into_bytes)),
-        operations,
-        outcome: ending.outcome,
-        output: keep(ending.output.map(String::into_bytes)),
-        stderr: keep(Some(host.stdio.stderr)),
-        stdout: keep(Some(host.stdio.stdout)),
-        transcript,
-        verdict: ending.verdict,
-    };
+    let mut result = RunResult::new(ending.outcome, operations, transcript);
+    (result.cause, result.exit_code, result.verdict) =
+        (ending.cause, ending.exit_code, ending.verdict);
+    (result.changes, result.events) = (changes.paths, events);
+    result.message = keep(ending.message.map(String::into_bytes));
+    result.output = keep(ending.output.map(String::into_bytes));
+    result.stderr = keep(Some(host.stdio.stderr));
+    result.stdout = keep(Some(host.stdio.stdout));
     Ok(Executed {
         // Compiled code keeps the count in a register, and stores it only at calls and at these ends.
         // A parent's count includes its children's, however they ended.

@@ -20,6 +20,7 @@ use files::Stated;
 
 /// What the receiver of a record expects of it.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Expectation {
     /// The guest, byte for byte. If a verdict is required and this is left out, the guest must be
     /// one that is known here.

@@ -140,6 +140,7 @@ impl Watch for Metered {
     }
 
     fn used_fuel(&self, fuel: u64) {
+        self.caller.used_fuel(fuel);
         let elapsed = self.started.get_or_init(Instant::now).elapsed().as_micros() as u64;
         let more = [fuel, elapsed.saturating_sub(self.used[1].load(Relaxed))];
         for (which, more) in more.into_iter().enumerate() {

@@ -238,11 +238,9 @@ impl Granted {
         let time_left = leash
             .deadline
             .map(|at| at.saturating_duration_since(Instant::now()).as_micros() as u64 + 1);
-        let left = Budget {
-            fuel: asked.fuel,
-            stack: self.stack,
-            timeout_us: time_left.unwrap_or(u64::MAX),
-        };
+        let mut left = Budget::default();
+        (left.fuel, left.stack) = (asked.fuel, self.stack);
+        left.timeout_us = time_left.unwrap_or(u64::MAX);
         let usual = if agent { Budget::default() } else { left };
         let mut call = entry.call(&self.toolbox, (self.limits, usual));
         call.tool = asked.callee.tool.clone();

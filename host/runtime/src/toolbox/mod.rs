@@ -254,17 +254,18 @@ impl Entry {
             (self.mounts.clone(), self.exclude.clone(), self.env.clone());
         (call.http, call.secrets) = (self.http.clone(), self.secrets.clone());
         call.toolbox = Toolbox { only: Some(self.tools.clone()), ..toolbox.clone() };
-        call.limits = Limits {
-            memory: own.memory.unwrap_or(limits.memory),
-            output: own.output.unwrap_or(limits.output),
-            read: own.read.unwrap_or(limits.read),
-            scratch: own.scratch.unwrap_or(limits.scratch),
-        };
-        call.budget = Budget {
-            fuel: own.fuel.unwrap_or(budget.fuel),
-            stack: own.stack.unwrap_or(budget.stack),
-            timeout_us: own.timeout_us.unwrap_or(budget.timeout_us),
-        };
+        (call.limits, call.budget) = (limits, budget);
+        for (own, limit) in [
+            (own.memory, &mut call.limits.memory),
+            (own.output, &mut call.limits.output),
+            (own.read, &mut call.limits.read),
+            (own.scratch, &mut call.limits.scratch),
+            (own.fuel, &mut call.budget.fuel),
+            (own.stack, &mut call.budget.stack),
+            (own.timeout_us, &mut call.budget.timeout_us),
+        ] {
+            *limit = own.unwrap_or(*limit);
+        }
         call
     }
 }

@@ -43,6 +43,7 @@ struct State {
 /// A call that an agent made, or tried to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Logged {
     /// The name that it used.
     pub tool: String,

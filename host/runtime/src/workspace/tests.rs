@@ -284,11 +284,11 @@ fn gc_keeps_the_calls_and_forget_keeps_the_unapplied_work() {
     let (workspace, all) = (site.session.workspace(), Some(0));
     let (store, name) = (&workspace.store, workspace.name());
     site.call(&["write f new"]);
-    assert_eq!(
-        store.collect(&Retention { max_size: all, ..Retention::default() }).unwrap().kept,
-        1
-    );
-    let forget = Retention { forget_collections: vec![name.to_owned()], ..Retention::default() };
+    let mut small = Retention::default();
+    small.max_size = all;
+    assert_eq!(store.collect(&small).unwrap().kept, 1);
+    let mut forget = Retention::default();
+    forget.forget_collections.push(name.to_owned());
     assert_eq!(store.collect(&forget).unwrap().kept, 0);
     assert_eq!(store.verify().unwrap().problems, [""; 0]);
     assert_eq!(site.call(&["read f"]), json!(["new"]));

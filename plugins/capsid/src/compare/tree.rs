@@ -2,22 +2,36 @@
 
 use glam::DVec3;
 
-/// Each slice has its median in the middle, split along x, y and z in turn.
-pub(super) struct Tree(Vec<(DVec3, usize)>);
+/// Each slice has its median in the middle, split along its longest side.
+pub(super) struct Tree(Vec<Node>);
+
+#[derive(Clone, Copy)]
+struct Node {
+    centre: DVec3,
+    index: usize,
+    /// The corners of the box around its slice.
+    corners: [DVec3; 2],
+}
 
 impl Tree {
     pub(super) fn new(points: &[DVec3]) -> Self {
-        fn arrange(nodes: &mut [(DVec3, usize)], axis: usize) {
+        fn arrange(nodes: &mut [Node]) {
             if nodes.len() > 1 {
-                let order =
-                    |a: &(DVec3, usize), b: &(DVec3, usize)| a.0[axis].total_cmp(&b.0[axis]);
-                let (below, _, above) = nodes.select_nth_unstable_by(nodes.len() / 2, order);
-                arrange(below, (axis + 1) % 3);
-                arrange(above, (axis + 1) % 3);
+                let widen = |[low, high]: [DVec3; 2], node: &Node| {
+                    [low.min(node.centre), high.max(node.centre)]
+                };
+                let corners = nodes.iter().fold([DVec3::INFINITY, DVec3::NEG_INFINITY], widen);
+                let axis = (corners[1] - corners[0]).max_position();
+                let order = |a: &Node, b: &Node| a.centre[axis].total_cmp(&b.centre[axis]);
+                let (below, middle, above) = nodes.select_nth_unstable_by(nodes.len() / 2, order);
+                middle.corners = corners;
+                arrange(below);
+                arrange(above);
             }
         }
-        let mut nodes: Vec<_> = points.iter().copied().zip(0..).collect();
-        arrange(&mut nodes, 0);
+        let node = |(index, &centre)| Node { centre, index, corners: [centre; 2] };
+        let mut nodes: Vec<_> = points.iter().enumerate().map(node).collect();
+        arrange(&mut nodes);
         Self(nodes)
     }
 
@@ -29,25 +43,29 @@ impl Tree {
         admit: impl Fn(usize) -> bool,
     ) -> Vec<(f64, usize)> {
         let mut found: Vec<(f64, usize)> = Vec::with_capacity(count + 1);
-        // Each slice, its axis, and how far outside its box the point is along each axis.
-        let mut waiting = vec![(self.0.as_slice(), 0, DVec3::ZERO)];
-        while let Some((nodes, axis, outside)) = waiting.pop() {
+        // A slice, with the squared distance to its box.
+        let placed = |nodes: &[Node]| match nodes.get(nodes.len() / 2) {
+            Some(Node { corners: [low, high], .. }) => {
+                point.max(*low).min(*high).distance_squared(point)
+            }
+            None => f64::INFINITY,
+        };
+        let mut waiting = Vec::with_capacity(32);
+        waiting.push((self.0.as_slice(), placed(&self.0)));
+        while let Some((nodes, outside)) = waiting.pop() {
             let worst = found.get(count - 1).map_or(f64::INFINITY, |last| last.0);
-            if nodes.is_empty() || outside.length_squared() >= worst {
+            if nodes.is_empty() || outside >= worst {
                 continue;
             }
             let middle = nodes.len() / 2;
-            let (centre, index) = nodes[middle];
+            let Node { centre, index, .. } = nodes[middle];
             let distance = centre.distance_squared(point);
-            if admit(index) && distance < worst {
+            if distance < worst && admit(index) {
                 found.insert(found.partition_point(|other| other.0 <= distance), (distance, index));
                 found.truncate(count);
             }
-            let mut beyond = outside;
-            beyond[axis] = point[axis] - centre[axis];
-            let (below, above) = (&nodes[..middle], &nodes[middle + 1..]);
-            let (near, far) = if beyond[axis] < 0.0 { (below, above) } else { (above, below) };
-            waiting.extend([(far, (axis + 1) % 3, beyond), (near, (axis + 1) % 3, outside)]);
+            let [a, b] = [&nodes[..middle], &nodes[middle + 1..]].map(|half| (half, placed(half)));
+            waiting.extend(if a.1 < b.1 { [b, a] } else { [a, b] });
         }
         found
     }

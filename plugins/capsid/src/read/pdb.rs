@@ -13,7 +13,9 @@ pub(super) fn read(lines: &mut Lines, models: &mut Models) -> Result<Symmetry> {
     let mut reader = Reader::default();
     while lines.advance()? {
         let line = lines.number();
-        reader.record(lines.text().trim_ascii(), line, models).with_context(|| lines.at(line))?;
+        reader
+            .record(without_serial(lines.text().trim_ascii()), line, models)
+            .with_context(|| lines.at(line))?;
     }
     for matrix in [&reader.biomt, &reader.mtrix] {
         matrix.complete().with_context(|| lines.at(matrix.line))?;
@@ -160,6 +162,17 @@ impl Matrix {
         ensure!(self.count == 0, "operator {} lacks row {}", shown(&self.serial), self.count + 1);
         Ok(())
     }
+}
+
+/// Old entries end each remark with the entry's id and the line's number, in columns 73 to 80.
+fn without_serial(text: &[u8]) -> &[u8] {
+    let is_word = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_alphanumeric);
+    let has_one = text.len() == 80
+        && text.starts_with(b"REMARK")
+        && text[72].is_ascii_digit()
+        && is_word(&text[73..76])
+        && is_word(text[76..].trim_ascii());
+    if has_one { text[..72].trim_ascii() } else { text }
 }
 
 /// The text in some columns, counted from 1 as the format does.

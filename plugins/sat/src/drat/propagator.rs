@@ -4,7 +4,7 @@
 //! undone, so soundness needs the reason for each root literal to stay live, where RAT steps see it.
 //!
 //! Most of a step's conflict comes from clauses that are new or were used lately. Those are *hot*,
-//! and the watches of the *cold* rest are followed only when the hot ones have nothing more to give.
+//! and the watches of the *cold* rest are followed mainly when the hot ones have nothing more to give.
 
 use super::status::{Flag, Status};
 use crate::assignment::{Assignment, Value};
@@ -15,6 +15,10 @@ use crate::variables::{Clause, Lit, not};
 
 /// Each step pays for rewatching this many clauses, which sets how soon unused ones go cold.
 const COOLING: usize = 16;
+
+/// The cold watches get one literal's turn for this many of the hot ones'. Otherwise every step could
+/// run down a long hot chain, with its conflict one cold clause away.
+const HOT_SHARE: usize = 256;
 
 /// A clause's first two literals are watched.
 #[derive(Clone, Copy)]
@@ -190,7 +194,8 @@ impl Propagator {
         let mut next = [start; 2];
         loop {
             let trail = self.assignment.trail();
-            let tier = usize::from(next[1] < trail.len());
+            let turn = next[1] - start < HOT_SHARE * (next[0] - start + 1);
+            let tier = usize::from(next[1] < trail.len() && turn);
             let falsified = not(*trail.get(next[tier])?);
             next[tier] += 1;
             let mut watches = std::mem::take(&mut self.watches[tier][falsified as usize]);

@@ -39,9 +39,10 @@ impl Certificate {
 }
 
 fn is_binary(start: &[u8]) -> bool {
-    // Every binary step ends with a zero byte, but a first deletion may be longer than the window.
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    // Every binary step ends with a zero byte, but the first may be longer than the window.
     matches!(start, [b'a' | b'd', ..])
-        && (start.contains(&0) || (start.len() == WINDOW && !start[..256].is_ascii()))
+        && (start.contains(&0) || (start.len() == WINDOW && !start[..256].iter().all(is_text)))
 }
 
 /// Reads the start as LRAT, until it meets what only one of the formats can have.

@@ -83,8 +83,9 @@ pub(super) struct Probing {
 impl Case {
     /// The same with at least the usual fuel, so that its budget hides nothing.
     pub(super) fn unhurried(&self) -> Self {
-        let fuel = self.budget.fuel.max(Budget::default().fuel);
-        Self { budget: Budget { fuel, ..self.budget }, ..self.clone() }
+        let mut own = self.clone();
+        own.budget.fuel = own.budget.fuel.max(Budget::default().fuel);
+        own
     }
 }
 

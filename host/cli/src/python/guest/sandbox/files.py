@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 ROOT = "/python"
 MODIFIED = 946_684_800
 """The time that host files have too."""
+PIECE = 1 << 20
+"""The most that the host takes in one write."""
 STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 
 written: WeakSet[IO[Any]] = WeakSet()
@@ -193,8 +195,25 @@ def _divert(name: str, own: Any) -> None:
             supported.add(diverted)
 
 
+def _write_whole(raw: Any) -> None:
+    """An unbuffered text stream drops what its file does not take in one call, so this takes all."""
+    real = raw.write
+
+    def write(data: Any) -> int:
+        done: int = real(data)
+        if done >= PIECE:
+            with memoryview(data).cast("B") as view:
+                while done < len(view):
+                    done += real(view[done:])
+        return done
+
+    raw.write = write
+
+
 def install() -> None:
     """From now on, /python is what was added."""
+    _write_whole(sys.stdout.buffer)
+    _write_whole(sys.stderr.buffer)
     opener = in_place_of(_real_open, _open)
     for module in (builtins, io, sys.modules["_io"]):
         vars(module)["open"] = opener

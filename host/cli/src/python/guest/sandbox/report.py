@@ -72,7 +72,8 @@ def _summary(error: BaseException) -> str:
         if reason := unsupported.reason_for(error):
             detail = summary if reason in summary else f"{summary}: {reason}"
             return f"unsupported: {detail}. That is a limit of the sandbox, not a fault of the code"
-    missing = error if isinstance(error, ModuleNotFoundError) else error.__context__
+    cause = error.__context__ if isinstance(error, ImportError) else error.__cause__
+    missing = error if isinstance(error, ModuleNotFoundError) else cause
     if isinstance(missing, ModuleNotFoundError) and missing.name and "." not in missing.name:
         summary += (
             f". If {missing.name} is a pure-Python package, the user can add it with `fumehood "

@@ -101,7 +101,15 @@ def _shut_down(known: int) -> str | None:
     # Held, so that they are still open for the destructors of what writes to them.
     held = [*files.written, sys.stdout, sys.stderr]
     modules = sys.modules
-    modules.pop("__main__", None)
+    main = modules.pop("__main__", None)
+    # A collection may close a file before the wrapper that still holds some of its text.
+    for value in list(getattr(main, "__dict__", {}).values()):
+        if type(value) is io.TextIOWrapper:
+            try:
+                value.flush()
+            except (OSError, ValueError):
+                pass  # It is closed, or is tried again below.
+    main = value = None
     if len(modules) >= known:
         for name in list(modules)[known - 1 :]:
             if not str(getattr(modules[name], "__file__", files.ROOT)).startswith(files.ROOT):

@@ -1,0 +1,85 @@
+//! What earlier releases wrote, in fixtures/golden, still opens and replays.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::common::{Lab, checkout};
+
+/// A lab for each golden folder, with its files.
+fn releases() -> Vec<(Lab, PathBuf)> {
+    let entries = fs::read_dir(checkout("fixtures/golden")).unwrap();
+    let folders = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    let with_lab = |folder: PathBuf| {
+        let lab = Lab::new();
+        lab.shell(&format!("cp '{}'/* .", folder.display())).expect(0);
+        (lab, folder)
+    };
+    let all: Vec<_> = folders.map(with_lab).collect();
+    assert!(!all.is_empty());
+    all
+}
+
+fn unpack(lab: &Lab, name: &str) {
+    let packed = fs::read(lab.path(format!("{name}.zst"))).unwrap();
+    lab.write(name, zstd::decode_all(packed.as_slice()).unwrap());
+}
+
+#[test]
+fn bundles_hold_every_outcome_and_replay() {
+    for (lab, folder) in releases() {
+        lab.fumehood(&["verify", "runs.fume", "--key", "golden.pub"]).expect(0);
+        let shown = lab.fumehood(&["show", "runs.fume", "--json"]).expect(0).json_lines();
+        let outcomes: BTreeSet<_> = shown.iter().map(|run| run["outcome"].to_string()).collect();
+        assert_eq!(outcomes.len(), 9, "{folder:?} {outcomes:?}");
+        let replays = lab.fumehood(&["replay", "runs.fume"]).expect(0).json_lines();
+        let partial = replays.iter().filter(|one| one["replay"] != "identical");
+        assert_eq!((replays.len(), partial.count()), (shown.len(), 3));
+        for bundle in ["workspace.fume", "evaluation.fume"] {
+            lab.fumehood(&["replay", bundle, "--strict"]).expect(0);
+            lab.fumehood(&["import", bundle]).expect(0);
+        }
+        assert_eq!(lab.json(&["report", "evaluation.fume"])["trials"], 2);
+    }
+}
+
+#[test]
+fn a_store_opens_whole_and_takes_new_runs() {
+    for (lab, _) in releases() {
+        unpack(&lab, "store.tar");
+        lab.shell("tar -xf store.tar -C ..").expect(0);
+        let wanted = fs::read_to_string(lab.path("runs.txt")).unwrap();
+        for _ in 0..2 {
+            lab.fumehood(&["verify"]).expect(0);
+            let listed = lab.fumehood(&["runs", "--json", "--limit", "99"]).json_lines();
+            let listed = listed.iter().map(|one| one["run"].as_str().unwrap());
+            assert_eq!(BTreeSet::from_iter(listed), wanted.lines().collect());
+            fs::remove_file(lab.store().join("index.sqlite")).unwrap();
+        }
+        lab.fumehood(&["run", "check", "exact", "expected=a", "actual=a"]).expect(0);
+        lab.fumehood(&["gc"]).expect(0);
+        for name in wanted.lines().chain(["review", "trial"]) {
+            lab.fumehood(&["replay", name]).expect(0);
+        }
+        let evaluation = lab.json(&["evals"]);
+        assert_eq!(json!([evaluation["name"], evaluation["passed"]]), json!(["trial", 2]));
+        let workspace = lab.json(&["workspace", "list"]);
+        assert_eq!(json!([workspace["name"], workspace["unapplied"]]), json!(["review", 1]));
+    }
+}
+
+#[test]
+fn a_plugin_gives_the_run_id_that_it_gave() {
+    for (lab, _) in releases() {
+        unpack(&lab, "plugin.wasm");
+        let steps =
+            ["now", "nan", "sleep 5", "random 8", "log text"].map(|step| format!("steps={step}"));
+        let words =
+            ["run", "plugin.wasm", "steps", "--seed", "7", "--env", "A=b"].map(String::from);
+        let report = lab.json(&[&words[..], &steps].concat());
+        let known = fs::read_to_string(lab.path("runs.txt")).unwrap();
+        assert!(known.lines().any(|run| report["run"] == run), "{report}");
+    }
+}
