@@ -38,8 +38,7 @@ fn trim(attributes: &mut Vec<Attribute>) {
 }
 
 fn one_line(item: Item) -> String {
-    let text =
-        prettyplease::unparse(&syn::File { shebang: None, attrs: Vec::new(), items: vec![item] });
+    let text = prettyplease::unparse(&parse_quote!(#item));
     let code = text.lines().filter(|line| !line.trim_start().starts_with("///"));
     Vec::from_iter(code.flat_map(str::split_whitespace)).join(" ").replace(" {}", "")
 }
@@ -49,7 +48,7 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
     let item = match item {
         Item::Fn(mut item) if is_public(&item.vis) => {
             (item.attrs, item.block) = (Vec::new(), parse_quote!({}));
-            item.into()
+            Item::Fn(item)
         }
         Item::Struct(mut item) if is_public(&item.vis) => {
             trim(&mut item.attrs);
@@ -70,7 +69,7 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
             if hides && !item.attrs.iter().any(|one| one.path().is_ident("non_exhaustive")) {
                 item.attrs.push(parse_quote!(#[non_exhaustive]));
             }
-            item.into()
+            Item::Struct(item)
         }
         Item::Enum(mut item) if is_public(&item.vis) => {
             trim(&mut item.attrs);
@@ -78,7 +77,7 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
                 trim(&mut variant.attrs);
                 variant.fields.iter_mut().for_each(|field| field.attrs.clear());
             }
-            item.into()
+            Item::Enum(item)
         }
         Item::Trait(mut item) if is_public(&item.vis) => {
             for member in &mut item.items {
@@ -86,7 +85,7 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
                     function.default.iter_mut().for_each(|body| *body = parse_quote!({ provided }));
                 }
             }
-            item.into()
+            Item::Trait(item)
         }
         Item::Impl(mut item) => {
             let syn::Type::Path(own) = &*item.self_ty else { return Vec::new() };
@@ -96,18 +95,21 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
             let members = std::mem::take(&mut item.items);
             item.attrs.clear();
             if item.trait_.is_some() {
-                return vec![one_line(item.into())];
+                return vec![one_line(Item::Impl(item))];
             }
             let member = |member| match member {
                 ImplItem::Fn(mut function) if is_public(&function.vis) => {
                     (function.attrs, function.block) = (Vec::new(), parse_quote!({}));
-                    Some(function.into())
+                    Some(ImplItem::Fn(function))
                 }
-                ImplItem::Const(constant) if is_public(&constant.vis) => Some(constant.into()),
+                ImplItem::Const(constant) if is_public(&constant.vis) => {
+                    Some(ImplItem::Const(constant))
+                }
                 _ => None,
             };
-            let alone =
-                |member| one_line(syn::ItemImpl { items: vec![member], ..item.clone() }.into());
+            let alone = |member| {
+                one_line(Item::Impl(syn::ItemImpl { items: vec![member], ..item.clone() }))
+            };
             return members.into_iter().filter_map(member).map(alone).collect();
         }
         Item::Macro(item)
