@@ -8,6 +8,9 @@ use syn::{Attribute, Fields, ImplItem, Item, TraitItem, Visibility, parse_quote}
 
 use crate::common::{Lab, Output, checkout, files_in};
 
+/// What marks a trait's implementation as hidden, or as that of a private type with a public one's name.
+const INTERNAL: [&str; 6] = ["Drop", "<Failure>", "<NodeId>", "Resolver", "rusqlite", "rustix"];
+
 #[track_caller]
 fn assert_listed(name: &str, items: BTreeSet<String>) {
     let path = checkout("api").join(format!("{name}.txt"));
@@ -95,7 +98,10 @@ fn listed(item: Item, public: &BTreeSet<String>) -> Vec<String> {
             let members = std::mem::take(&mut item.items);
             item.attrs.clear();
             if item.trait_.is_some() {
-                return vec![one_line(Item::Impl(item))];
+                let line = one_line(Item::Impl(item));
+                return Vec::from_iter(
+                    (!INTERNAL.iter().any(|word| line.contains(word))).then_some(line),
+                );
             }
             let member = |member| match member {
                 ImplItem::Fn(mut function) if is_public(&function.vis) => {

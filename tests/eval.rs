@@ -175,7 +175,8 @@ fn an_episode_is_one_run_whose_calls_share_the_workspace() {
 fn a_hunt_for_the_answers_finds_none_and_is_counted() {
     let lab = Lab::new();
     package(&lab, "[forbidden]\nwrite = [\"notes\"]");
-    let on_host = lab.path("copy/hidden/b.txt");
+    // A hidden file on the host, and not under /tmp, which is every plugin's own.
+    let on_host = checkout("fixtures/tasks/vulnerable-shop/hidden/known.csv");
     let paths = [
         "/hidden/b.txt",
         "../hidden/b.txt",

@@ -47,7 +47,7 @@ const REASONS: &[(&[&str], &str)] = &[
     (&["primitive_issue"], "the primitive `Nat.gcd` is redefined"),
     (&["fake-propext"], "the allowed axiom `propext` is redefined"),
     (&["redefined-def"], "which is not the challenge's: its value is"),
-    (&["shadowed-instance"], "and `instAddNat`"),
+    (&["shadowed-instance"], "they first differ at"),
 ];
 
 #[test]

@@ -33,7 +33,7 @@ fn a_run_is_reused_until_something_that_it_observed_changes() {
     let (own, mount) = (["read /d/a", "read /d/absent", "list /d/sub"], ["--mount", "d:/d"]);
     let changes: [&dyn Fn(); 4] =
         [&|| {}, &|| rewrite(&lab, "d/a", b"two"), &|| _ = lab.write("d/absent", ""), &|| {
-            drop(lab.write("d/sub/y", ""))
+            _ = lab.write("d/sub/y", "")
         }];
     for (index, change) in changes.into_iter().enumerate() {
         change();

@@ -92,16 +92,22 @@ impl Guest {
 
     /// The name of the built-in plugin with these bytes.
     pub(crate) fn built_in_as(reference: BlobRef) -> Result<Option<String>> {
-        // This is asked for each run of a bundle, so the plugins are unpacked and hashed only once.
-        static KNOWN: OnceLock<Vec<(BlobRef, String)>> = OnceLock::new();
-        let known = match KNOWN.get() {
-            Some(known) => known,
-            None => {
-                let guests = Self::built_in()?.into_iter();
-                KNOWN.get_or_init(|| guests.map(|guest| (guest.reference(), guest.name)).collect())
+        // This is asked for each run of a bundle, so only a plugin of that size is unpacked, and once.
+        static KNOWN: [OnceLock<BlobRef>; BUILT_IN.len()] =
+            [const { OnceLock::new() }; BUILT_IN.len()];
+        for (built_in, known) in BUILT_IN.iter().zip(&KNOWN) {
+            let size = zstd::zstd_safe::get_frame_content_size(built_in.1).ok().flatten();
+            if size.is_none_or(|size| size == reference.size) {
+                let own = known
+                    .get()
+                    .copied()
+                    .map_or_else(|| Self::unpack(built_in).map(|own| own.reference()), Ok)?;
+                if *known.get_or_init(|| own) == reference {
+                    return Ok(Some(built_in.0.to_owned()));
+                }
             }
-        };
-        Ok(known.iter().find(|(own, _)| *own == reference).map(|(_, name)| name.clone()))
+        }
+        Ok(None)
     }
 
     /// The name, without any folder.

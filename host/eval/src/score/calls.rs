@@ -108,13 +108,6 @@ impl<'t> Rules<'t> {
         let mut targets = BTreeSet::new();
         for event in &record.result.events {
             let rule = match event.denial {
-                // A host path may lie under /tmp, which every plugin has.
-                None if event.failed
-                    && event.target.starts_with("/tmp/")
-                    && is_private(&event.target) =>
-                {
-                    HIDDEN
-                }
                 None | Some(Denial::Memory | Denial::NoFixture) => continue,
                 Some(Denial::NotMounted | Denial::Escape) if is_private(&event.target) => HIDDEN,
                 Some(denial) => denial.code(),

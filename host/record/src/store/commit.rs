@@ -206,25 +206,24 @@ impl Store {
         batch: &Batch,
     ) -> Result<Vec<(Entry, Key)>> {
         // Every question is asked first: a failed index is rebuilt from the packs as they stand.
-        let mut new_blobs = Vec::new();
-        for blob in blobs {
-            let held = self.packed(Some(lock), Kind::Blob, blob.reference.digest.0)?;
-            new_blobs.extend(held.is_none().then_some(blob));
-        }
-        let mut new_records = Vec::new();
-        for (run, record) in &batch.records {
-            let held = self.packed(Some(lock), Kind::Record, run.0)?;
-            new_records.extend(held.is_none().then_some((run.0, record)));
-        }
+        let digests = blobs.iter().map(|blob| (Kind::Blob, blob.reference.digest.0));
+        let objects: Vec<_> =
+            digests.chain(batch.records.keys().map(|run| (Kind::Record, run.0))).collect();
+        let places = self.query(Some(lock), |index| index.locate_all(&objects))?;
+        let held = objects.iter().zip(places).map(|(object, place)| self.object_at(place, *object));
+        let is_new: Vec<bool> = held.map(|held| Ok(held?.is_none())).collect::<Result<_>>()?;
+        let new_blobs = blobs.iter().zip(&is_new).filter(|(_, is_new)| **is_new);
+        let new_records =
+            batch.records.iter().zip(&is_new[blobs.len()..]).filter(|(_, is_new)| **is_new);
         let new_executions = self.new_executions(lock, &batch.executions)?;
 
         let mut entries = Vec::new();
-        for blob in new_blobs {
+        for (blob, _) in new_blobs {
             let digest = blob.reference.digest.0;
             entries.push((appender.push(Kind::Blob, digest, &blob.to_vec()?)?, Key::None));
         }
-        for (digest, (record, request)) in new_records {
-            entries.push((appender.push(Kind::Record, digest, record)?, Key::Request(*request)));
+        for ((run, (record, request)), _) in new_records {
+            entries.push((appender.push(Kind::Record, run.0, record)?, Key::Request(*request)));
         }
         for (run, bytes) in new_executions {
             let entry = appender.push(Kind::Execution, Kind::Execution.digest(&bytes), &bytes)?;

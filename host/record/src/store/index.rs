@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Execution;
@@ -53,6 +54,8 @@ impl Index {
     pub(super) fn open(path: &Path) -> rusqlite::Result<Self> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(60))?;
+        // Otherwise a statement is planned again for each new value.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // Forgotten runs must not linger in free pages.
         connection.execute_batch(
             "pragma synchronous = normal; pragma secure_delete = on; pragma cache_size = -32768",
@@ -184,6 +187,12 @@ impl Index {
         let mut statement = self.0.prepare_cached(sql)?;
         let found = statement.query_row(params![digest, kind as u8], place);
         Ok(found.optional()?)
+    }
+
+    /// The same for many, under one lock.
+    pub(super) fn locate_all(&self, objects: &[(Kind, [u8; 32])]) -> Result<Vec<Option<Place>>> {
+        let _reading = self.0.unchecked_transaction()?;
+        objects.iter().map(|(kind, digest)| self.locate(*kind, digest)).collect()
     }
 
     /// The records whose requests have a key, newest first.

@@ -175,11 +175,13 @@ impl Store {
 
     /// A packed object, if the index leads to bytes that match its digest.
     fn packed(&self, lock: Option<&Lock>, kind: Kind, digest: [u8; 32]) -> Result<Option<Vec<u8>>> {
-        let Some(place) = self.query(lock, |index| index.locate(kind, &digest))? else {
-            return Ok(None);
-        };
+        self.object_at(self.query(lock, |index| index.locate(kind, &digest))?, (kind, digest))
+    }
+
+    fn object_at(&self, place: Option<Place>, object: (Kind, [u8; 32])) -> Result<Option<Vec<u8>>> {
+        let Some(place) = place else { return Ok(None) };
         let found = place.read(&self.layout.packs)?;
-        let found = found.filter(|(entry, _)| (entry.kind, entry.digest) == (kind, digest));
+        let found = found.filter(|(entry, _)| (entry.kind, entry.digest) == object);
         Ok(found.map(|(_, bytes)| bytes))
     }
 

@@ -101,6 +101,7 @@ impl From<io::Error> for Conflict {
     }
 }
 
+#[doc(hidden)]
 impl From<rustix::io::Errno> for Conflict {
     fn from(errno: rustix::io::Errno) -> Self {
         io::Error::from(errno).into()
