@@ -117,7 +117,7 @@ fn a_childs_observations_count() {
 #[test]
 fn a_large_file_is_copied_once_and_any_change_is_noticed() {
     let lab = Lab::new();
-    let mut bytes: Vec<u8> = (0..3_000_000u32).map(|n| (n % 251) as u8).collect();
+    let mut bytes: Vec<u8> = (0..6_000_000u32).map(|n| (n % 251) as u8).collect();
     // No file of 1 MiB can be written under this limit.
     let script = format!("$FUMEHOOD run --json {} steps 'steps=sum /f' --mount f:/f", probe());
     let (free, limited) =
@@ -129,7 +129,7 @@ fn a_large_file_is_copied_once_and_any_change_is_noticed() {
     assert_eq!(limited().expect(0).json()["run"], first["run"]);
     assert_eq!(fs::metadata(stored(&bytes)).unwrap().ino(), inode);
 
-    for at in [2_999_999, 1_000_000, 0] {
+    for at in [5_999_999, 1_000_000, 0] {
         bytes[at] ^= 1;
         rewrite(&lab, "f", &bytes);
         limited().expect(125);

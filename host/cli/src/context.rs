@@ -157,8 +157,7 @@ impl Context {
         let (runs, collection) = named_runs(&store, &text)?;
         let mut local = true;
         for run in &runs {
-            local &=
-                store.executions(*run)?.iter().any(|execution| execution.imported_us.is_none());
+            local &= store.latest(*run)?.imported_us.is_none();
         }
         Ok(Target { source: store, runs, collections: Vec::from_iter(collection), local })
     }

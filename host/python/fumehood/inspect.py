@@ -22,7 +22,7 @@ KEYWORDS = {"type", "description", "default", "enum", "required", "pattern", "mi
 
 
 @cache
-def _runtime(store: Path | None) -> Runtime:
+def _runtime(store: str | None) -> Runtime:
     return Runtime(store)
 
 
@@ -30,7 +30,7 @@ def tool(
     guest: Path, name: str | None = None, *, store: Path | None = None, **options: Any
 ) -> Tool:
     """One of a guest's tools. The options are `Runtime.run`'s; no call leaves anything for the next."""
-    runtime = _runtime(store)
+    runtime = _runtime(None if store is None else os.fspath(store))
     offered = runtime.describe(guest)["tools"]
     named = [one for one in offered if one["name"] == name or (name is None and len(offered) == 1)]
     if not named:

@@ -12,6 +12,9 @@ use serde_json::json;
 use crate::parcel::Parcel;
 use crate::{Result, Stop, refuse, to_json};
 
+/// A blob's digest and size.
+type Named = (String, u64);
+
 #[pyclass(frozen, module = "fumehood._native")]
 pub(crate) struct Engine {
     pub(crate) runtime: Runtime,
@@ -70,7 +73,7 @@ impl Engine {
     fn resolve(&self, py: Python<'_>, name: &str) -> Result<(String, bool)> {
         py.detach(|| {
             let run = self.store.resolve(name)?;
-            let own = self.store.executions(run)?.iter().any(|one| one.imported_us.is_none());
+            let own = self.store.latest(run)?.imported_us.is_none();
             Ok((run.to_string(), own))
         })
     }
@@ -94,12 +97,7 @@ impl Engine {
     }
 
     /// Packs stored runs without their large blobs, and lists those by digest and size.
-    fn pack(
-        &self,
-        py: Python<'_>,
-        runs: Vec<String>,
-        large: u64,
-    ) -> Result<(Vec<u8>, Vec<(String, u64)>)> {
+    fn pack(&self, py: Python<'_>, runs: Vec<String>, large: u64) -> Result<(Vec<u8>, Vec<Named>)> {
         py.detach(|| {
             let receipts = runs.iter().map(|run| self.store.receipt(self.store.resolve(run)?));
             let receipts = receipts.collect::<fumehood_record::Result<_>>()?;

@@ -6,6 +6,9 @@
 //! Every call is a fresh instance, so nothing here builds a table or compiles a pattern up front.
 
 mod answer;
+#[cfg(target_family = "wasm")]
+#[expect(unsafe_code, reason = "an allocator")]
+mod arena;
 mod conservation;
 mod controls;
 mod data;

@@ -17,6 +17,7 @@ use crate::refuse;
 use crate::score::{Case, Stage};
 
 /// What is evaluated.
+#[expect(clippy::large_enum_variant, reason = "there is one for an evaluation")]
 pub enum Agent<'a> {
     /// A loop that is a guest, and the model that it talks to.
     Model(Model),

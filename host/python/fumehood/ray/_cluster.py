@@ -139,7 +139,7 @@ class Cluster:
 
 
 def _processors() -> int:
-    return max(1, int(ray.cluster_resources().get("CPU", 1)))  # type: ignore[no-untyped-call]
+    return max(1, int(ray.cluster_resources().get("CPU", 1)))
 
 
 def _sent(call: Call, cargo: Cargo) -> dict[str, Any] | CallError:

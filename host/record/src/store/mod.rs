@@ -10,6 +10,7 @@ mod commit;
 mod gc;
 mod hints;
 mod index;
+mod large;
 mod layout;
 mod local;
 mod pack;
@@ -155,6 +156,19 @@ impl Store {
         found.ok_or_else(|| self.missing(run, "receipt"))
     }
 
+    /// A run's newest execution here, or with none, its newest of all.
+    pub fn latest(&self, run: RunId) -> Result<Execution> {
+        for place in self.query(None, |index| index.executions_of(run))?.into_iter().rev() {
+            match self.execution(place)? {
+                Some(own) if own.imported_us.is_none() => return Ok(own),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        let all = self.executions(run)?.into_iter();
+        all.max_by_key(|one| one.imported_us.is_none()).ok_or_else(|| self.missing(run, "receipt"))
+    }
+
     fn executions_at(&self, places: &[Place]) -> Result<Vec<Execution>> {
         let read = places.iter().map(|place| self.execution(*place));
         read.filter_map(Result::transpose).collect()
@@ -281,6 +295,10 @@ impl Source for Store {
         let mut executions = self.executions(run)?;
         executions.sort_by_key(|execution| execution.imported_us.is_none());
         Ok(executions.into_iter().map(|execution| execution.receipt).collect())
+    }
+
+    fn receipt(&self, run: RunId) -> Result<Receipt> {
+        Ok(self.latest(run)?.receipt)
     }
 
     fn blob(&self, blob: BlobRef) -> Result<Blob> {

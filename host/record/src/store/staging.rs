@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::layout::Layout;
 use super::{Origin, hints};
-use crate::blob::{Body, CHUNK};
+use crate::blob::Body;
 use crate::error::Doing;
 use crate::{Blob, BlobId, BlobRef, Receipt, Record, Result, RunId};
 
@@ -24,7 +24,7 @@ const PREFIX: &str = "fumehood-";
 /// The blobs of a run that is not committed yet.
 #[derive(Debug)]
 pub struct Staging {
-    layout: Layout,
+    pub(super) layout: Layout,
     pub(super) blobs: HashMap<BlobRef, Blob>,
     /// In the order in which they ended, each with whether another called it.
     pub(super) runs: Vec<(Record, Receipt, bool)>,
@@ -35,7 +35,7 @@ pub struct Staging {
     /// The large files that were copied, by the names of their hints.
     pub(super) hints: Vec<(String, BlobId)>,
     /// The store's blobs that were found equal to a file, and the link that keeps each from gc.
-    compared: HashMap<BlobRef, PathBuf>,
+    pub(super) compared: HashMap<BlobRef, PathBuf>,
     /// Made on first need, each with the lock that tells gc that its owner lives. New files go in the first.
     folders: Vec<(TempDir, File)>,
     files: u64,
@@ -168,62 +168,6 @@ impl Staging {
         Ok(Blob { reference: BlobRef::of(&bytes), body: Body::Spooled { file, offset } })
     }
 
-    fn keep_large(
-        &mut self,
-        mut reader: impl Read,
-        hint: Option<String>,
-    ) -> Result<io::Result<Blob>> {
-        let twin = hint.as_deref().and_then(|hint| hints::find(&self.layout, hint));
-        let mut sink = match twin.and_then(|twin| self.link(twin)) {
-            Some((path, file)) => Sink::Twin(path, file),
-            None => self.new_file().map(|(path, file)| Sink::Copy(path, file))?,
-        };
-        let mut hasher = BlobId::hasher();
-        let (mut chunk, mut theirs) = (Vec::with_capacity(CHUNK), vec![0; CHUNK]);
-        loop {
-            chunk.clear();
-            if let Err(error) = reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk) {
-                return Ok(Err(error));
-            }
-            let (done, theirs) = (hasher.count(), &mut theirs[..chunk.len()]);
-            hasher.update(&chunk);
-            if let Sink::Twin(_, file) = &sink {
-                let same = match chunk.len() {
-                    0 => twin == Some(hasher.finalize().into()) && has_size(file, done),
-                    _ => file.read_exact_at(theirs, done).is_ok() && chunk == theirs,
-                };
-                if !same {
-                    let (path, mut copy) = self.new_file()?;
-                    io::copy(&mut file.take(done), &mut copy).doing("write", &path)?;
-                    sink = Sink::Copy(path, copy);
-                }
-            }
-            match &mut sink {
-                _ if chunk.is_empty() => break,
-                Sink::Copy(_, file) => {
-                    file.write_all(&chunk).doing("write in", &self.layout.staging)?
-                }
-                Sink::Twin(..) => {}
-            }
-        }
-        let reference = BlobRef { digest: hasher.finalize().into(), size: hasher.count() };
-        let path = match sink {
-            Sink::Twin(path, _) => self.compared.entry(reference).or_insert(path).clone(),
-            Sink::Copy(path, _) => {
-                self.hints.extend(hint.map(|hint| (hint, reference.digest)));
-                path
-            }
-        };
-        Ok(Ok(Blob { reference, body: Body::File(Arc::new(path)) }))
-    }
-
-    /// A link to one of the store's blobs, which outlasts a gc.
-    fn link(&mut self, blob: BlobId) -> Option<(PathBuf, File)> {
-        let path = self.new_path().ok()?;
-        fs::hard_link(self.layout.blob(blob), &path).ok()?;
-        File::open(&path).ok().map(|file| (path, file))
-    }
-
     /// Whether the store's file of a blob is the one that was just found whole.
     pub(super) fn has_compared(&self, blob: BlobRef) -> bool {
         let inode = |path: &Path| path.metadata().ok().map(|file| file.ino());
@@ -255,24 +199,13 @@ impl Staging {
         Ok((path, file))
     }
 
-    fn new_path(&mut self) -> Result<PathBuf> {
+    pub(super) fn new_path(&mut self) -> Result<PathBuf> {
         if self.folders.is_empty() {
             self.folders.push(claim(&self.layout)?);
         }
         self.files += 1;
         Ok(self.folders[0].0.path().join(self.files.to_string()))
     }
-}
-
-/// Where a large file's bytes are, as far as it has been read.
-enum Sink {
-    /// In a blob of the store's, which has been the same so far.
-    Twin(PathBuf, File),
-    Copy(PathBuf, File),
-}
-
-fn has_size(file: &File, size: u64) -> bool {
-    file.metadata().is_ok_and(|file| file.len() == size)
 }
 
 fn claim(layout: &Layout) -> Result<(TempDir, File)> {

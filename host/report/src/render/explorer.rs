@@ -39,14 +39,16 @@ struct Row<'a>(
     Option<String>,
     Option<&'a str>,
     &'static str,
-    /// Milestones passed and in all, tokens, calls, hours and cost.
-    (Option<u64>, Option<u64>, Option<f64>, Option<u64>, Option<f64>, Option<f64>),
+    Figures,
     /// Three times a check's index, plus its verdict's.
     Vec<usize>,
     /// Whether it has an incident, and whether it has details.
     (u8, u8),
     Option<String>,
 );
+
+/// Milestones passed and in all, tokens, calls, hours and cost.
+type Figures = (Option<u64>, Option<u64>, Option<f64>, Option<u64>, Option<f64>, Option<f64>);
 
 pub(super) fn data(reports: &[&Report], pairs: &[Pair<'_>]) -> String {
     let all: Vec<_> = (reports.iter().enumerate())

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use fumehood_record::{
-    Access, Answer, Blob, Budget, Change, Grant, Kind, Limits, Lookup, Observed, Outcome, Receipt,
-    Record, Request, RunId, RunResult, Store, TranscriptId,
+    Access, Answer, Blob, Change, Grant, Kind, Lookup, Observed, Outcome, Receipt, Record, Request,
+    RunId, RunResult, Store, TranscriptId,
 };
 use proptest::prelude::*;
 use tempfile::TempDir;

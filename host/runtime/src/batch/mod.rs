@@ -67,13 +67,14 @@ struct Shared {
 }
 
 type Staged = Result<(Run, Staging)>;
+type Weighed = (Box<Staged>, u64);
 
 #[derive(Default)]
 struct State {
     waiting: VecDeque<(u64, Result<String>)>,
     waiting_bytes: u64,
     /// A place for each call that has begun and is not yet taken, with its weight once it has ended.
-    begun: VecDeque<(u64, Option<(Box<Staged>, u64)>)>,
+    begun: VecDeque<(u64, Option<Weighed>)>,
     taken: usize,
     held_bytes: u64,
     workers: usize,

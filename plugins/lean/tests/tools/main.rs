@@ -1,5 +1,7 @@
 //! The tools, called natively on the project's own exports and on changes to them.
 
+#![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking, as the test does")]
+
 mod cheats;
 mod files;
 mod inductives;

@@ -107,7 +107,7 @@ def _shut_down(known: int) -> str | None:
         if type(value) is io.TextIOWrapper:
             try:
                 value.flush()
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 pass  # It is closed, or is tried again below.
     main = value = None
     if len(modules) >= known:
