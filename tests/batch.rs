@@ -76,17 +76,22 @@ fn a_bad_line_gets_an_error_and_the_rest_go_on() {
 }
 
 #[test]
-fn a_file_from_windows_reads_like_a_clean_one() {
+fn an_ordinary_file_reads_like_a_clean_one() {
     let lab = Lab::new();
     let clean = lines([exact("é"), exact(7)]);
     let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n \r\n"));
     let wide: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let ids = [clean.as_bytes(), saved.as_bytes(), &wide].map(|bytes| {
+    let (old, remarked) = (clean.replace('\n', "\r"), format!("# Calls\n```json\n{clean}```\n"));
+    let array = format!("{:#}", json!([exact("é"), exact(7)]));
+    let ids = |bytes: &[u8]| {
         let reports =
             lab.write("calls", bytes).fumehood(&["batch", "calls"]).expect(0).json_lines();
-        json!([reports.len(), reports[0]["run"], reports[1]["run"]])
-    });
-    assert_eq!((&ids[0], &ids[0]), (&ids[1], &ids[2]));
+        reports.iter().map(|report| report["run"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(ids(clean.as_bytes()).len(), 2);
+    for bytes in [saved.as_bytes(), &wide, old.as_bytes(), remarked.as_bytes(), array.as_bytes()] {
+        assert_eq!(ids(bytes), ids(clean.as_bytes()));
+    }
 }
 
 #[test]

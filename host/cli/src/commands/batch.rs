@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use fumehood_record::units::Size;
 use fumehood_runtime::{Batch, BatchOptions, Error, Watch};
+use serde_json::value::RawValue;
 
 use crate::console::Echo;
 use crate::context::Context;
@@ -85,11 +86,11 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if path.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-/// Submits each line that is not blank, under its number.
+/// Submits each line that is not blank or a comment, under its number.
 fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
     let mut source = BufReader::with_capacity(1 << 16, source);
-    if matches!(source.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        source = BufReader::new(Box::new(io::Cursor::new(from_utf16(source)?)));
+    if needs_rewriting(source.fill_buf()?) {
+        source = BufReader::new(Box::new(io::Cursor::new(rewritten(source)?)));
     }
     for number in 1.. {
         let mut bytes = Vec::new();
@@ -103,7 +104,7 @@ fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
             refuse(message, "pass bulk data as a mount")
         } else {
             match String::from_utf8(bytes) {
-                Ok(line) if line.trim_start_matches('\u{feff}').trim().is_empty() => continue,
+                Ok(line) if is_idle(line.trim_start_matches('\u{feff}').trim()) => continue,
                 Ok(line) => Ok(line.strip_prefix('\u{feff}').map(String::from).unwrap_or(line)),
                 Err(_) => refuse("the line is not Unicode text".into(), "save the file as UTF-8"),
             }
@@ -116,12 +117,33 @@ fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
     Ok(())
 }
 
-/// Windows PowerShell redirects as UTF-16. Such a file is read whole, so it has a line's limit.
-fn from_utf16(source: impl Read) -> io::Result<String> {
+fn is_idle(line: &str) -> bool {
+    line.is_empty() || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
+}
+
+/// Whether a file is in UTF-16, as PowerShell writes it, or ends its lines in CR, or is one array.
+fn needs_rewriting(start: &[u8]) -> bool {
+    let plain = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
+    matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+        || (!start.contains(&b'\n') && start.windows(2).any(|pair| pair == b"\r{"))
+        || plain.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"))
+}
+
+/// Such a file as plain JSON Lines. It is read whole, so it has a line's limit.
+fn rewritten(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     source.take(Batch::MAX_LINE + 1).read_to_end(&mut bytes)?;
     let small = Some(bytes).filter(|bytes| bytes.len() as u64 <= Batch::MAX_LINE);
-    let why =
-        format!("it is not UTF-16 text of at most {}; save it as UTF-8", Size(Batch::MAX_LINE));
-    small.and_then(fumehood_record::text::decode).ok_or_else(|| io::Error::other(why))
+    let why = format!(
+        "it is not text of at most {}; save it as JSON Lines in UTF-8",
+        Size(Batch::MAX_LINE)
+    );
+    let text =
+        small.and_then(fumehood_record::text::decode).ok_or_else(|| io::Error::other(why))?;
+    Ok(match serde_json::from_str::<Vec<&RawValue>>(&text) {
+        Ok(calls) => {
+            calls.iter().map(|call| call.get().replace(['\r', '\n'], " ") + "\n").collect()
+        }
+        Err(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
+    })
 }
