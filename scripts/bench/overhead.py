@@ -210,6 +210,7 @@ def wide() -> Iterator[Row]:
 def store() -> Iterator[Row]:
     write_calls("calls", RUNS, 8)
     timed(FUMEHOOD, "batch", "calls", "--store=full")
+    os.sync()
     size = sum(path.stat().st_blocks * 512 for path in Path("full").rglob("*"))
     # Each input differs, and the one output is stored once.
     own = size / RUNS - len(json.dumps(exact(0, 8), separators=(",", ":")))

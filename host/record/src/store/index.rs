@@ -29,6 +29,9 @@ const SCHEMA: &str = "
     pragma user_version = 1;
     commit;";
 
+/// How much of a digest finds an object. What is found is checked against all of it.
+const KEY: usize = 16;
+
 const EXECUTIONS: &str = "select pack, generation, at, executions.length, run
     from executions join packs on number = pack";
 
@@ -160,7 +163,13 @@ impl Index {
         if entry.kind != Kind::Execution {
             (self.0)
                 .prepare_cached("insert or replace into objects values (?, ?, ?, ?, ?)")?
-                .execute(params![entry.digest, entry.kind as u8, pack.number, at, length])?;
+                .execute(params![
+                    &entry.digest[..KEY],
+                    entry.kind as u8,
+                    pack.number,
+                    at,
+                    length
+                ])?;
         }
         match key {
             Key::None => 0,
@@ -185,7 +194,7 @@ impl Index {
         let sql = "select pack, generation, at, objects.length
             from objects join packs on number = pack where digest = ? and kind = ?";
         let mut statement = self.0.prepare_cached(sql)?;
-        let found = statement.query_row(params![digest, kind as u8], place);
+        let found = statement.query_row(params![&digest[..KEY], kind as u8], place);
         Ok(found.optional()?)
     }
 
@@ -235,6 +244,15 @@ impl Index {
         let mut statement = self.0.prepare_cached(sql)?;
         let rows = statement.query_map([low.0, high.0], |row| row.get(0).map(RunId))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+impl Drop for Index {
+    /// Folding the log into the database takes four syncs, so a short one is left for the next to read.
+    fn drop(&mut self) {
+        let log = self.0.path().and_then(|path| std::fs::metadata(format!("{path}-wal")).ok());
+        let is_short = log.is_some_and(|log| log.len() < 256 << 10);
+        let _ = self.0.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
     }
 }
 

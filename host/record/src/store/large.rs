@@ -86,10 +86,9 @@ fn hash(
 ) -> Result<io::Result<BlobRef>> {
     std::thread::scope(|scope| {
         let (mut hasher, mut size, mut helper) = (BlobId::hasher(), 0, None);
-        let mut chunk = Vec::with_capacity(CHUNK);
+        let mut chunk = Vec::new();
         loop {
-            chunk.clear();
-            match reader.by_ref().take(CHUNK as u64).read_to_end(&mut chunk) {
+            match fill(&mut reader, &mut chunk) {
                 Ok(0) => break,
                 Ok(_) => visit(&chunk, size)?,
                 Err(error) => return Ok(Err(error)),
@@ -111,7 +110,7 @@ fn hash(
             match &helper {
                 None => _ = hasher.update(&chunk),
                 Some((send, spare, _)) => {
-                    let next = spare.try_recv().unwrap_or_else(|_| Vec::with_capacity(CHUNK));
+                    let next = spare.try_recv().unwrap_or_default();
                     let _ = send.send(std::mem::replace(&mut chunk, next));
                 }
             }
@@ -122,4 +121,19 @@ fn hash(
         }
         Ok(Ok(BlobRef { digest: hasher.finalize().into(), size }))
     })
+}
+
+/// Reads a whole chunk, or what is left, into a buffer that need not be cleared first.
+fn fill(reader: &mut impl Read, chunk: &mut Vec<u8>) -> io::Result<usize> {
+    chunk.resize(CHUNK, 0);
+    let mut length = 0;
+    while length < CHUNK {
+        match reader.read(&mut chunk[length..]) {
+            Ok(0) => break,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            read => length += read?,
+        }
+    }
+    chunk.truncate(length);
+    Ok(length)
 }
