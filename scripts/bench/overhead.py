@@ -134,7 +134,7 @@ def compute() -> Iterator[Row]:
         if mode == "float":
             commands += [[wasmtime, "run", "-W", one, guest, mode] for one in METERED[1].split(",")]
         works = [partial(timed, *command, says=checksum) for command in commands]
-        own, metered, free, native, *parts = medians(3, *works)
+        own, metered, free, native, *parts = medians(7, *works)
         measured = f"{own:.2f} s: {own / metered:.2f} times metered wasmtime, "
         measured += f"{own / free:.2f} unmetered, {own / native:.2f} native"
         yield f"Compute, {mode}", measured, "1.05 times metered", own <= 1.05 * metered

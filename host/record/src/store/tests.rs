@@ -76,6 +76,8 @@ fn a_lost_or_damaged_index_is_rebuilt() {
     let run = commit(&store, &[b"small", &large(1)]);
     drop(store);
     let index = folder.path().join("index.sqlite");
+    // Closing a connection of its own moves the log into the database.
+    rusqlite::Connection::open(&index).unwrap().execute_batch("vacuum").unwrap();
     let good = fs::read(&index).unwrap();
     let mut scribbled = good.clone();
     scribbled[4096..].fill(0xAB);
@@ -85,6 +87,8 @@ fn a_lost_or_damaged_index_is_rebuilt() {
         assert_eq!(store.resolve("last").unwrap(), run);
         assert_whole(&store, run);
     }
+    fs::write(folder.path().join("index.sqlite-wal"), [0xAB; 9000]).unwrap();
+    assert_whole(&Store::open(folder.path()).unwrap(), run);
 }
 
 #[test]
