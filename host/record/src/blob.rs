@@ -63,10 +63,7 @@ impl Blob {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file.doing("read", path)?,
         };
-        let mut hasher = BlobId::hasher();
-        hasher.update_reader(file).doing("read", path)?;
-        let whole =
-            hasher.count() == reference.size && reference.digest == hasher.finalize().into();
+        let whole = crate::hashing::hash(file, |_, _| Ok(()))?.doing("read", path)? == reference;
         Ok(whole.then(|| Self { reference, body: Body::File(Arc::new(path.to_owned())) }))
     }
 

@@ -13,6 +13,7 @@ mod collection;
 mod digest;
 mod encoding;
 mod error;
+mod hashing;
 mod http;
 pub mod json;
 mod receipt;

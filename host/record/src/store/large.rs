@@ -5,15 +5,12 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{channel, sync_channel};
 
 use super::{Staging, hints};
 use crate::blob::{Body, CHUNK};
 use crate::error::Doing;
-use crate::{Blob, BlobId, BlobRef, Result};
-
-/// From this size on, hashing is worth a thread of its own.
-const THREADED: u64 = 4 << 20;
+use crate::hashing::hash;
+use crate::{Blob, BlobId, Result};
 
 /// Where the bytes are, as far as they have been read.
 enum Sink {
@@ -77,63 +74,4 @@ impl Staging {
         io::copy(&mut twin.take(same), &mut copy).doing("write", &path)?;
         Ok(Sink::Copy(path, copy))
     }
-}
-
-/// Hashes all that a reader gives, and shows `visit` each piece with its offset.
-fn hash(
-    mut reader: impl Read,
-    mut visit: impl FnMut(&[u8], u64) -> Result<()>,
-) -> Result<io::Result<BlobRef>> {
-    std::thread::scope(|scope| {
-        let (mut hasher, mut size, mut helper) = (BlobId::hasher(), 0, None);
-        let mut chunk = Vec::new();
-        loop {
-            match fill(&mut reader, &mut chunk) {
-                Ok(0) => break,
-                Ok(_) => visit(&chunk, size)?,
-                Err(error) => return Ok(Err(error)),
-            }
-            if size == THREADED {
-                let ((send, full), (give_back, spare)) = (sync_channel::<Vec<u8>>(4), channel());
-                let mut own = hasher.clone();
-                let work = move || {
-                    for chunk in full {
-                        own.update(&chunk);
-                        let _ = give_back.send(chunk);
-                    }
-                    own
-                };
-                let thread = std::thread::Builder::new().name("hash".into());
-                helper = thread.spawn_scoped(scope, work).ok().map(|thread| (send, spare, thread));
-            }
-            size += chunk.len() as u64;
-            match &helper {
-                None => _ = hasher.update(&chunk),
-                Some((send, spare, _)) => {
-                    let next = spare.try_recv().unwrap_or_default();
-                    let _ = send.send(std::mem::replace(&mut chunk, next));
-                }
-            }
-        }
-        if let Some((send, _, thread)) = helper {
-            drop(send);
-            hasher = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        }
-        Ok(Ok(BlobRef { digest: hasher.finalize().into(), size }))
-    })
-}
-
-/// Reads a whole chunk, or what is left, into a buffer that need not be cleared first.
-fn fill(reader: &mut impl Read, chunk: &mut Vec<u8>) -> io::Result<usize> {
-    chunk.resize(CHUNK, 0);
-    let mut length = 0;
-    while length < CHUNK {
-        match reader.read(&mut chunk[length..]) {
-            Ok(0) => break,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            read => length += read?,
-        }
-    }
-    chunk.truncate(length);
-    Ok(length)
 }
