@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use fumehood_record::internal::Lookup;
 use fumehood_record::{
-    Answer, Blob, BlobRef, Bundle, Decision, Lookup, Outcome, Receipt, Record, RunId, Source,
-    Store, TranscriptId,
+    Answer, Blob, BlobRef, Bundle, Decision, Outcome, Receipt, Record, RunId, Source, Store,
+    TranscriptId,
 };
 
 use crate::common::{Lab, Output, checkout, files_in, optional, steps};

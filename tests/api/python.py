@@ -15,7 +15,12 @@ def listed(owner, node):
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and is_public(node.name):
         kind = " async" if isinstance(node, ast.AsyncFunctionDef) else ""
         returns = ast.unparse(node.returns) if node.returns else ""
-        yield f"{owner}.{node.name}({ast.unparse(node.args)}) -> {returns}{kind}"
+        if not (ast.get_docstring(node) or "").startswith("Private"):
+            yield f"{owner}.{node.name}({ast.unparse(node.args)}) -> {returns}{kind}"
+        for part in ast.walk(node):
+            is_set = isinstance(part, ast.Attribute) and isinstance(part.ctx, ast.Store)
+            if is_set and ast.unparse(part.value) == "self" and is_public(part.attr):
+                yield f"{owner}.{part.attr}"
     elif isinstance(node, ast.ClassDef):
         yield f"{owner}.{node.name}({', '.join(map(ast.unparse, node.bases))})"
         for member in node.body:

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{Action, Answer, Blob, Cause, Denial, Grant, Kind, Limits, Lookup, Observed};
+use fumehood_record::internal::{Lookup};
+use fumehood_record::{Action, Answer, Blob, Cause, Denial, Grant, Kind, Limits, Observed};
 use serde::Serialize;
 
 use crate::fs::{Tree, below, is_plain_path};

@@ -117,7 +117,9 @@ impl Context {
     }
 
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {
-        Runtime::new(Options::new(cache_folder(), long_lived))
+        let mut options = Options::default();
+        (options.cache, options.long_lived) = (cache_folder(), long_lived);
+        Runtime::new(options)
     }
 
     pub(crate) fn bundle(

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use fumehood_eval::{Brief, Ending, Finished, Launcher, Usage};
-use fumehood_runtime::{Error, Sitting, Watch};
+use fumehood_runtime::internal::Sitting;
+use fumehood_runtime::{Error, Watch};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use serde_json::json;
 

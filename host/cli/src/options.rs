@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Budget, Limits};
+use fumehood_runtime::internal::Overrides;
 use serde::de::DeserializeOwned;
 
 #[derive(clap::Args)]
@@ -35,16 +36,9 @@ pub(crate) struct LimitOptions {
 impl LimitOptions {
     /// Sets the limits that were given, and leaves the rest.
     pub(crate) fn apply(&self, limits: &mut Limits, budget: &mut Budget) {
-        for (given, limit) in [
-            (self.fuel.map(|fuel| fuel.0), &mut budget.fuel),
-            (self.memory.map(|size| size.0), &mut limits.memory),
-            (self.timeout.map(|time| time.0.as_micros() as u64), &mut budget.timeout_us),
-            (self.stack.map(|size| size.0), &mut budget.stack),
-            (self.max_output.map(|size| size.0), &mut limits.output),
-            (self.max_scratch.map(|size| size.0), &mut limits.scratch),
-        ] {
-            *limit = given.unwrap_or(*limit);
-        }
+        let Self { fuel, memory, timeout, stack, max_output, max_scratch } = *self;
+        Overrides { fuel, memory, timeout, stack, max_output, max_scratch, max_read: None }
+            .apply(limits, budget);
     }
 }
 

@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{BlobId, BlobRef, Callee, Document, RunId, Source};
+use fumehood_record::internal::{Callee, Document};
+use fumehood_record::{BlobId, BlobRef, RunId, Source};
 use fumehood_report::{Exclusion, Failure, Role, Verdict};
-use fumehood_runtime::{Error, Logged, Result};
+use fumehood_runtime::internal::Logged;
+use fumehood_runtime::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

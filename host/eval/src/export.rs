@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use fumehood_record::{BlobRef, Collection, Document, Source};
-use fumehood_runtime::{Result, Tree};
+use fumehood_record::internal::Document;
+use fumehood_record::{BlobRef, Collection, Source};
+use fumehood_runtime::Result;
+use fumehood_runtime::internal::Tree;
 
 use crate::documents::{
     Evidence, HIDDEN, Key, OPEN, PLAN, Solution, System, TRIAL, Task, document, read,
@@ -107,8 +109,8 @@ impl Evaluation {
             return Err(nothing("it has no run that may leave"));
         }
         gatherer.add(PLAN, self.plan_document);
-        let Collection { kind, name, .. } = self.collection.clone();
-        let collection = Collection { documents: gatherer.documents, kind, name, runs };
+        let mut collection = self.collection.clone();
+        (collection.documents, collection.runs) = (gatherer.documents, runs);
         Ok(Parcel { collection, files: gatherer.files, withheld })
     }
 }

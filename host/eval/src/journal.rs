@@ -9,11 +9,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use fumehood_record::{
-    Blob, BlobRef, Claim, Collection, CollectionFiles, Document, Head, Receipt, Record, RunId,
-    Source, Staging, Store,
-};
-use fumehood_runtime::{Desk, Result};
+use fumehood_record::internal::{Claim, CollectionFiles, Document, Head, Staging};
+use fumehood_record::{Blob, BlobRef, Collection, Receipt, Record, RunId, Source, Store};
+use fumehood_runtime::Result;
+use fumehood_runtime::internal::Desk;
 
 use crate::documents::{EVALUATION, Evidence, OPEN, PLAN, Plan, TRIAL, Task, document, encode};
 use crate::export::Gatherer;

@@ -44,6 +44,7 @@ class Result:
     fault = _Field[Literal["call", "host"] | None]()
 
     def __init__(self, report: str | dict[str, Any]) -> None:
+        """Private: a `Runtime` makes each result."""
         self._report = report
 
     @property

@@ -30,18 +30,19 @@ class Reward:
         partial: bool,
         options: dict[str, Any],
     ) -> None:
+        """Private: use `Runtime.reward`."""
         tools = runtime.describe(guest)["tools"]
         named = [one for one in tools if one["name"] == tool or (tool is None and len(tools) == 1)]
         if not (named and named[0]["verifier"]):
             verifiers = ", ".join(one["name"] for one in tools if one["verifier"]) or "none"
             raise CallError(f"{guest} has no verifier {tool or ''}".strip(), f"it has {verifiers}")
         self._runtime, self._partial = runtime, partial
-        self._call = {**options, "guest": guest, "tool": named[0]["name"]}
+        self._own = {**options, "guest": guest, "tool": named[0]["name"]}
         self.__name__ = f"{guest}_{named[0]['name']}"
 
     def __call__(self, /, **fields: Any) -> float | None:
         try:
-            return self.of(self._runtime.run(**self.call(fields)))
+            return self._of(self._runtime.run(**self._call(fields)))
         except HostError as error:
             warnings.warn(f"no reward: {error}", RuntimeWarning, stacklevel=2)
             return None
@@ -49,7 +50,7 @@ class Reward:
     async def acall(self, /, **fields: Any) -> float | None:
         """The same for asyncio."""
         try:
-            return self.of(await self._runtime.arun(**self.call(fields)))
+            return self._of(await self._runtime.arun(**self._call(fields)))
         except HostError as error:
             warnings.warn(f"no reward: {error}", RuntimeWarning, stacklevel=2)
             return None
@@ -58,18 +59,18 @@ class Reward:
         self, inputs: Iterable[Mapping[str, Any]], *, jobs: int | None = None
     ) -> Iterator[float | None]:
         """The rewards for many inputs, as a batch. If the store fails, that raises `HostError`."""
-        return map(self.of, self._runtime.batch(map(self.call, inputs), jobs=jobs))
+        return map(self._of, self._runtime.batch(map(self._call, inputs), jobs=jobs))
 
-    def call(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+    def _call(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """The call for some fields, laid over the reward's own `input`."""
         # A model's text may hold half a character, which no JSON can carry.
         whole = {
             key: SURROGATE.sub("\ufffd", value) if _is_wide(value) else value
             for key, value in fields.items()
         }
-        return {**self._call, "input": {**(self._call.get("input") or {}), **whole}}
+        return {**self._own, "input": {**(self._own.get("input") or {}), **whole}}
 
-    def of(self, result: Result) -> float | None:
+    def _of(self, result: Result) -> float | None:
         """The reward for the result of such a call."""
         if result.fault == "host" or result.outcome in ("timeout", "cancelled"):
             return None

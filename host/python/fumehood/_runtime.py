@@ -38,7 +38,7 @@ class Runtime:
     `store` and `cache` are folders, by default the command's own.
     """
 
-    def __init__(self, store: Path | None = None, cache: Path | None = None) -> None:
+    def __init__(self, store: Path | None = None, *, cache: Path | None = None) -> None:
         self._own: _native.Engine | None = _native.Engine(store, cache)
         self._gate = threading.BoundedSemaphore(AT_ONCE)
         self.store: LocalPath = LocalPath(self._own.folders()[0])
@@ -233,7 +233,7 @@ _unpickled: dict[tuple[LocalPath, str | None], Runtime] = {}
 def _shared(store: LocalPath, cache: str | None) -> Runtime:
     """One runtime for each store, so that a pool's worker does not start afresh for each task."""
     if (store, cache) not in _unpickled:
-        _unpickled[store, cache] = Runtime(store, cache)
+        _unpickled[store, cache] = Runtime(store, cache=cache)
     return _unpickled[store, cache]
 
 

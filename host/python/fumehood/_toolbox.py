@@ -24,6 +24,7 @@ class Toolbox:
     """Tools that share a workspace and a budget, as `fumehood serve` gives them."""
 
     def __init__(self, session: _native.Session) -> None:
+        """Private: use `Runtime.toolbox`."""
         self._session = session
         self.workspace: str = session.workspace()
         """The workspace's name, for `fumehood workspace`."""

@@ -114,6 +114,7 @@ def verifier(
     guest: str,
     tool: str | None,
     input: Mapping[str, Any],
+    *,
     partial: bool = False,
     store: str | None = None,
     options: Mapping[str, Any] | None = None,
@@ -130,12 +131,12 @@ def verifier(
         sample = {"completion": answer, "target": target.text, "input": state.input_text}
         fields = _filled(dict(input), sample | {"metadata": state.metadata})
         try:
-            result = await runtime.arun(**reward.call(fields))
+            result = await runtime.arun(**reward._call(fields))
         except HostError as error:
             return Score.unscored(answer=answer, explanation=str(error))
         metadata = {"run": result.run, "outcome": result.outcome, "verdict": result.verdict}
         explanation = result.error or result.output.get("summary")
-        if (value := reward.of(result)) is None:
+        if (value := reward._of(result)) is None:
             return Score.unscored(answer=answer, explanation=explanation, metadata=metadata)
         return Score(value=value, answer=answer, explanation=explanation, metadata=metadata)
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{BlobId, BlobRef, Bundle, RunId, Source, Store};
-use fumehood_runtime::{Ceiling, Installed, Options, Runtime};
+use fumehood_runtime::internal::Installed;
+use fumehood_runtime::{Ceiling, Options, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -30,7 +31,9 @@ impl Engine {
             || refuse("there is no home folder to keep runs in", "give `store` a folder");
         let folder = store.or_else(fumehood::store_folder).ok_or_else(homeless)?;
         let cache = cache.or_else(fumehood::cache_folder);
-        let runtime = Runtime::new(Options::new(cache.clone(), true));
+        let mut options = Options::default();
+        (options.cache, options.long_lived) = (cache.clone(), true);
+        let runtime = Runtime::new(options);
         Ok(Self { runtime, store: Arc::new(py.detach(|| Store::open(&folder))?), cache })
     }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fumehood_runtime::{Kept, Toolbox, Workspace};
+use fumehood_runtime::Toolbox;
+use fumehood_runtime::internal::{Kept, Workspace};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use crate::engine::Engine;
 use crate::{Result, Stop, refuse, to_json};
 
 #[pyclass(frozen, module = "fumehood._native")]
-pub(crate) struct Session(fumehood_runtime::Session);
+pub(crate) struct Session(fumehood_runtime::internal::Session);
 
 #[pymethods]
 impl Session {
@@ -32,7 +33,7 @@ impl Session {
             let (folder, name) = (folder.as_deref().or(own_folder), name.as_deref().or(own_name));
             let workspace = Workspace::open(Arc::clone(&engine.store), folder, name)?;
             let (runtime, limits) = (engine.runtime.clone(), Default::default());
-            Ok(Self(fumehood_runtime::Session::new(
+            Ok(Self(fumehood_runtime::internal::Session::new(
                 runtime,
                 toolbox,
                 workspace,

@@ -104,6 +104,7 @@ impl Blob {
     }
 
     /// Copies it to a writer, which errors will call `name`.
+    #[doc(hidden)]
     pub fn write_to(&self, writer: &mut dyn Write, name: &Path) -> Result<()> {
         let mut buffer = vec![0; self.reference.size.min(CHUNK as u64) as usize];
         let mut offset = 0;

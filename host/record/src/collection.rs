@@ -10,9 +10,11 @@ use crate::{BlobRef, CollectionId, RunId};
 /// A typed, ordered list of runs and documents. Its order is its maker's word: replay does not check it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Collection {
     /// Its documents, oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub documents: Vec<Document>,
     /// What it is a list of: `workspace` or `evaluation`.
     pub kind: String,
@@ -48,12 +50,14 @@ impl Collection {
     }
 
     /// Its runs in order, each once.
+    #[doc(hidden)]
     pub fn distinct_runs(&self) -> Vec<RunId> {
         let mut seen = HashSet::new();
         self.runs.iter().copied().filter(|run| seen.insert(*run)).collect()
     }
 
     /// Whether a collection can have this name or kind: 1 to 80 letters, digits, `_`, `-` or `@`.
+    #[doc(hidden)]
     pub fn is_name(name: &str) -> bool {
         let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-@".contains(&byte);
         (1..=80).contains(&name.len()) && name.bytes().all(allowed)

@@ -14,6 +14,7 @@ macro_rules! digest {
 
         impl $name {
             /// A hasher for this kind of object.
+            #[doc(hidden)]
             $visibility fn hasher() -> blake3::Hasher {
                 $hasher
             }
@@ -24,6 +25,7 @@ macro_rules! digest {
             }
         }
 
+        #[doc(hidden)]
         impl From<blake3::Hash> for $name {
             fn from(hash: blake3::Hash) -> Self {
                 Self(*hash.as_bytes())

@@ -15,6 +15,7 @@ mod encoding;
 mod error;
 mod hashing;
 mod http;
+#[doc(hidden)]
 pub mod json;
 mod receipt;
 mod record;
@@ -22,23 +23,29 @@ mod source;
 mod store;
 #[cfg(test)]
 mod testing;
+#[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
 pub mod units;
 
 pub use blob::{Blob, BlobRef};
 pub use bundle::{Bundle, Exported};
 pub use codes::{Access, Action, Cause, Decision, Denial, Kind, Outcome};
-pub use collection::{Collection, Document};
+pub use collection::Collection;
 pub use digest::{BlobId, CollectionId, RunId, TranscriptId};
 pub use error::{Error, Result};
-pub use http::{Exchange, HttpAnswer, Response};
 pub use receipt::{Budget, Receipt};
-pub use record::{
-    Answer, Called, Callee, Change, Event, Grant, Limits, Lookup, Observed, Record, Request,
-    RunResult,
-};
+pub use record::{Answer, Change, Event, Grant, Limits, Observed, Record, Request, RunResult};
 pub use source::Source;
-pub use store::{
-    Audit, Claim, Collected, CollectionFiles, Execution, Head, Origin, Retention, Staging, Steady,
-    Store, UndoFile,
-};
+pub use store::{Audit, Collected, Execution, Retention, Store};
+
+use internal::*;
+
+/// For fumehood's own crates. Like all that is hidden from the documentation, it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::collection::Document;
+    pub use crate::http::{Exchange, HttpAnswer, Response};
+    pub use crate::record::{Called, Callee, Lookup};
+    pub use crate::store::{Claim, CollectionFiles, Head, Origin, Staging, Steady, UndoFile};
+}

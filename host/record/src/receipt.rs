@@ -42,6 +42,7 @@ pub struct Receipt {
 
 impl Receipt {
     /// A receipt that claims nothing yet.
+    #[doc(hidden)]
     pub fn new(run: RunId) -> Self {
         let (
             backtrace,

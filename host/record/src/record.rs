@@ -93,11 +93,13 @@ pub struct Request {
     pub tool: Option<String>,
     /// The tools that it may call, by the names that it calls them.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub toolbox: BTreeMap<String, Callee>,
 }
 
 impl Request {
     /// A request that grants nothing, under the default limits.
+    #[doc(hidden)]
     pub fn new(guest: BlobRef, profile: u32, clock: u64) -> Self {
         let (args, env, http, input, limits, mounts, seed, tool, toolbox) = Default::default();
         Self { args, clock, env, guest, http, input, limits, mounts, profile, seed, tool, toolbox }
@@ -153,9 +155,11 @@ pub struct Grant {
 pub struct Observed {
     /// Each call to another tool, in order.
     #[serde(skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub calls: Vec<Called>,
     /// Each HTTP request that was sent, in order.
     #[serde(skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub exchanges: Vec<Exchange>,
     /// Each file that was read.
     #[serde(skip_serializing_if = "is_default")]
@@ -165,6 +169,7 @@ pub struct Observed {
     pub listings: BTreeMap<String, Answer<BTreeMap<String, Kind>>>,
     /// Each path that was looked up.
     #[serde(skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub lookups: BTreeMap<String, Lookup>,
     /// The bytes of stdin that the guest consumed.
     #[serde(skip_serializing_if = "is_default")]
@@ -271,6 +276,7 @@ pub struct RunResult {
 
 impl RunResult {
     /// A result with no output and no changes.
+    #[doc(hidden)]
     pub fn new(outcome: Outcome, operations: u64, transcript: TranscriptId) -> Self {
         let (cause, changes, events, exit_code, message, output, stderr, stdout, verdict) =
             Default::default();
@@ -324,6 +330,7 @@ impl Change {
 /// Something that the guest did, kept so that a run can be audited and a difference named.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Event {
     /// What it tried.
     pub action: Action,
@@ -338,4 +345,12 @@ pub struct Event {
     /// The guest path, or whatever else it aimed at.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: String,
+}
+
+impl Event {
+    /// One that has not been counted yet.
+    #[doc(hidden)]
+    pub fn new(action: Action, denial: Option<Denial>, failed: bool, target: String) -> Self {
+        Self { action, count: 0, denial, failed, target }
+    }
 }

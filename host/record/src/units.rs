@@ -48,6 +48,13 @@ pub struct Count(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time(pub Duration);
 
+impl Time {
+    /// In microseconds, as a budget holds it.
+    pub fn micros(self) -> u64 {
+        self.0.as_micros().try_into().unwrap_or(u64::MAX)
+    }
+}
+
 /// Reads a decimal number and a unit exactly, rounding down.
 fn parse(text: &str, units: &[(&str, u128)], expected: &str) -> Result<u64, String> {
     let plain = text.trim().replace('_', "").to_ascii_lowercase();

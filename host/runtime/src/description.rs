@@ -175,6 +175,7 @@ impl Tool {
     }
 
     /// Checks a result against the output's schema, if there is one, and says where it does not fit.
+    #[doc(hidden)]
     pub fn validate_output(&self, output: &Value) -> Result<(), String> {
         let Some(schema) = &self.output_schema else { return Ok(()) };
         let validator = self.output_validator.get_or_init(|| compile(schema)).as_ref();

@@ -4,10 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use fumehood_record::internal::{Called, Exchange, HttpAnswer, Lookup};
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{
-    Answer, BlobRef, Called, Change, Exchange, Grant, HttpAnswer, Kind, Lookup, Outcome, json,
-};
+use fumehood_record::{Answer, BlobRef, Change, Grant, Kind, Outcome, json};
 use serde::Serialize;
 
 use crate::{Run, describe_event};

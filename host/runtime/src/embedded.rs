@@ -22,6 +22,7 @@ struct Section {
 impl Guest {
     /// The same plugin with this description in it, in place of any that it had. From then on that
     /// is what describes it, and its `describe` is not called.
+    #[doc(hidden)]
     pub fn with_description(&self, description: &Description) -> Result<Self> {
         let mut bytes = self.without_description()?.to_bytes()?;
         let body = [NAME, description.to_text().as_bytes()].concat();

@@ -154,6 +154,7 @@ impl Tool {
     }
 
     /// The fields of its input, the required ones first.
+    #[doc(hidden)]
     pub fn fields(&self) -> Vec<Parameter> {
         let shape = self.shape();
         let properties = shape.parts.iter().filter_map(|part| part["properties"].as_object());

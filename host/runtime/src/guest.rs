@@ -74,6 +74,7 @@ impl Guest {
 
     /// The name under which this machine knows the guest with these bytes, if it is built in or
     /// installed.
+    #[doc(hidden)]
     pub fn known_as(reference: BlobRef) -> Result<Option<String>> {
         let installed = || {
             let folder = Installed::here().ok()?;

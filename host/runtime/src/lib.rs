@@ -70,7 +70,7 @@
 //! ```
 
 mod abi;
-pub mod apply;
+mod apply;
 mod batch;
 mod call;
 #[cfg(test)]
@@ -90,6 +90,7 @@ mod host;
 mod http;
 mod installed;
 mod lock;
+mod overrides;
 mod profile;
 mod receiver;
 mod replay;
@@ -107,19 +108,32 @@ mod world;
 pub use batch::{Batch, BatchOptions, Finished};
 pub use call::{Call, Mount};
 pub use description::{Description, GuestKind, Tool};
-pub use desk::{Desk, Held, Item, Tree};
-pub use diff::{Difference, Part, differences};
 pub use error::{Error, Result};
-pub use explain::{Denied, describe_event};
-pub use fields::{Field, Parameter};
+pub use explain::Denied;
+pub use fields::Field;
 pub use guest::Guest;
 pub use http::{Fixtures, HttpGrant, Secret};
-pub use installed::{Installed, Provenance};
-pub use lock::{Lock, Pin};
+pub use lock::Lock;
 pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
 pub use run::{Report, Run};
 pub use runtime::{Options, Runtime};
-pub use toolbox::{Logged, Offer, Reply, Session, Sitting, Toolbox};
+pub use toolbox::Toolbox;
 pub use watch::{Channel, Phase, Watch};
-pub use workspace::{Kept, Workspace};
+
+use internal::*;
+
+/// For fumehood's own crates. Like all that is hidden from the documentation, it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::apply::{Apply, Conflict, Out, Plan, Selection, Status, Step};
+    pub use crate::desk::{Desk, Held, Item, Tree};
+    pub use crate::diff::{Difference, Part, differences};
+    pub use crate::explain::describe_event;
+    pub use crate::fields::Parameter;
+    pub use crate::installed::{Installed, Provenance};
+    pub use crate::lock::Pin;
+    pub use crate::overrides::Overrides;
+    pub use crate::toolbox::{Logged, Offer, Reply, Session, Sitting};
+    pub use crate::workspace::{Kept, Workspace};
+}

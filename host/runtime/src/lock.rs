@@ -101,6 +101,7 @@ impl Lock {
     }
 
     /// The same, read by `open`, which may keep what [`Guest::open`] gave it for many files.
+    #[doc(hidden)]
     pub fn guest_by(
         &self,
         name: &str,
@@ -145,6 +146,7 @@ impl Lock {
     }
 
     /// What [`Guest::open`] finds a guest by, whatever its pin. None for a URL.
+    #[doc(hidden)]
     pub fn local(&self, name: &str) -> Option<PathBuf> {
         let folder = self.manifest.parent().unwrap_or(Path::new(""));
         let place = if name.contains(['.', '/']) { folder.join(name) } else { name.into() };
@@ -152,16 +154,19 @@ impl Lock {
     }
 
     /// A guest's pin, if it has one.
+    #[doc(hidden)]
     pub fn pin(&self, name: &str) -> Option<&Pin> {
         self.pins.as_ref()?.get(name)
     }
 
     /// The lock file, which may not exist.
+    #[doc(hidden)]
     pub fn path(&self) -> PathBuf {
         self.manifest.with_extension("lock")
     }
 
     /// The text of a lock file with these pins.
+    #[doc(hidden)]
     pub fn to_text(guests: BTreeMap<String, Pin>) -> String {
         let text = toml::to_string(&File { version: VERSION, guests });
         HEADING.to_owned() + &text.expect("a lock is plain data")

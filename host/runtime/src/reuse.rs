@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
+use fumehood_record::internal::{Called, Origin, Staging};
 use fumehood_record::{
-    Answer, Blob, BlobRef, Budget, Called, Origin, Outcome, Receipt, Record, Request, RunId,
-    Source, Staging, Store,
+    Answer, Blob, BlobRef, Budget, Outcome, Receipt, Record, Request, RunId, Source, Store,
 };
 
 use crate::call::Resolved;

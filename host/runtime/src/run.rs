@@ -135,6 +135,7 @@ impl Run {
     }
 
     /// A verifier's own line about its verdict.
+    #[doc(hidden)]
     pub fn summary(&self) -> Option<String> {
         let output = self.output.as_deref().filter(|_| self.record.result.verdict.is_some())?;
         serde_json::from_str(json::members(output).get("summary")?).ok()

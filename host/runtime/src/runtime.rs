@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use fumehood_record::{BlobId, Budget, Outcome, Receipt, Request, Staging, Store};
+use fumehood_record::internal::Staging;
+use fumehood_record::{BlobId, Budget, Outcome, Receipt, Request, Store};
 use tracing::field::{Empty, display};
 
 use crate::call::Resolved;
@@ -33,13 +34,6 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// Keep a pool of instance slots, which pays off over many calls. It holds 128 at once.
     pub long_lived: bool,
-}
-
-impl Options {
-    /// Options with these two set.
-    pub fn new(cache: Option<PathBuf>, long_lived: bool) -> Self {
-        Self { cache, long_lived }
-    }
 }
 
 /// Runs and replays guests. It keeps what it has compiled, and its clones share that.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fumehood_record::{Kind, Outcome, Source};
-use fumehood_runtime::apply::{Apply, Plan, Selection, Status, Step};
-use fumehood_runtime::{Error, Workspace};
+use fumehood_runtime::Error;
+use fumehood_runtime::internal::Workspace;
+use fumehood_runtime::internal::{Apply, Plan, Selection, Status, Step};
 use serde_json::{Value, json};
 
 use crate::console::{Console, Tone};

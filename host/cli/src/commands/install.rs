@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fumehood_record::units::Size;
-use fumehood_runtime::{Guest, Installed, Pin, Provenance};
+use fumehood_runtime::Guest;
+use fumehood_runtime::internal::{Installed, Pin, Provenance};
 use serde_json::{Value, json};
 
 use crate::console::Echo;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fumehood_runtime::{Installed, Lock};
+use fumehood_runtime::Lock;
+use fumehood_runtime::internal::Installed;
 use serde_json::json;
 use toml::{Table, Value};
 

@@ -1,7 +1,8 @@
 //! `fumehood plugins`
 
 use anyhow::Result;
-use fumehood_runtime::{Guest, Installed};
+use fumehood_runtime::Guest;
+use fumehood_runtime::internal::Installed;
 use serde_json::json;
 
 use crate::console::Echo;

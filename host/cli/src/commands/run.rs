@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Bundle, Decision, Outcome, Source, Store};
-use fumehood_runtime::apply::Out;
+use fumehood_runtime::internal::Out;
 use fumehood_runtime::{
     Call, Ceiling, Channel, Fixtures, Guest, GuestKind, Mount, Replayed, Report, Run, Secret,
     Toolbox, Watch,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_record::units::Size;
-use fumehood_runtime::{Guest, HttpGrant, Installed, Session, Toolbox, Watch, Workspace};
+use fumehood_runtime::internal::{Installed, Session, Workspace};
+use fumehood_runtime::{Guest, HttpGrant, Toolbox, Watch};
 use serde_json::json;
 
 use crate::console::Echo;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use fumehood_record::Bundle;
-use fumehood_runtime::Installed;
+use fumehood_runtime::internal::Installed;
 use fumehood_runtime::signing::{PrivateKey, Signatures, Subject};
 use serde_json::json;
 

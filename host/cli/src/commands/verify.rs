@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fumehood_record::Error::BadBundle;
+use fumehood_runtime::Error;
+use fumehood_runtime::internal::Installed;
 use fumehood_runtime::signing::PublicKey;
-use fumehood_runtime::{Error, Installed};
 use serde_json::json;
 
 use crate::context::{self, BundleLimit, Context, Refusal};

@@ -1,7 +1,8 @@
 //! A run as an MCP result: what it gave, and then whatever else the agent must know.
 
 use fumehood_record::{Denial, Outcome};
-use fumehood_runtime::{Error, Kept, Offer, Reply, Run};
+use fumehood_runtime::internal::{Kept, Offer, Reply};
+use fumehood_runtime::{Error, Run};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use fumehood_record::Blob;
-use fumehood_runtime::{Offer, Reply, Result, Session, Sitting, Watch};
+use fumehood_runtime::internal::{Offer, Reply, Session, Sitting};
+use fumehood_runtime::{Result, Watch};
 
 const SESSION: &str = "These tools run in a sandbox. Relative paths start at /workspace, a private \
 copy of the user's folder without .git and git-ignored files. Your changes are kept from call to call, \

@@ -10,7 +10,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use fumehood_record::{BlobId, Outcome, Store};
-use fumehood_runtime::{Call, Description, Guest, Installed};
+use fumehood_runtime::internal::Installed;
+use fumehood_runtime::{Call, Description, Guest};
 use serde_json::json;
 
 use crate::console::{Echo, Tone};

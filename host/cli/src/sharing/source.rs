@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fumehood_runtime::internal::Pin;
 use fumehood_runtime::signing::{PublicKey, Signatures, Subject};
-use fumehood_runtime::{Error, Guest, Pin};
+use fumehood_runtime::{Error, Guest};
 use url::Url;
 
 use super::web::{Request, Web, shown};

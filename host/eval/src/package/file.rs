@@ -192,7 +192,7 @@ impl Budget {
             "tokens" => self.tokens = Some(positive(count()?)?),
             "turns" => self.turns = positive(count()?)?,
             "fuel" => self.fuel = positive(count()?)?,
-            "time" => self.time_us = positive(value.parse::<Time>()?.0.as_micros() as u64)?,
+            "time" => self.time_us = positive(value.parse::<Time>()?.micros())?,
             "calls" if count()? > Toolbox::MAX_CALLS => {
                 return Err(format!("the most calls allowed are {}", Toolbox::MAX_CALLS));
             }

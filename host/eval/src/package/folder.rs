@@ -4,9 +4,11 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use fumehood_record::internal::Staging;
 use fumehood_record::units::Size;
-use fumehood_record::{BlobId, BlobRef, Staging};
-use fumehood_runtime::{Error, Item, Result, Tree};
+use fumehood_record::{BlobId, BlobRef};
+use fumehood_runtime::internal::{Item, Tree};
+use fumehood_runtime::{Error, Result};
 
 use crate::refuse;
 

@@ -13,7 +13,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::{BlobRef, Staging, Store};
+use fumehood_record::internal::Staging;
+use fumehood_record::{BlobRef, Store};
 use fumehood_report::Exclusion;
 use fumehood_runtime::signing::PublicKey;
 use fumehood_runtime::{Fixtures, Guest, HttpGrant, Lock, Result, Runtime, Secret, Toolbox, Watch};

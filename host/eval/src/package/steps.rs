@@ -155,7 +155,7 @@ impl Prepared {
             http: written.allow_http.iter().map(|grant| grant.get_ref().clone()).collect(),
             fuel: origin.amount(written.fuel.as_ref())?.map_or(usual.fuel, |Count(fuel)| fuel),
             memory: origin.amount(written.memory.as_ref())?.map_or(memory, |Size(size)| size),
-            timeout_us: timeout.map_or(usual.timeout_us, |time| time.0.as_micros() as u64),
+            timeout_us: timeout.map_or(usual.timeout_us, Time::micros),
         };
         let (http, secrets) = (http.collect::<Result<_>>()?, secrets.collect::<Result<_>>()?);
         Ok(Self { grants: Grants { guest, toolbox, http, secrets }, step, description, pinned })

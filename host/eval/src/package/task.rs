@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use fumehood_record::{BlobId, BlobRef};
 use fumehood_report::Role;
-use fumehood_runtime::{Error, Item, Result, Tree};
+use fumehood_runtime::internal::{Item, Tree};
+use fumehood_runtime::{Error, Result};
 use toml::Spanned;
 
 use super::file::{Dataset, File, MAX_TEXT, Origin, Step, Text, read_text};

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fumehood_record::{BlobId, Bundle, Callee, Source};
+use fumehood_record::internal::Callee;
+use fumehood_record::{BlobId, Bundle, Source};
 use fumehood_runtime::{Fixtures, Result, Toolbox};
 use serde::Deserialize;
 use serde_json::Value;

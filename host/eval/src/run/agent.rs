@@ -4,9 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use fumehood_record::Outcome;
-use fumehood_runtime::{
-    Call, Channel, Desk, Error, Guest, HttpGrant, Phase, Result, Secret, Sitting, Watch,
-};
+use fumehood_runtime::internal::{Desk, Sitting};
+use fumehood_runtime::{Call, Channel, Error, Guest, HttpGrant, Phase, Result, Secret, Watch};
 use serde_json::{Map, Value};
 use url::Url;
 

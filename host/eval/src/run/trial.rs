@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use fumehood_record::{BlobId, Outcome};
 use fumehood_report::Trial;
-use fumehood_runtime::{Call, Desk, Error, Result, Run};
+use fumehood_runtime::internal::Desk;
+use fumehood_runtime::{Call, Error, Result, Run};
 
 use super::{Agent, Job};
 use crate::HIDDEN_LABEL;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fumehood_record::{Access, Decision, HttpAnswer, Outcome, Record};
+use fumehood_record::internal::HttpAnswer;
+use fumehood_record::{Access, Decision, Outcome, Record};
 use fumehood_report::{Check, Verdict};
 use fumehood_runtime::{Result, Run};
 use serde_json::Value;

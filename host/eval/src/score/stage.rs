@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fumehood_record::{
-    Access, Answer, Blob, BlobRef, Change, Grant, Kind, Lookup, Outcome, Record, json,
-};
-use fumehood_runtime::{Held, Item, Result, Tree};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Access, Answer, Blob, BlobRef, Change, Grant, Kind, Outcome, Record, json};
+use fumehood_runtime::Result;
+use fumehood_runtime::internal::{Held, Item, Tree};
 
 use super::Case;
 use crate::documents::{Generated, Pinned, encode, forged, read};

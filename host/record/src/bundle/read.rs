@@ -33,6 +33,7 @@ impl Bundle {
     }
 
     /// Whether a file starts as a bundle does.
+    #[doc(hidden)]
     pub fn is_at(path: &Path) -> bool {
         let mut start = [0; MAGIC.len() + 1];
         let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));

@@ -21,6 +21,7 @@ const MAX_SEAL: u32 = 1 << 20;
 impl Bundle {
     /// Seals a bundle that has no seal, and returns its new size. `sign` is given the bytes that the
     /// seal covers, and reads them all. The file changes whole or not at all.
+    #[doc(hidden)]
     pub fn seal(
         path: &Path,
         sign: impl FnOnce(&mut dyn Read) -> io::Result<Vec<u8>>,
@@ -52,6 +53,7 @@ impl Bundle {
     }
 
     /// A bundle's seal, if it has one, and how many bytes from the start of the file it covers.
+    #[doc(hidden)]
     pub fn read_seal(file: &File, name: &Path) -> Result<Option<(Vec<u8>, u64)>> {
         let read = || {
             let Some(end) = file.metadata()?.len().checked_sub(TRAILER + 4) else {

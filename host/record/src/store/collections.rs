@@ -69,11 +69,13 @@ impl Store {
     }
 
     /// Whether a collection has this name.
+    #[doc(hidden)]
     pub fn has_collection(&self, name: &str) -> bool {
         Collection::is_name(name) && self.layout.collections().join(name).join("head").exists()
     }
 
     /// Waits for the right to change a collection, which exists once it has a head.
+    #[doc(hidden)]
     pub fn lock_collection(&self, name: &str) -> Result<CollectionFiles> {
         let folder = self.layout.collections().join(name);
         if !Collection::is_name(name) {
@@ -84,6 +86,7 @@ impl Store {
     }
 
     /// Keeps gc waiting, as between committing a run and pinning its blobs.
+    #[doc(hidden)]
     pub fn hold_off_gc(&self) -> Result<Steady> {
         self.layout.hold_off_removal().map(Steady)
     }
@@ -97,6 +100,7 @@ impl Store {
     }
 
     /// The name that a bundle's collection has once it is imported.
+    #[doc(hidden)]
     pub fn imported_name(collection: &Collection) -> String {
         let own = collection.name.split('@').next().unwrap_or_default();
         format!("{own:.64}@{:.12}", collection.id())

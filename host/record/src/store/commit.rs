@@ -42,11 +42,13 @@ impl Batch {
 
 impl Store {
     /// Stores a run that was executed here. Once this returns, the run would survive a crash.
+    #[doc(hidden)]
     pub fn commit(&self, record: &Record, receipt: &Receipt, staging: Staging) -> Result<()> {
         self.commit_all([(record, receipt, staging)])
     }
 
     /// The same for many runs, with one sync for them all.
+    #[doc(hidden)]
     pub fn commit_all<'a>(
         &self,
         runs: impl IntoIterator<Item = (&'a Record, &'a Receipt, Staging)>,
@@ -62,6 +64,7 @@ impl Store {
     }
 
     /// Stores all the runs and pinned blobs that are staged, with one sync for them all.
+    #[doc(hidden)]
     pub fn commit_staged(&self, mut staging: Staging) -> Result<()> {
         let mut batch = Batch::default();
         batch.take(&mut staging);
@@ -77,6 +80,7 @@ impl Store {
     }
 
     /// Stores runs that were executed elsewhere, and those that they called.
+    #[doc(hidden)]
     pub fn import_runs(&self, source: &dyn Source, runs: &[RunId]) -> Result<()> {
         self.copy_in(source, runs, BTreeSet::new())
     }

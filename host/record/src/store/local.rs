@@ -34,11 +34,13 @@ pub struct UndoFile {
 
 impl Store {
     /// The origin of the newest execution of a run on this machine, if it had overlays.
+    #[doc(hidden)]
     pub fn origin(&self, run: RunId) -> Result<Option<Origin>> {
         Ok(self.executions(run)?.into_iter().rev().find_map(|execution| execution.origin))
     }
 
     /// A run's undo data, which is the caller's to interpret. Empty if there is none.
+    #[doc(hidden)]
     pub fn undo_data(&self, run: RunId) -> Result<Vec<u8>> {
         let path = self.layout.undo().join(run.to_string());
         match fs::read(&path) {
@@ -48,6 +50,7 @@ impl Store {
     }
 
     /// Waits for the right to change the undo data of a run, which must be in the store.
+    #[doc(hidden)]
     pub fn lock_undo(&self, run: RunId) -> Result<UndoFile> {
         let locks =
             [self.layout.hold_off_removal()?, Layout::lock_own_folder(&self.layout.undo())?];

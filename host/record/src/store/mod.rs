@@ -52,6 +52,7 @@ pub struct Execution {
     pub imported_us: Option<u64>,
     /// Where its overlays were on this machine. None if it had none, or was imported.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[doc(hidden)]
     pub origin: Option<Origin>,
     /// The receipt.
     pub receipt: Receipt,
@@ -86,6 +87,7 @@ impl Store {
     }
 
     /// A place for a new run's blobs.
+    #[doc(hidden)]
     pub fn stage(&self) -> Staging {
         Staging::new(self.layout.clone())
     }
@@ -133,6 +135,7 @@ impl Store {
     }
 
     /// The newest records of a request, up to `most`.
+    #[doc(hidden)]
     pub fn records_of(&self, request: &Request, most: u32) -> Result<Vec<Record>> {
         let key = index::request_key(request);
         let mut records = Vec::new();

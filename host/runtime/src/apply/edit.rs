@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{BlobRef, Change, Grant, Kind, Lookup, Record};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{BlobRef, Change, Grant, Kind, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::fs::{below, is_name, join};

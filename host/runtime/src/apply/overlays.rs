@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use fumehood_record::{Access, Kind, Origin, Record, Request, RunId, Source, Store};
+use fumehood_record::internal::Origin;
+use fumehood_record::{Access, Kind, Record, Request, RunId, Source, Store};
 
 use super::edit::{self, Edit, Edits, Node, split};
 use super::hidden::Hidden;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use fumehood_record::internal::Lookup;
 use fumehood_record::{
-    Access, Answer, Blob, Change, Grant, Kind, Lookup, Observed, Outcome, Receipt, Record, Request,
-    RunId, RunResult, Store, TranscriptId,
+    Access, Answer, Blob, Change, Grant, Kind, Observed, Outcome, Receipt, Record, Request, RunId,
+    RunResult, Store, TranscriptId,
 };
 use proptest::prelude::*;
 use tempfile::TempDir;

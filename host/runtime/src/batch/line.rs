@@ -9,12 +9,11 @@ use std::sync::{Mutex, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use fumehood_record::units::{Count, Size, Time};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::BatchOptions;
-use crate::{Call, Error, Mount, Result, Runtime, Secret, Toolbox};
+use crate::{Call, Error, Mount, Overrides, Result, Runtime, Secret, Toolbox};
 
 const HINT: &str =
     r#"a call is an object such as {"guest": "check", "tool": "exact", "input": {...}}"#;
@@ -138,21 +137,17 @@ impl Reader {
         call.reuse = line.reuse.unwrap_or(self.options.reuse);
         call.labels.clone_from(&self.options.labels);
         call.labels.extend(line.labels.into_iter().flatten());
-        let (mut limits, mut budget) = (self.options.limits, self.options.budget);
-        for (key, given, limit) in [
-            ("memory", line.memory, &mut limits.memory),
-            ("stack", line.stack, &mut budget.stack),
-            ("max_output", line.max_output, &mut limits.output),
-            ("max_scratch", line.max_scratch, &mut limits.scratch),
-            ("max_read", line.max_read, &mut limits.read),
-        ] {
-            *limit = amount(key, given, "")?.map_or(*limit, |Size(size)| size);
-        }
-        budget.fuel = amount("fuel", line.fuel, "")?.map_or(budget.fuel, |Count(fuel)| fuel);
-        if let Some(Time(time)) = amount("timeout", line.timeout, "s")? {
-            budget.timeout_us = time.as_micros().try_into().unwrap_or(u64::MAX);
-        }
-        (call.limits, call.budget) = (limits, budget);
+        let given = Overrides {
+            fuel: amount("fuel", line.fuel, "")?,
+            memory: amount("memory", line.memory, "")?,
+            timeout: amount("timeout", line.timeout, "s")?,
+            stack: amount("stack", line.stack, "")?,
+            max_output: amount("max_output", line.max_output, "")?,
+            max_scratch: amount("max_scratch", line.max_scratch, "")?,
+            max_read: amount("max_read", line.max_read, "")?,
+        };
+        (call.limits, call.budget) = (self.options.limits, self.options.budget);
+        given.apply(&mut call.limits, &mut call.budget);
         Ok(call)
     }
 

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use fumehood_record::{Budget, Limits, Staging, Store};
+use fumehood_record::internal::Staging;
+use fumehood_record::{Budget, Limits, Store};
 use serde::{Serialize, Serializer};
 
 use crate::{Error, Result, Run, Runtime, Watch};

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fumehood_record::{Access, Answer, Blob, Grant, Kind, Lookup, Source, Staging, Store};
+use fumehood_record::internal::{Lookup, Staging};
+use fumehood_record::{Access, Answer, Blob, Grant, Kind, Source, Store};
 
 use super::Tree;
 use crate::fs::below;

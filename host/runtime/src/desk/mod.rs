@@ -6,7 +6,8 @@ mod tree;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use fumehood_record::{Access, Blob, BlobRef, Receipt, Record, RunId, Source, Staging, Store};
+use fumehood_record::internal::Staging;
+use fumehood_record::{Access, Blob, BlobRef, Receipt, Record, RunId, Source, Store};
 
 use crate::toolbox::{Family, Reach};
 use crate::workspace::{CHANGED, MOUNT, ORIGINAL};

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fumehood_record::{Answer, BlobRef, Kind, Lookup, Outcome, Record};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Answer, BlobRef, Kind, Outcome, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::apply::edit::{Node, ancestors, is_plain};

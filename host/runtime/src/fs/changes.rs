@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use fumehood_record::{Answer, Blob, Cause, Change, Lookup};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Answer, Blob, Cause, Change};
 
 use super::tree::{Body, Content, NodeId};
 use super::{below, join};

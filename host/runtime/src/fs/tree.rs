@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use fumehood_record::{Access, Blob, Grant, Kind, Lookup};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Access, Blob, Grant, Kind};
 use serde::Serialize;
 
 use super::{Errno, Result, join};

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{Action, Blob, BlobId, Cause, Denial, HttpAnswer, Request};
+use fumehood_record::internal::HttpAnswer;
+use fumehood_record::{Action, Blob, BlobId, Cause, Denial, Request};
 
 use super::{Halt, Host};
 use crate::http::Outgoing;

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use fumehood_record::{
-    Action, Answer, Blob, Cause, Denial, Event, Kind, Lookup, Observed, TranscriptId,
-};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Action, Answer, Blob, Cause, Denial, Event, Kind, Observed, TranscriptId};
 use serde::Serialize;
 
 use super::{Halt, Host};
@@ -58,7 +57,7 @@ impl Journal {
         target: String,
     ) {
         let weight = ITEM_WEIGHT + target.len() as u64;
-        let event = Event { action, count: 0, denial, failed, target };
+        let event = Event::new(action, denial, failed, target);
         let rank = self.events.len();
         let (_, count) = self.events.entry(event).or_insert((rank, 0));
         self.weight += if *count == 0 { weight } else { 0 };
@@ -105,7 +104,10 @@ impl Journal {
     pub(crate) fn finish(self) -> (Observed, Vec<Event>, TranscriptId) {
         let mut events: Vec<_> = self.events.into_iter().collect();
         events.sort_unstable_by_key(|(_, (rank, _))| *rank);
-        let events = events.into_iter().map(|(event, (_, count))| Event { count, ..event });
+        let events = events.into_iter().map(|(mut event, (_, count))| {
+            event.count = count;
+            event
+        });
         (self.observed, events.collect(), self.transcript.finalize().into())
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{Action, BlobId, BlobRef, Called, Callee, Denial, Record, Request, json};
+use fumehood_record::internal::{Called, Callee};
+use fumehood_record::{Action, BlobId, BlobRef, Denial, Record, Request, json};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;

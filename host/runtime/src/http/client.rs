@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
-use fumehood_record::{BlobRef, HttpAnswer, Response};
+use fumehood_record::BlobRef;
+use fumehood_record::internal::{HttpAnswer, Response};
 use ureq::config::Config;
 use ureq::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE};
 use ureq::http::{HeaderValue, Request, Uri};

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fumehood_record::{BlobRef, Bundle, HttpAnswer, Source};
+use fumehood_record::internal::HttpAnswer;
+use fumehood_record::{BlobRef, Bundle, Source};
 
 use super::{Answered, HttpGrant, Outgoing};
 use crate::Result;

@@ -9,7 +9,8 @@ mod secret;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fumehood_record::{BlobRef, Exchange, HttpAnswer};
+use fumehood_record::BlobRef;
+use fumehood_record::internal::{Exchange, HttpAnswer};
 
 use crate::host::{Halt, Leash};
 use crate::{Error, Result};

@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use fumehood_record::internal::{HttpAnswer, Response};
 use fumehood_record::units::Time;
-use fumehood_record::{HttpAnswer, Response};
 
 use super::Answered;
 use crate::host::{Halt, Leash};

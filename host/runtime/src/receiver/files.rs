@@ -7,7 +7,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use fumehood_record::{Answer, BlobId, BlobRef, Denial, Kind, Lookup, Record};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Answer, BlobId, BlobRef, Denial, Kind, Record};
 
 use crate::fs::below;
 use crate::host::Halt;

@@ -28,7 +28,9 @@ use envelope::Envelope;
 use statement::{Claim, Kind};
 
 pub use keys::{PrivateKey, PublicKey};
-pub use statement::{Subject, sha256};
+pub use statement::Subject;
+#[doc(hidden)]
+pub use statement::sha256;
 
 /// The signatures that come with something. Nothing is known of them until they are checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,8 +40,10 @@ pub struct Signatures {
 
 impl Signatures {
     /// The most that one thing may have.
+    #[doc(hidden)]
     pub const MAX_COUNT: usize = 64;
     /// The most that they may take together, in bytes.
+    #[doc(hidden)]
     pub const MAX_SIZE: u64 = small_file::LIMIT;
 
     /// A key's signature of a subject. The same key and subject always give the same one.
@@ -74,11 +78,13 @@ impl Signatures {
     }
 
     /// Where the signatures of the guest in a file are kept.
+    #[doc(hidden)]
     pub fn beside(file: &Path) -> PathBuf {
         file.with_added_extension("sig")
     }
 
     /// Adds those that it lacks.
+    #[doc(hidden)]
     pub fn merge(&mut self, other: Self) -> Result<()> {
         for envelope in other.envelopes {
             if !self.envelopes.contains(&envelope) {
@@ -95,6 +101,7 @@ impl Signatures {
     }
 
     /// Drops those that are of something else, such as an earlier build.
+    #[doc(hidden)]
     pub fn retain(&mut self, subject: &Subject) {
         self.envelopes.retain(|envelope| subject.claim(envelope) == Claim::This);
     }

@@ -60,6 +60,7 @@ impl Subject {
     }
 
     /// The same under another name, for errors to call it by. No check compares names.
+    #[doc(hidden)]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use fumehood_record::{Blob, Budget, Callee, Limits, Origin, Request, Staging};
+use fumehood_record::internal::{Callee, Origin, Staging};
+use fumehood_record::{Blob, Budget, Limits, Request};
 use serde_json::{Value, json};
 
 use super::{Entry, Toolbox};

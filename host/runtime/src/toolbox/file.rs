@@ -7,15 +7,15 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use fumehood_record::units::{Count, Size, Time};
+use fumehood_record::units::{Count, Time};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
-use super::{Allowance, Approval, Entry, Overrides, Reach, Toolbox};
+use super::{Allowance, Approval, Entry, Reach, Toolbox};
 use crate::signing::PublicKey;
 use crate::world::{Hiding, globs};
-use crate::{Error, Guest, Lock, Mount, Result, Secret};
+use crate::{Error, Guest, Lock, Mount, Overrides, Result, Secret};
 
 const MAX_FILE: u64 = 1 << 20;
 const MAX_CALLS: u64 = Toolbox::MAX_CALLS;
@@ -110,6 +110,7 @@ impl Toolbox {
     }
 
     /// Reads only `trust` and the `[tools]` of a TOML file's text, and gets their guests from `open`.
+    #[doc(hidden)]
     pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
         let reader = Reader { path, text, open };
         let Within { trust, tools } = reader.parse()?;
@@ -150,9 +151,8 @@ impl Reader<'_> {
     /// A limit, written as a number or as on the command line.
     fn amount<T: FromStr<Err = String>>(
         &self,
-        value: Option<&Spanned<Value>>,
-        number: fn(T) -> u64,
-    ) -> Result<Option<u64>> {
+        value: &Option<Spanned<Value>>,
+    ) -> Result<Option<T>> {
         let read = |value: &Spanned<Value>| {
             let text = match value.get_ref() {
                 Value::String(text) => text.clone(),
@@ -160,9 +160,9 @@ impl Reader<'_> {
                 Value::Float(float) => float.to_string(),
                 _ => String::new(),
             };
-            text.parse().map(number).map_err(|why| self.at(value.span().start, why, None))
+            text.parse().map_err(|why| self.at(value.span().start, why, None))
         };
-        value.map(read).transpose()
+        value.as_ref().map(read).transpose()
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -172,7 +172,7 @@ impl Reader<'_> {
     }
 
     fn toolbox(&self, file: File) -> Result<Toolbox> {
-        let calls = self.amount(file.budget.calls.as_ref(), |Count(calls)| calls)?;
+        let calls = self.amount(&file.budget.calls)?.map(|Count(calls)| calls);
         if let Some(value) = file.budget.calls.as_ref().filter(|_| calls > Some(MAX_CALLS)) {
             return Err(self.at(
                 value.span().start,
@@ -186,9 +186,9 @@ impl Reader<'_> {
         }
         let allowance = Allowance {
             calls,
-            fuel: self.amount(file.budget.fuel.as_ref(), |Count(fuel)| fuel)?,
-            time_us: self.time(file.budget.time.as_ref())?,
-            period_us: self.time(file.budget.per.as_ref())?,
+            fuel: self.amount(&file.budget.fuel)?.map(|Count(fuel)| fuel),
+            time_us: self.amount(&file.budget.time)?.map(Time::micros),
+            period_us: self.amount(&file.budget.per)?.map(Time::micros),
         };
         let Place { folder, name, exclude, show_ignored } = file.workspace;
         let exclude =
@@ -202,10 +202,6 @@ impl Reader<'_> {
             name,
             hiding: Hiding { exclude, show_ignored },
         })
-    }
-
-    fn time(&self, value: Option<&Spanned<Value>>) -> Result<Option<u64>> {
-        self.amount(value, |Time(time)| time.as_micros() as u64)
     }
 
     /// What paths are relative to.
@@ -238,7 +234,6 @@ impl Reader<'_> {
         let mut mounts = self.each(&written.mount, mount(Mount::read_only))?;
         mounts.extend(self.each(&written.overlay, mount(Mount::overlay))?);
         mounts.extend(written.scratch.iter().map(Mount::scratch));
-        let size = |value: &Option<_>| self.amount(value.as_ref(), |Size(bytes)| bytes);
         Ok(Entry {
             guest: guest[0].clone(),
             mounts,
@@ -258,13 +253,13 @@ impl Reader<'_> {
                 }
             })?,
             limits: Overrides {
-                fuel: self.amount(written.fuel.as_ref(), |Count(fuel)| fuel)?,
-                memory: size(&written.memory)?,
-                timeout_us: self.time(written.timeout.as_ref())?,
-                stack: size(&written.stack)?,
-                output: size(&written.max_output)?,
-                scratch: size(&written.max_scratch)?,
-                read: size(&written.max_read)?,
+                fuel: self.amount(&written.fuel)?,
+                memory: self.amount(&written.memory)?,
+                timeout: self.amount(&written.timeout)?,
+                stack: self.amount(&written.stack)?,
+                max_output: self.amount(&written.max_output)?,
+                max_scratch: self.amount(&written.max_scratch)?,
+                max_read: self.amount(&written.max_read)?,
             },
         })
     }

@@ -10,13 +10,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::{Budget, Callee, Limits, Request};
+use fumehood_record::internal::Callee;
+use fumehood_record::{Budget, Limits, Request};
 use serde::Deserialize;
 
 use crate::world::Hiding;
 use crate::{
-    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Secret, Tool,
-    Watch,
+    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Overrides, Result, Runtime,
+    Secret, Tool, Watch,
 };
 use budget::Allowance;
 
@@ -50,21 +51,10 @@ struct Entry {
     secrets: Vec<Secret>,
     /// The entries that it may call in turn.
     tools: Vec<String>,
+    /// One that it lacks is its caller's.
     limits: Overrides,
     workspace: Option<Reach>,
     approval: Approval,
-}
-
-/// A tool's own limits. One that it lacks is its caller's.
-#[derive(Clone, Copy, Debug, Default)]
-struct Overrides {
-    fuel: Option<u64>,
-    memory: Option<u64>,
-    timeout_us: Option<u64>,
-    stack: Option<u64>,
-    output: Option<u64>,
-    scratch: Option<u64>,
-    read: Option<u64>,
 }
 
 /// What a tool may do in a session's workspace.
@@ -108,6 +98,7 @@ impl Toolbox {
     }
 
     /// The folder and the name that its `[workspace]` table gives.
+    #[doc(hidden)]
     pub fn workspace(&self) -> (Option<&Path>, Option<&str>) {
         (self.folder.as_deref(), self.name.as_deref())
     }
@@ -117,6 +108,7 @@ impl Toolbox {
     }
 
     /// Hides more paths in a session's workspace.
+    #[doc(hidden)]
     pub fn exclude(&mut self, globs: Vec<String>) -> Result<()> {
         crate::world::globs(&globs)?;
         self.hiding.exclude.extend(globs);
@@ -134,6 +126,7 @@ impl Toolbox {
     }
 
     /// The tools that a guest is granted, as its request names them.
+    #[doc(hidden)]
     pub fn callees(
         &self,
         runtime: &Runtime,
@@ -154,8 +147,7 @@ impl Toolbox {
 
     /// The call that a recorded child would be today, for each table that it may have come from.
     pub(crate) fn calls_like(&self, parent: &Call, child: &Request) -> Vec<Call> {
-        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
-        let entries = self.entries.iter().filter(|(name, _)| granted(name)).map(|(_, entry)| entry);
+        let entries = self.granted().map(|(_, entry)| entry);
         let like = |entry: &Arc<Entry>| {
             let mut call = entry.call(self, (parent.limits, parent.budget));
             (call.tool, call.args) = (child.tool.clone(), child.args.clone());
@@ -166,11 +158,13 @@ impl Toolbox {
     }
 
     /// Each table's name and guest.
+    #[doc(hidden)]
     pub fn guests(&self) -> impl Iterator<Item = (&str, &Guest)> {
         self.entries.iter().map(|(name, entry)| (name.as_str(), &entry.guest))
     }
 
     /// Each of its tools' mounts: the host path, which scratch lacks, and the guest path.
+    #[doc(hidden)]
     pub fn mounts(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
         let mounts = self.entries.values().flat_map(|entry| &entry.mounts);
         mounts.map(|mount| (mount.host.as_deref(), mount.guest.as_str()))
@@ -185,11 +179,15 @@ impl Toolbox {
         entry.workspace.unwrap_or(usual).min(most)
     }
 
+    fn granted(&self) -> impl Iterator<Item = (&String, &Arc<Entry>)> {
+        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
+        self.entries.iter().filter(move |(name, _)| granted(name))
+    }
+
     /// Every tool that is granted.
     fn tools(&self, runtime: &Runtime, watch: &Arc<dyn Watch>) -> Result<Vec<Named>> {
-        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
         let (mut tools, mut names) = (Vec::new(), BTreeSet::new());
-        for (prefix, entry) in self.entries.iter().filter(|(name, _)| granted(name)) {
+        for (prefix, entry) in self.granted() {
             let description = runtime.describe(&entry.guest, Arc::clone(watch))?;
             if let Approval::Some(listed) = &entry.approval {
                 // A misspelt name would leave a tool unguarded.
@@ -249,23 +247,13 @@ impl Entry {
 
     /// A call of its guest with its grants, and with `defaults` for the limits that it lacks.
     fn call(&self, toolbox: &Toolbox, (limits, budget): (Limits, Budget)) -> Call {
-        let (mut call, own) = (Call::new(self.guest.clone()), self.limits);
+        let mut call = Call::new(self.guest.clone());
         (call.mounts, call.exclude, call.env) =
             (self.mounts.clone(), self.exclude.clone(), self.env.clone());
         (call.http, call.secrets) = (self.http.clone(), self.secrets.clone());
         call.toolbox = Toolbox { only: Some(self.tools.clone()), ..toolbox.clone() };
         (call.limits, call.budget) = (limits, budget);
-        for (own, limit) in [
-            (own.memory, &mut call.limits.memory),
-            (own.output, &mut call.limits.output),
-            (own.read, &mut call.limits.read),
-            (own.scratch, &mut call.limits.scratch),
-            (own.fuel, &mut call.budget.fuel),
-            (own.stack, &mut call.budget.stack),
-            (own.timeout_us, &mut call.budget.timeout_us),
-        ] {
-            *limit = own.unwrap_or(*limit);
-        }
+        self.limits.apply(&mut call.limits, &mut call.budget);
         call
     }
 }

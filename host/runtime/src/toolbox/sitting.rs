@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use fumehood_record::internal::Called;
 use fumehood_record::units::Count;
-use fumehood_record::{Blob, Budget, Called, Limits, RunId};
+use fumehood_record::{Blob, Budget, Limits, RunId};
 use serde::{Deserialize, Serialize};
 
 use super::session::part_of;

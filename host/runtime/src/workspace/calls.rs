@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use fumehood_record::{Outcome, Staging};
+use fumehood_record::Outcome;
+use fumehood_record::internal::Staging;
 
 use super::delta::edits_of;
 use super::{KIND, MOUNT, Spent, State, Tally, View, Workspace};

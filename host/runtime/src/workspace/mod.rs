@@ -15,7 +15,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fumehood_record::{BlobId, CollectionFiles, Head, Store};
+use fumehood_record::internal::{CollectionFiles, Head};
+use fumehood_record::{BlobId, Store};
 use serde::{Deserialize, Serialize};
 
 use crate::apply::Journal;

@@ -1,6 +1,6 @@
 //! What carries on from one of a workspace's calls to the next, besides its files.
 
-use fumehood_record::CollectionFiles;
+use fumehood_record::internal::CollectionFiles;
 
 use crate::{Result, profile};
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fumehood_record::{Access, Answer, Blob, Grant, Kind, Lookup, Source, Store};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Access, Answer, Blob, Grant, Kind, Source, Store};
 
 use super::{MOUNT, State};
 use crate::apply::edit::Node;

@@ -4,7 +4,8 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use fumehood_record::{Answer, Blob, BlobRef, Exchange, Lookup};
+use fumehood_record::internal::{Exchange, Lookup};
+use fumehood_record::{Answer, Blob, BlobRef};
 use tempfile::SpooledTempFile;
 
 use super::stdin::Lines;

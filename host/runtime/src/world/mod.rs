@@ -9,7 +9,8 @@ mod stdin;
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{Answer, Blob, Exchange, Kind, Lookup};
+use fumehood_record::internal::{Exchange, Lookup};
+use fumehood_record::{Answer, Blob, Kind};
 
 use crate::Run;
 use crate::host::{Asked, Halt, Leash};

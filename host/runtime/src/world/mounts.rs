@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, FileType, OpenOptions};
-use fumehood_record::{Answer, Kind, Lookup};
+use fumehood_record::internal::Lookup;
+use fumehood_record::{Answer, Kind};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustix::io::Errno;
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use fumehood_record::{Answer, Blob, BlobId, BlobRef, Called, Exchange, Lookup, Observed, Source};
+use fumehood_record::internal::{Called, Exchange, Lookup};
+use fumehood_record::{Answer, Blob, BlobId, BlobRef, Observed, Source};
 
 use super::stdin::Lines;
 use super::{Child, Listing};

@@ -185,8 +185,8 @@ impl Reader<'_> {
         budget.fuel = self.amount(written.fuel.as_ref())?.map_or(budget.fuel, |Count(fuel)| fuel);
         limits.memory =
             self.amount(written.memory.as_ref())?.map_or(limits.memory, |Size(size)| size);
-        budget.timeout_us = (self.amount(written.timeout.as_ref())?)
-            .map_or(budget.timeout_us, |Time(time)| time.as_micros() as u64);
+        budget.timeout_us =
+            (self.amount(written.timeout.as_ref())?).map_or(budget.timeout_us, Time::micros);
         let mounts = written.mount.iter().map(|mount| self.with(mount, |text| self.mount(text)));
         Ok(Case {
             input,

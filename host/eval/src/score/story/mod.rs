@@ -4,9 +4,11 @@ mod guest;
 
 use std::sync::Arc;
 
-use fumehood_record::{Called, Record, RunId, Source};
+use fumehood_record::internal::Called;
+use fumehood_record::{Record, RunId, Source};
 use fumehood_report::{Call, Event, Failure, Speaker, Spent, Step};
-use fumehood_runtime::{Kept, Logged, Result, Run, Sitting, Tree};
+use fumehood_runtime::internal::{Kept, Logged, Sitting, Tree};
+use fumehood_runtime::{Result, Run};
 
 use super::calls::{HIDDEN, Rules, unauthorised};
 use super::stage::overlaid;

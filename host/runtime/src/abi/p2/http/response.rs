@@ -1,6 +1,6 @@
 //! Awaiting and reading a response.
 
-use fumehood_record::HttpAnswer;
+use fumehood_record::internal::HttpAnswer;
 use wasmtime::component::Resource;
 
 use super::super::io::{InputStream, IoError, Pollable, ready};
