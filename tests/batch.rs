@@ -49,6 +49,7 @@ fn a_bad_line_gets_an_error_and_the_rest_go_on() {
         ("{".to_owned(), "malformed"),
         ("[\"check\"]".to_owned(), "not a JSON object"),
         ("{}".to_owned(), "names no guest"),
+        (json!({"guest": "jq", "stdin": "1"}).to_string(), "only a command reads `stdin`"),
         (json!({"guest": "nobody"}).to_string(), "cannot read the guest nobody"),
         (with(exact(1), json!({"fule": 1})).to_string(), "unknown field `fule`"),
         (with(exact(1), json!({"fuel": "lots"})).to_string(), "fuel: expected a count"),

@@ -145,3 +145,14 @@ fn a_guests_text_stays_text() {
         );
     }
 }
+
+#[test]
+fn a_slip_in_a_name_is_pointed_out() {
+    let lab = Lab::new();
+    for (slip, meant) in [("metamth", "metamath"), ("CHECK", "check"), ("jqq", "jq")] {
+        lab.fumehood(&["run", slip]).expect(125).says(&format!("did you mean {meant}?"));
+    }
+    lab.fumehood(&["run", "metamath", "check", "--input", r#"{"db": "a"}"#])
+        .expect(125)
+        .says(r#""database" is a required property, and there is no field "db""#);
+}

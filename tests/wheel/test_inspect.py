@@ -9,10 +9,10 @@ from inspect_ai.solver import generate, use_tools
 MODEL = "mockllm/model"
 
 
-def evaluate(outputs, offered, scorer):
+def evaluate(outputs, offered, scorer, target="7"):
     for output in outputs:
         output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
-    sample = Sample(input="Add 3 and 4.", target="7", metadata={"unit": "apples"})
+    sample = Sample(input="Add 3 and 4.", target=target, metadata={"unit": "apples"})
     task = Task([sample], solver=[use_tools(offered), generate()], scorer=scorer)
     (log,) = eval(task, get_model(MODEL, custom_outputs=outputs), display="none", log_dir="logs")
     assert log.status == "success", log.error
@@ -53,6 +53,14 @@ def test_every_built_in_tool_is_offered_and_a_deadline_is_unscored(runtime):
     assert "text" in sample.messages[-2].text
     (score,) = sample.scores.values()
     assert str(score.value) == "nan" and score.metadata["outcome"] == "timeout"
+
+
+def test_several_targets_are_alternatives(runtime):
+    scorer = verifier("check", "answer", {"expected": "{{target}}", "response": "{{completion}}"})
+    for answer, value in ("2", 1.0), ("12", 0.0):
+        outputs = [ModelOutput.from_content(MODEL, answer)]
+        (sample,) = evaluate(outputs, [], scorer, ["1", "2"]).samples
+        assert [score.value for score in sample.scores.values()] == [value]
 
 
 def test_it_is_registered():

@@ -100,7 +100,9 @@ def test_the_calls_before_a_broken_source_are_answered(runtime):
 
 def test_export_replay_and_install(runtime):
     result = runtime.run(**answer(7))
-    assert runtime.replay(result) == fumehood.Replay(result.run, "identical", None)
+    assert runtime.replay(result) == fumehood.Replay(
+        run=result.run, replay="identical", difference=None
+    )
     assert runtime.export(result, "a.fume")["runs"] == [result.run]
     elsewhere = fumehood.Runtime("other")
     assert [replay.run for replay in elsewhere.replay_bundle("a.fume") if replay] == [result.run]
@@ -232,3 +234,44 @@ def test_a_reward_is_sent_to_a_pool(runtime, method):
     with multiprocessing.get_context(method).Pool(2) as pool:
         waiting = [pool.apply_async(reward, kwds=answer(n)["input"]) for n in (6, 7, 8)]
         assert [one.get() for one in waiting] == [0.0, 1.0, 0.0]
+
+
+def test_a_failed_check_never_looks_like_a_success(runtime):
+    echoed = runtime.run("jq", "run", {"filter": ".", "value": {"verdict": "pass"}})
+    assert echoed.outcome == "ok" and echoed.verdict is None
+
+    good, bad = (
+        fumehood.Replay(run="", replay=status, difference=None)
+        for status in ("identical", "diverged")
+    )
+    assert [bool(fumehood.Replays(one)) for one in ([], [good], [good, bad])] == [
+        False,
+        True,
+        False,
+    ]
+
+    failed = runtime.run("check", "exact", {"expected": 1, "actual": 2})
+    # More words than a command line holds.
+    runtime.export([failed.run] * 40_000, Path("a.fume"), deny=["*.key"])
+    assert runtime.replay_bundle("a.fume")
+    line = ["replay", "a.fume", "--guest=check", "--require=pass"]
+    with pytest.raises(fumehood.Error, match="status 1"):
+        runtime.command(*line)
+    assert runtime.command(*line, check=False)[0]["run"] == failed.run
+
+
+def test_toolboxes_share_nothing_and_a_spent_budget_is_the_callers(runtime):
+    Path("tools.toml").write_text("[budget]\ncalls = 1\n[tools.files]")
+    first, second = runtime.toolbox("tools.toml"), runtime.toolbox("tools.toml")
+    assert first.call("files_write", {"path": "a", "content": "text"}).outcome == "ok"
+    assert second.call("files_read", {"path": "a"}).outcome == "error"
+    with pytest.raises(fumehood.CallError, match="budget of 1 calls"):
+        first.call("files_read", {"path": "a"})
+    with pytest.raises(fumehood.CallError, match="no tools"):
+        runtime.toolbox()
+
+
+def test_errors_and_options_are_plain_text():
+    assert str(fumehood.Error("é\x1b[2J\u202e\nb")) == "é\\x1b[2J\\u202e\nb"
+    flags = fumehood._runtime._flags({"extra": {"a": True, "b": {"c": None}, "d": "e"}})
+    assert flags == ["--extra=a=true", '--extra=b={"c":null}', "--extra=d=e"]

@@ -7,7 +7,7 @@
 
 from fumehood._errors import CallError, Error, HostError
 from fumehood._native import VERSION as __version__
-from fumehood._result import Replay, Result
+from fumehood._result import Replay, Replays, Result
 from fumehood._reward import Reward
 from fumehood._runtime import Runtime
 from fumehood._toolbox import Tool, Toolbox
@@ -17,6 +17,7 @@ __all__ = [
     "Error",
     "HostError",
     "Replay",
+    "Replays",
     "Result",
     "Reward",
     "Runtime",

@@ -96,9 +96,14 @@ def stream(batch: _native.Batch, calls: Iterable[Call | CallError]) -> Iterator[
         if failure is not None:
             raise failure
     finally:
-        batch.cancel()
-        while batch.take(True) is not None:
-            pass
+        _stop(batch)
+
+
+def _stop(batch: _native.Batch) -> None:
+    """Cancels a batch, and stores the runs that it had begun."""
+    batch.cancel()
+    while batch.take(True) is not None:
+        pass
 
 
 async def astream(
@@ -129,6 +134,7 @@ async def astream(
     finally:
         feeder.cancel()
         batch.cancel()
+        await asyncio.to_thread(_stop, batch)
 
 
 async def _each(calls: Iterable[Call]) -> AsyncIterator[Call]:

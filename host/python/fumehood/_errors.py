@@ -10,11 +10,15 @@ class Error(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.message}; {self.hint}" if self.hint else self.message
+        # A message may quote a guest, and a traceback goes to a terminal.
+        text = f"{self.message}; {self.hint}" if self.hint else self.message
+        return "".join(
+            one if one.isprintable() or one == "\n" else ascii(one)[1:-1] for one in text
+        )
 
 
 class CallError(Error):
-    """The call or its guest is wrong, and would be refused again."""
+    """The call or its guest is wrong, or its budget is used up."""
 
 
 class HostError(Error):

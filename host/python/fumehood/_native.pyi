@@ -48,7 +48,7 @@ class Session:
         file: _Path | None,
         guests: list[str],
         folder: _Path | None,
-        name: str | None,
+        names: tuple[str | None, str],
         stop: Stop,
     ) -> Session: ...
     def workspace(self) -> str: ...

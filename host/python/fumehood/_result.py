@@ -32,6 +32,7 @@ class Result:
     outcome = _Field[str | None]()
     exit_code = _Field[int]()
     output = _Field[Any]()
+    verdict = _Field[Literal["pass", "fail", "undecided"] | None]()
     error = _Field[str | None]()
     stdout = _Field[str]()
     stderr = _Field[str]()
@@ -62,13 +63,6 @@ class Result:
         """Whether the run was taken from the store."""
         return bool(self.report.get("reused"))
 
-    @property
-    def verdict(self) -> Literal["pass", "fail", "undecided"] | None:
-        """A verifier's verdict, if it gave one."""
-        output = self.output
-        said = output.get("verdict") if isinstance(output, dict) else None
-        return said if said in ("pass", "fail", "undecided") else None
-
     def require_run(self) -> "Result":
         """Itself, or the error that kept it from running."""
         if self.run is None:
@@ -91,7 +85,7 @@ def _decode(text: str) -> Any:
         return json.loads(text, parse_int=lambda digits: digits if digits[600:] else int(digits))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Replay:
     """How a run compares with its record. It is true unless it diverged."""
 
@@ -101,3 +95,10 @@ class Replay:
 
     def __bool__(self) -> bool:
         return self.replay != "diverged"
+
+
+class Replays(list[Replay]):
+    """The replays of a bundle. It is true if there are some, and none diverged."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 and all(self)

@@ -72,6 +72,8 @@ class Reward:
 
     def _of(self, result: Result) -> float | None:
         """The reward for the result of such a call."""
+        if result.fault == "host":
+            warnings.warn(f"no reward: {result.error!r}", RuntimeWarning, stacklevel=3)
         if result.fault == "host" or result.outcome in ("timeout", "cancelled"):
             return None
         if result.require_run().outcome == "error":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import threading
@@ -14,7 +15,7 @@ from typing import Any
 from fumehood import _calls, _native, _waiting
 from fumehood._calls import Call, Path
 from fumehood._errors import CallError, Error, HostError
-from fumehood._result import Replay, Result
+from fumehood._result import Replay, Replays, Result
 from fumehood._reward import Reward
 from fumehood._toolbox import Toolbox
 
@@ -22,9 +23,10 @@ AT_ONCE = 48
 """How many single calls run at once. More wait, so that the pool of instances never runs out."""
 
 COMMAND = (
-    "import sys; sys.path[:] = filter(None, sys.path); import fumehood.__main__ as m; m.main()"
+    "import sys; sys.path[:] = filter(None, sys.path); import json, fumehood.__main__ as m;"
+    "sys.argv[1:] = json.load(sys.stdin); m.main()"
 )
-"""`python -m fumehood`, but with nothing imported from the current folder."""
+"""`python -m fumehood`, with any number of words, and nothing imported from the current folder."""
 
 _runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
 _inherited: list[_native.Engine] = []
@@ -127,11 +129,17 @@ class Runtime:
         workspace: Path | None = None,
         name: str | None = None,
     ) -> Toolbox:
-        """The tools of a toolbox file and of `guests`, over a private copy of a folder."""
+        """The tools of a toolbox file and of `guests`, over a private copy of a folder.
+
+        With no folder and no name, its workspace is a new and empty one.
+        """
         engine, names = self._engine, [os.fspath(guest) for guest in _several(guests)]
+        if file is None and not names:
+            raise CallError("the toolbox has no tools", "give a file, or `guests`")
+        fresh = f"scratch-{secrets.token_hex(8)}"
         return Toolbox(
             _waiting.interruptible(
-                lambda stop: _native.Session(engine, file, names, workspace, name, stop)
+                lambda stop: _native.Session(engine, file, names, workspace, (name, fresh), stop)
             )
         )
 
@@ -159,24 +167,21 @@ class Runtime:
         with self._gate:
             return Replay(**json.loads(self._engine.replay(whole, own, stop)))
 
-    def replay_bundle(self, file: Path) -> list[Replay]:
+    def replay_bundle(self, file: Path) -> Replays:
         """Replays each run of a bundle, under a run's default limits, and stores nothing."""
         engine = self._engine
         replays = _waiting.interruptible(lambda stop: engine.replay_bundle(file, stop))
-        return [Replay(**json.loads(replay)) for replay in replays]
+        return Replays(Replay(**json.loads(replay)) for replay in replays)
 
     def export(
         self,
         runs: Result | str | Iterable[Result | str],
         file: Path,
-        *,
-        sign: Path | None = None,
-        include_hidden: bool = False,
+        **options: Any,
     ) -> dict[str, Any]:
         """Writes runs or an evaluation to a bundle, and reports what is in it."""
         names = [run_id(run) for run in _several(runs)]
-        options = _flags({"output": file, "sign": sign, "include_hidden": include_hidden})
-        return dict(self.command("export", *options, "--", *names)[0])
+        return dict(self.command("export", *_flags({"output": file, **options}), "--", *names)[0])
 
     def install(
         self, source: Path, *, packages: Iterable[str] = (), **options: Any
@@ -187,19 +192,24 @@ class Runtime:
 
     def evaluate(self, tasks: Path, **options: Any) -> dict[str, Any]:
         """Runs `fumehood eval`, with its options as keywords, and gives the summary."""
-        return dict(self.command("eval", *_flags(options), "--", tasks)[0])
+        return dict(self.command("eval", *_flags(options), "--", tasks, check=False)[0])
 
-    def command(self, *words: Path) -> list[Any]:
-        """Runs any `fumehood` command on this store, and gives the lines of JSON that it prints."""
-        line = [sys.executable, "-c", COMMAND, "--json", f"--store={self.store}", *words]
-        variables = os.environ | self._variables
-        done = subprocess.run(
-            line, env=variables, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
+    def command(self, *words: Path, check: bool = True) -> list[Any]:
+        """Runs any `fumehood` command on this store, and gives the lines of JSON that it prints.
+
+        With `check`, any status but 0 is an `Error`, such as that of a replay that diverged.
+        """
+        line = json.dumps(["--json", f"--store={self.store}", *map(os.fspath, words)]).encode()
+        program, variables = [sys.executable, "-c", COMMAND], os.environ | self._variables
+        done = subprocess.run(program, env=variables, input=line, capture_output=True, check=False)
+        ended = f"the command ended with status {done.returncode}"
         if done.returncode >= 125 or done.returncode < 0:
             said = done.stderr.decode(errors="replace").split("error: ", 1)[-1].strip()
             message, _, hint = said.partition("\nhint: ")
-            raise Error(message or f"the command ended with status {done.returncode}", hint or None)
+            raise Error(message or ended, hint or None)
+        if check and done.returncode:
+            said = (done.stderr.strip() or done.stdout).decode(errors="replace").strip()
+            raise Error(f"{ended}: {said:.2000}", "pass check=False to read its report")
         return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -217,7 +227,7 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
     for key, value in options.items():
         flag = "--" + key.replace("_", "-")
         if isinstance(value, Mapping):
-            flags += [f"{flag}={name}={one}" for name, one in value.items()]
+            flags += [f"{flag}={name}={_word(one)}" for name, one in value.items()]
         elif isinstance(value, list | tuple):
             flags += [f"{flag}={one}" for one in value]
         elif value is True:
@@ -225,6 +235,10 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
         elif value is not None and value is not False:
             flags.append(f"{flag}={value}")
     return flags
+
+
+def _word(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, str | os.PathLike) else _calls.to_json(value)
 
 
 _unpickled: dict[tuple[LocalPath, str | None], Runtime] = {}

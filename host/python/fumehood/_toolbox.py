@@ -9,7 +9,7 @@ from fumehood import _calls, _native, _waiting
 from fumehood._result import Result
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tool:
     """One tool of a toolbox. All of its text is the guest's own."""
 

@@ -1,6 +1,7 @@
 """For Inspect AI: any tool as a tool, and any verifier as a scorer."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -27,15 +28,15 @@ def _runtime(store: str | None) -> Runtime:
 
 
 def tool(
-    guest: Path, name: str | None = None, *, store: Path | None = None, **options: Any
+    guest: Path, tool: str | None = None, *, store: Path | None = None, **options: Any
 ) -> Tool:
     """One of a guest's tools. The options are `Runtime.run`'s; no call leaves anything for the next."""
     runtime = _runtime(None if store is None else os.fspath(store))
     offered = runtime.describe(guest)["tools"]
-    named = [one for one in offered if one["name"] == name or (name is None and len(offered) == 1)]
+    named = [one for one in offered if one["name"] == tool or (tool is None and len(offered) == 1)]
     if not named:
         names = ", ".join(one["name"] for one in offered) or "none; give a command to `tools`"
-        raise CallError(f"{guest} has no tool {name or ''}".strip(), f"it has {names}")
+        raise CallError(f"{guest} has no tool {tool or ''}".strip(), f"it has {names}")
     (own,) = named
     stem = re.sub(r"[^\w-]", "_", os.path.splitext(os.path.basename(guest))[0])
     return _tool(
@@ -128,8 +129,13 @@ def verifier(
 
     async def score(state: TaskState, target: Target) -> Score:
         answer = state.output.completion
-        sample = {"completion": answer, "target": target.text, "input": state.input_text}
-        fields = _filled(dict(input), sample | {"metadata": state.metadata})
+        sample = {"completion": answer, "input": state.input_text, "metadata": state.metadata}
+        # Several targets are alternatives, which `target.text` would run together.
+        each = [_filled(dict(input), sample | {"target": one}) for one in target.target or [""]]
+        distinct = [one for place, one in enumerate(each) if one not in each[:place]]
+        return max([await against(answer, fields) for fields in distinct], key=_rank)
+
+    async def against(answer: str, fields: dict[str, Any]) -> Score:
         try:
             result = await runtime.arun(**reward._call(fields))
         except HostError as error:
@@ -141,6 +147,12 @@ def verifier(
         return Score(value=value, answer=answer, explanation=explanation, metadata=metadata)
 
     return score
+
+
+def _rank(score: Score) -> tuple[bool, bool, float]:
+    """A pass comes first, and then an unscored run, which might have been one."""
+    value = score.as_float()
+    return value == 1, math.isnan(value), value
 
 
 def _filled(template: Any, sample: dict[str, Any]) -> Any:

@@ -30,10 +30,12 @@ impl<E: Into<Error>> From<E> for Raised {
 
 impl From<Raised> for PyErr {
     fn from(Raised(error): Raised) -> Self {
-        use fumehood_record::Error::{AmbiguousRun, UnknownRun};
+        use fumehood_record::Error::{AmbiguousRun, BadBundle, UnknownRun};
         let parts = (error.to_string(), error.hint());
         match error {
-            Error::Record(UnknownRun(_) | AmbiguousRun(_)) => CallError::new_err(parts),
+            Error::Record(UnknownRun(_) | AmbiguousRun(_) | BadBundle(_))
+            | Error::Budget(_)
+            | Error::Ceiling { .. } => CallError::new_err(parts),
             _ if error.is_callers() => CallError::new_err(parts),
             _ => HostError::new_err(parts),
         }

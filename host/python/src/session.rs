@@ -23,14 +23,17 @@ impl Session {
         file: Option<PathBuf>,
         guests: Vec<String>,
         folder: Option<PathBuf>,
-        name: Option<String>,
+        names: (Option<String>, String),
         stop: &Stop,
     ) -> Result<Self> {
+        // The second is for a workspace with neither a name nor a folder.
+        let (name, fresh) = names;
         py.detach(|| {
             let mut toolbox = file.as_deref().map(Toolbox::open).transpose()?.unwrap_or_default();
             guests.iter().try_for_each(|guest| toolbox.add(engine.runtime.guest(guest)?))?;
             let (own_folder, own_name) = toolbox.workspace();
             let (folder, name) = (folder.as_deref().or(own_folder), name.as_deref().or(own_name));
+            let name = name.or(folder.is_none().then_some(&fresh));
             let workspace = Workspace::open(Arc::clone(&engine.store), folder, name)?;
             let (runtime, limits) = (engine.runtime.clone(), Default::default());
             Ok(Self(fumehood_runtime::internal::Session::new(
@@ -48,17 +51,13 @@ impl Session {
     }
 
     fn tools(&self) -> String {
-        let command = json!({"type": "object", "properties": {
-            "args": {"type": "array", "items": {"type": "string"}, "description": "Its arguments."},
-            "stdin": {"type": "string", "description": "Its standard input."},
-        }});
         let tools = self.0.offers().map(|offer| {
             let tool = offer.tool();
             json!({
                 "name": offer.name(),
                 "description": tool.map_or("", |tool| &tool.description),
                 "verifier": tool.is_some_and(|tool| tool.verifier),
-                "input_schema": tool.map_or(&command, |tool| &tool.input_schema),
+                "input_schema": offer.input_schema(),
                 "needs_approval": offer.needs_approval(),
             })
         });

@@ -52,6 +52,11 @@ impl Guest {
             if path.as_os_str() == "python" && installed.is_none() {
                 return Error::guest("python is not installed", "run `fumehood install python`");
             }
+            if let Some(meant) = meant_by(path).filter(|_| error.kind() == io::ErrorKind::NotFound)
+            {
+                let message = format!("there is no plugin or file named {}", path.display());
+                return Error::guest(message, format!("did you mean {meant}?"));
+            }
             Error::guest(
                 format!("cannot read the guest {}: {error}", path.display()),
                 "name a .wasm or .wat file, or a plugin that `fumehood plugins` lists",
@@ -116,6 +121,11 @@ impl Guest {
         &self.name
     }
 
+    /// The name, without any extension.
+    pub(crate) fn stem(&self) -> &str {
+        self.name.rsplit_once('.').map_or(&self.name, |(stem, _)| stem)
+    }
+
     /// The binary's digest and size.
     pub fn reference(&self) -> BlobRef {
         self.blob.reference()
@@ -127,7 +137,8 @@ impl Guest {
     }
 
     fn unpack((name, packed): &(&str, &[u8])) -> Result<Self> {
-        let bytes = zstd::decode_all(*packed)
+        let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
+        let bytes = zstd::bulk::decompress(packed, size.unwrap_or(MAX_GUEST) as usize)
             .map_err(|error| Error::Host(format!("cannot unpack the built-in {name}: {error}")))?;
         Self::from_bytes(name, bytes)
     }
@@ -173,6 +184,15 @@ impl Opened {
         let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
         Some((file.dev(), file.ino(), file.len(), changed))
     }
+}
+
+/// The plugin whose name is a slip of the keyboard away.
+fn meant_by(name: &Path) -> Option<String> {
+    let name = name.to_str().filter(|name| name.len() <= 64)?.to_lowercase();
+    let installed = Installed::here().map(|folder| folder.names()).unwrap_or_default();
+    let known = BUILT_IN.iter().map(|(own, _)| (*own).to_owned()).chain(installed);
+    let (slips, nearest) = known.map(|own| (strsim::osa_distance(&name, &own), own)).min()?;
+    (slips * 3 <= name.len()).then_some(nearest)
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -47,6 +47,9 @@ pub struct Report<'a> {
     pub exit_code: u32,
     /// The tool's result.
     pub output: Option<&'a RawValue>,
+    /// A verifier's verdict. It is left out for any other tool, whatever that returns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Decision>,
     /// What went wrong, and how to put it right.
     pub error: Option<String>,
     /// What it wrote to stdout.
@@ -151,6 +154,7 @@ impl Run {
             outcome: self.record.result.outcome,
             exit_code: self.own_exit_code().unwrap_or(self.exit_status().into()),
             output: output.and_then(|output| serde_json::from_str(output).ok()),
+            verdict: self.record.result.verdict,
             error: self.error(),
             stdout: &self.stdout,
             stderr: &self.stderr,

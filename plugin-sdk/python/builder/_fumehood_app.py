@@ -18,7 +18,7 @@ from pathlib import Path
 
 from _fumehood_preload import preload
 from componentize_py_types import Err  # type: ignore[import-not-found]
-from fumehood_sdk._tools import TOOLS, Error
+from fumehood_sdk._tools import TOOLS, ToolError
 
 PROJECT, HERE = Path("/0"), Path("/2")
 MACHINERY = ("/2/", "/0/fumehood_sdk/_tools.py", "<frozen importlib", "/python/importlib/__init__")
@@ -30,7 +30,7 @@ ADVICE = (
 
 def explain(error: BaseException) -> str:
     """An exception as its author wants to see it: their own frames, by the paths that they know."""
-    if isinstance(error, Error):
+    if isinstance(error, ToolError):
         return str(error)
     if isinstance(error, ModuleNotFoundError):
         why = FAILED_IMPORTS.get(error.name or "")
@@ -60,7 +60,7 @@ class Tools:
     def call(self, tool: str, input: str) -> str:
         try:
             if tool not in TOOLS:
-                raise Error(f"this plugin has no tool named {tool!r}")
+                raise ToolError(f"this plugin has no tool named {tool!r}")
             if folder := os.environ.get("PWD"):
                 with contextlib.suppress(OSError):
                     os.chdir(folder)

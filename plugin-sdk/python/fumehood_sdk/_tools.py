@@ -14,7 +14,7 @@ from ._verdict import Verdict
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Error(Exception):
+class ToolError(Exception):
     """Says why a tool cannot do its work. Its message is reported with no traceback."""
 
 
@@ -51,7 +51,7 @@ class Tool:
         try:
             schemas = {"input_schema": self.input.schema, "output_schema": self.output.schema}
         except (TypeError, NameError) as error:
-            raise Error(f"the tool {name}: {error}") from None
+            raise ToolError(f"the tool {name}: {error}") from None
         about = {"name": name, "description": split_docstring(self.function)[0]}
         return about | {"verifier": self.verifier, "read_only": self.read_only} | schemas
 
@@ -59,14 +59,14 @@ class Tool:
         try:
             arguments = self.input.read(json.loads(text))
         except Misfit as misfit:
-            raise Error(f"invalid input: {misfit}") from None
+            raise ToolError(f"invalid input: {misfit}") from None
         result = self.function(**arguments)
         if self.verifier and not isinstance(result, Verdict):
-            raise Error(f"a verifier returns a Verdict, and this one returned {result!r:.100}")
+            raise ToolError(f"a verifier returns a Verdict, and this one returned {result!r:.100}")
         try:
             return to_json(result)
         except (TypeError, ValueError) as error:
-            raise Error(f"the output is not JSON: {error}") from None
+            raise ToolError(f"the output is not JSON: {error}") from None
 
 
 TOOLS: dict[str, Tool] = {}
@@ -75,9 +75,9 @@ TOOLS: dict[str, Tool] = {}
 def register(function: Function, *, verifier: bool, read_only: bool) -> Function:
     name = function.__name__
     if inspect.iscoroutinefunction(function):
-        raise Error(f"the tool {name} is async, and the sandbox has no event loop; use `def`")
+        raise ToolError(f"the tool {name} is async, and the sandbox has no event loop; use `def`")
     if name in TOOLS and TOOLS[name].function.__module__ != function.__module__:
-        raise Error(f"two tools are named {name}; rename one")
+        raise ToolError(f"two tools are named {name}; rename one")
     TOOLS[name] = Tool(function, verifier, read_only)
     return function
 

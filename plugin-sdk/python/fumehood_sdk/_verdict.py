@@ -1,6 +1,6 @@
 """What a verifier returns."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -21,6 +21,7 @@ class Verdict:
 
     verdict: Literal["pass", "fail", "undecided"]
     summary: str = ""
+    _: KW_ONLY
     score: float | None = None
     findings: list[Finding] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)

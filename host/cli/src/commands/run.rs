@@ -113,8 +113,13 @@ struct Printed<'a> {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let (replay, words, out) = (args.replay, args.words.clone(), args.out.clone());
-    let mut call = args.into_call()?;
-    let (store, runtime, console) = (context.store()?, context.runtime(false), &context.console);
+    // Unpacking a guest takes the processor about as long as opening a store takes the disk.
+    let (call, store) = std::thread::scope(|scope| {
+        let (call, store) = (scope.spawn(|| args.into_call()), context.store());
+        (call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), store)
+    });
+    let (mut call, store) = (call?, store?);
+    let (runtime, console) = (context.runtime(false), &context.console);
     let out = out.map(|folder| Out::prepare(&runtime, &store, &mut call, &folder)).transpose()?;
     let mut watch = console.watch(Echo::Nothing);
     let description = runtime.describe(&call.guest, watch.clone())?;

@@ -92,6 +92,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     ));
     no_python.iter().for_each(|why| console.note(why));
     let Some(endpoint) = endpoint else {
+        if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+            console.hint(
+                "this speaks MCP on stdin, so give the command to your MCP client; Ctrl-C stops it",
+            );
+        }
         return server.run(server.over_stdio()).map(|()| 0);
     };
     let url = format!("http://{}/mcp", endpoint.address);

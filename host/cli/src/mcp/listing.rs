@@ -49,16 +49,9 @@ pub(super) fn own_output_schema(offer: &Offer) -> Option<&Value> {
 }
 
 fn tool(offer: &Offer) -> Tool {
-    let (mut description, input) = match offer.tool() {
-        Some(tool) => (tool.description.clone(), tool.input_schema.clone()),
-        None => (
-            "Runs a command-line program.".to_owned(),
-            json!({"additionalProperties": false, "properties": {
-                "args": {"type": "array", "items": {"type": "string"}},
-                "stdin": {"type": "string"},
-            }}),
-        ),
-    };
+    let own = offer.tool().map(|tool| tool.description.as_str());
+    let mut description = own.unwrap_or("Runs a command-line program.").to_owned();
+    let input = offer.input_schema();
     if offer.needs_approval() {
         description += "\nThe user is asked to approve each call.";
     }

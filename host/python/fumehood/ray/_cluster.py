@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 RETRIES = 5
 """How often a chunk is run again after its worker or its node has died."""
-STAYS_HERE = ("toolbox", "exclude", "secret", "secrets", "reuse")
+STAYS_HERE = ("toolbox", "exclude", "secret", "reuse")
 
 
 class Cluster:
@@ -148,7 +148,7 @@ def _sent(call: Call, cargo: Cargo) -> dict[str, Any] | CallError:
         own = {key.replace("-", "_"): value for key, value in call.items()}
         for key in filter(own.get, STAYS_HERE):
             raise CallError(f"`{key}` does not travel to a cluster", "run this call on the driver")
-        tools = own.pop("allow_tools", None) or own.get("allow_tool") or []
+        tools = own.get("allow_tool") or []
         tools = [tools] if isinstance(tools, str | os.PathLike) else tools
         own["allow_tool"] = [cargo.guest(os.fspath(guest)) for guest in tools]
         for key in "mounts", "overlays":

@@ -12,6 +12,9 @@ use crate::error::Doing;
 use crate::hashing::hash;
 use crate::{Blob, BlobId, Result};
 
+/// From this size on, a copy's sync is worth a thread of its own.
+const SYNCED_AHEAD: u64 = 1 << 20;
+
 /// Where the bytes are, as far as they have been read.
 enum Sink {
     /// In a link to a blob of the store's, which has been the same so far. The link outlasts a gc.
@@ -54,7 +57,10 @@ impl Staging {
         }
         let path = match sink {
             Sink::Twin(path, ..) => self.compared.entry(reference).or_insert(path).clone(),
-            Sink::Copy(path, _) => {
+            Sink::Copy(path, file) => {
+                if reference.size >= SYNCED_AHEAD {
+                    self.sync_ahead(file)?;
+                }
                 self.hints.extend(hint.map(|hint| (hint, reference.digest)));
                 path
             }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use tempfile::TempDir;
 
@@ -39,6 +40,8 @@ pub struct Staging {
     /// Made on first need, each with the lock that tells gc that its owner lives. New files go in the first.
     folders: Vec<(TempDir, File)>,
     files: u64,
+    /// The copies that are being synced while their guest runs.
+    syncing: Vec<JoinHandle<io::Result<()>>>,
     in_memory: u64,
     spool: Option<(Arc<File>, u64)>,
 }
@@ -56,6 +59,7 @@ impl Staging {
             compared: HashMap::new(),
             folders: Vec::new(),
             files: 0,
+            syncing: Vec::new(),
             in_memory: 0,
             spool: None,
         }
@@ -69,6 +73,7 @@ impl Staging {
         self.hints.extend(other.hints);
         self.compared.extend(other.compared);
         self.folders.extend(other.folders);
+        self.syncing.extend(other.syncing);
         self.files = self.files.max(other.files);
     }
 
@@ -175,8 +180,27 @@ impl Staging {
         own.is_some() && own == inode(&self.layout.blob(blob.digest))
     }
 
+    /// Begins to sync a copy, unless the disk is still busy with the last, so that a commit waits less.
+    pub(super) fn sync_ahead(&mut self, file: File) -> Result<()> {
+        if self.syncing.iter().all(JoinHandle::is_finished) {
+            self.await_syncs()?;
+            let thread = std::thread::Builder::new().name("sync".into());
+            self.syncing.extend(thread.spawn(move || file.sync_data()));
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed sync only once, so a later one would not notice.
+    fn await_syncs(&mut self) -> Result<()> {
+        let join = |sync: JoinHandle<_>| {
+            sync.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        self.syncing.drain(..).try_for_each(join).doing("write in", &self.layout.staging)
+    }
+
     /// A durable file of this writer's own that holds the blob, ready to be renamed into place.
     pub(super) fn durable_copy(&mut self, blob: &Blob) -> Result<PathBuf> {
+        self.await_syncs()?;
         let is_own =
             |path: &Path| self.folders.iter().any(|(own, _)| path.parent() == Some(own.path()));
         let (path, file) = match &blob.body {
@@ -240,4 +264,19 @@ fn size_of_files(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let sizes = entries.filter_map(|entry| entry.metadata().ok());
     sizes.map(|metadata| metadata.len()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sync_that_failed_ahead_of_time_fails_the_commit() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut staging = Staging::new(Layout::open(folder.path()).unwrap());
+        // A device cannot be synced.
+        staging.sync_ahead(File::open("/dev/null").unwrap()).unwrap();
+        assert!(staging.durable_copy(&Blob::new("text")).is_err());
+        assert!(staging.durable_copy(&Blob::new("text")).is_ok());
+    }
 }

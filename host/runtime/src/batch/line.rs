@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::BatchOptions;
-use crate::{Call, Error, Mount, Overrides, Result, Runtime, Secret, Toolbox};
+use crate::{Call, Error, Guest, GuestKind, Mount, Overrides, Result, Runtime, Secret, Toolbox};
 
 const HINT: &str =
     r#"a call is an object such as {"guest": "check", "tool": "exact", "input": {...}}"#;
@@ -35,9 +35,8 @@ struct Line<'a> {
     env: Option<BTreeMap<String, String>>,
     #[serde(alias = "allow-http")]
     allow_http: Option<Several>,
-    #[serde(alias = "secrets")]
     secret: Option<Several>,
-    #[serde(alias = "allow-tool", alias = "allow_tools")]
+    #[serde(alias = "allow-tool")]
     allow_tool: Option<Several>,
     toolbox: Option<PathBuf>,
     seed: Option<u64>,
@@ -104,6 +103,10 @@ impl Reader {
         (call.tool, call.input) = (line.tool, line.input.map(|input| input.get().to_owned()));
         (call.args, call.env) = (line.args.unwrap_or_default(), line.env.unwrap_or_default());
         if let Some(stdin) = line.stdin {
+            if self.runtime.describe(&call.guest, Arc::new(()))?.kind != GuestKind::Command {
+                let message = format!("{guest} has tools, and only a command reads `stdin`");
+                return Err(Error::call(message, "pass it in `input`, or as one of `files`"));
+            }
             call.stdin = Some(Box::new(Cursor::new(stdin.bytes("stdin")?)));
         }
 
@@ -123,11 +126,10 @@ impl Reader {
         }
         for guest in each(line.allow_tool).chain(self.options.allow_tool.iter().cloned()) {
             let guest = self.runtime.guest(&guest)?;
-            if !call
-                .toolbox
-                .guests()
-                .any(|(_, own)| own.name == guest.name && own.reference() == guest.reference())
-            {
+            let is_it = |(table, own): (&str, &Guest)| {
+                table == guest.stem() && own.reference() == guest.reference()
+            };
+            if !call.toolbox.guests().any(is_it) {
                 call.toolbox.add(guest)?;
             }
         }
@@ -138,13 +140,13 @@ impl Reader {
         call.labels.clone_from(&self.options.labels);
         call.labels.extend(line.labels.into_iter().flatten());
         let given = Overrides {
-            fuel: amount("fuel", line.fuel, "")?,
-            memory: amount("memory", line.memory, "")?,
-            timeout: amount("timeout", line.timeout, "s")?,
-            stack: amount("stack", line.stack, "")?,
-            max_output: amount("max_output", line.max_output, "")?,
-            max_scratch: amount("max_scratch", line.max_scratch, "")?,
-            max_read: amount("max_read", line.max_read, "")?,
+            fuel: amount("fuel", line.fuel)?,
+            memory: amount("memory", line.memory)?,
+            timeout: amount("timeout", line.timeout)?,
+            stack: amount("stack", line.stack)?,
+            max_output: amount("max_output", line.max_output)?,
+            max_scratch: amount("max_scratch", line.max_scratch)?,
+            max_read: amount("max_read", line.max_read)?,
         };
         (call.limits, call.budget) = (self.options.limits, self.options.budget);
         given.apply(&mut call.limits, &mut call.budget);
@@ -187,18 +189,14 @@ fn each(several: Option<Several>) -> impl Iterator<Item = String> {
     all.into_iter()
 }
 
-/// Reads a limit as its option is read. A bare number is in `unit`.
-fn amount<T: FromStr<Err: Display>>(
-    key: &str,
-    given: Option<Amount>,
-    unit: &str,
-) -> Result<Option<T>> {
+/// Reads a limit as its option is read.
+fn amount<T: FromStr<Err: Display>>(key: &str, given: Option<Amount>) -> Result<Option<T>> {
     let text = given.map(|given| match given {
         Amount::Text(text) => text,
         // As a float's digits, so that 1e9 is read.
         Amount::Number(number) => match number.as_f64().filter(|_| number.is_f64()) {
-            Some(float) => format!("{float}{unit}"),
-            None => format!("{number}{unit}"),
+            Some(float) => float.to_string(),
+            None => number.to_string(),
         },
     });
     text.map(|text| text.parse()).transpose().map_err(|why| {

@@ -88,7 +88,7 @@ impl Toolbox {
 
     /// The same, with leave to send requests to some origins.
     pub fn add_with_http(&mut self, guest: Guest, http: Vec<HttpGrant>) -> Result<()> {
-        let name = guest.name().rsplit_once('.').map_or(guest.name(), |(stem, _)| stem).to_owned();
+        let name = guest.stem().to_owned();
         if self.entries.contains_key(&name) {
             let message = format!("two granted guests are named {name}");
             return Err(Error::call(message, "grant it once, or name each in a toolbox file"));

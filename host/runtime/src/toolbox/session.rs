@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use fumehood_record::{Blob, Budget, Change, Execution, Limits, RunId, Source};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::budget::{Meter, Metered};
 use super::{Entry, Reach, Toolbox};
@@ -200,6 +201,17 @@ impl Offer {
     /// What the guest says of it. A command says nothing.
     pub fn tool(&self) -> Option<&Tool> {
         self.index.map(|index| &self.description.tools[index])
+    }
+
+    /// The JSON Schema of its input.
+    pub fn input_schema(&self) -> Value {
+        let command = || {
+            json!({"type": "object", "additionalProperties": false, "properties": {
+                "args": {"type": "array", "items": {"type": "string"}, "description": "Its arguments."},
+                "stdin": {"type": "string", "description": "Its standard input."},
+            }})
+        };
+        self.tool().map_or_else(command, |tool| tool.input_schema.clone())
     }
 
     /// Checks an input without running anything.
