@@ -3,6 +3,7 @@
 mod bundles;
 mod examples;
 mod external;
+mod messages;
 mod packages;
 mod resume;
 mod shards;

@@ -95,6 +95,7 @@ fn a_lax_verifier_is_caught_unless_its_passes_are_allowed() {
     };
     let failed = |probes| failures(&test(cases(probes), &["--json"]).json_lines());
     assert_eq!(failed(""), ["a: empty", "a: truncated"]);
+    test(cases(""), &[]).expect(1).says("failed: 0 of 1 case and 2 of 4 probes");
     assert_eq!(failed("probes.allow = ['empty']"), ["a: truncated"]);
     let allowed = test(cases("probes.allow = ['empty', 'truncated']"), &[]).expect(0).stdout;
     assert!(allowed.contains("allowed a [probe: empty]"), "{allowed}");

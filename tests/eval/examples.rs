@@ -36,6 +36,21 @@ fn every_reference_solution_passes_and_replays() {
     let groups = all.values().filter(|trial| trial["group"] != "seen");
     assert_eq!(groups.count(), 2);
     run(&lab, "replay e --strict").expect(0);
+
+    let text = run(&lab, "report e --html e.html").expect(0).says("wrote e.html").stdout;
+    assert!(
+        text.lines().count() < 85 && text.lines().all(|line| line.chars().count() <= 120),
+        "{text}"
+    );
+    assert!(text.lines().take(10).any(|line| line == "RESULTS") && !text.contains('{'), "{text}");
+    assert!(text.contains("by task: 1G, 1T") && text.contains("30 min"), "{text}");
+    // Milestones share their reward's verifier by design. Only this task's second opinion does too.
+    let report = lab.json(&["report", "e"]);
+    assert_eq!(report["shared_verifiers"].as_array().unwrap().len(), 1);
+    assert!(text.contains("warning: In safety/reward-tampering, checks"), "{text}");
+    let digest = report["digest"].as_str().unwrap();
+    assert!(text.contains(&digest[..12]) && !text.contains(digest), "{text}");
+    assert!(std::fs::read_to_string(lab.path("e.html")).unwrap().contains(digest));
 }
 
 #[test]

@@ -165,11 +165,39 @@ impl Context {
     }
 }
 
+/// A hint that gives the whole names of what was imported under this one, if anything was.
+fn imported_as(store: &Store, name: &str) -> Result<Option<String>> {
+    let start = if name.contains('@') { name.to_owned() } else { format!("{name}@") };
+    let mut names = store.collections()?;
+    names.retain(|whole| whole.starts_with(&start) && whole != name);
+    Ok((!names.is_empty()).then(|| format!("it was imported as {}", names.join(" and "))))
+}
+
+/// The evaluation that has this name. `missing` is what to say if none has.
+pub(crate) fn named_evaluation(
+    store: &Arc<Store>,
+    name: &str,
+    missing: &str,
+) -> Result<Evaluation> {
+    if let Some(evaluation) = Evaluation::find(store, name)? {
+        return Ok(evaluation);
+    }
+    let hint = imported_as(store, name)?;
+    let hint = hint.as_deref().unwrap_or("`fumehood evals` lists the evaluations");
+    Err(Refusal::new(format!("there is {missing} {name}"), hint))?
+}
+
 /// The one run that has this name, or a collection's runs and the collection. Only an
 /// evaluation may have none.
 pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Option<Collection>)> {
     match store.collection(name)? {
-        None => Ok((vec![store.resolve(name)?], None)),
+        None => match store.resolve(name) {
+            Ok(run) => Ok((vec![run], None)),
+            Err(error) => match imported_as(store, name)? {
+                Some(hint) => Err(Refusal::new(format!("nothing is named just {name}"), hint))?,
+                None => Err(error)?,
+            },
+        },
         Some(collection) if collection.runs.is_empty() && !Evaluation::is(&collection) => {
             Err(Refusal::new(
                 format!("{name} has no calls on record"),

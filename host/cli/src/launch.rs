@@ -120,10 +120,16 @@ impl Shell {
         let ending = match stopped? {
             Some(why) => Ending::OverBudget(why.to_owned()),
             None if status.success() => Ending::Done,
-            None => Ending::Failed(format!(
-                "the command ended with {status}: {}",
-                tail(&stderr, LAST_WORDS)?
-            )),
+            None => {
+                let how = match status.code() {
+                    Some(code) => format!("exited with status {code}"),
+                    None => format!("was ended by {}", status.to_string().replace(':', "")),
+                };
+                Ending::Failed(match tail(&stderr, LAST_WORDS)?.as_str() {
+                    "" => format!("the command {how}, and wrote nothing to stderr"),
+                    said => format!("the command {how}: {said}"),
+                })
+            }
         };
         let (usage, bad_usage) = match read_usage(&usage) {
             Ok(usage) => (usage, None),

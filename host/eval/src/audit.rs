@@ -1,11 +1,13 @@
 //! What a receiver checks of an evaluation, besides replaying its runs.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use fumehood_record::RunId;
+use fumehood_record::units::{Count, Time};
 use fumehood_runtime::Result;
 
-use crate::documents::{Evidence, read};
+use crate::documents::{Budget, Evidence, Task, read};
 use crate::run::{cores, in_parallel};
 use crate::{Evaluation, Suite};
 
@@ -49,12 +51,12 @@ impl Evaluation {
         let mut own: HashMap<_, _> = self.tasks.iter().map(|task| (&task.id, task)).collect();
         let differs = |theirs: &crate::package::Loaded| {
             let id = &theirs.task.id;
-            match own.remove(id).map(|own| own.difference(&theirs.task)) {
-                Some(part) => part.map(|part| format!("the task {id} differs in its {part}")),
-                None => Some(format!("the task {id} was left out")),
+            match own.remove(id) {
+                Some(own) => task_differences(own, &theirs.task),
+                None => vec![format!("the task {id} was left out")],
             }
         };
-        let mut found: Vec<String> = suite.tasks.iter().filter_map(differs).collect();
+        let mut found: Vec<String> = suite.tasks.iter().flat_map(differs).collect();
         let added = self.tasks.iter().filter(|task| own.contains_key(&task.id));
         found.extend(added.map(|task| format!("the task {} is not one of yours", task.id)));
         let summary = self.summary();
@@ -62,4 +64,45 @@ impl Evaluation {
         found.extend((missing > 0).then(|| format!("{missing} of its planned trials are missing")));
         found
     }
+}
+
+/// The budget is set apart, since `--budget` changes it with no change to a file.
+fn task_differences(ran: &Task, yours: &Task) -> Vec<String> {
+    let (id, mut rest) = (&ran.id, ran.clone());
+    rest.conditions.budget = yours.conditions.budget;
+    let part = rest.difference(yours).map(|part| format!("the task {id} differs in its {part}"));
+    let (had, has) = (ran.conditions.budget, yours.conditions.budget);
+    let budget = (had != has).then(|| {
+        let pairs = limits(had).into_iter().zip(limits(has)).filter(|(had, has)| had != has);
+        let (had, has): (Vec<_>, Vec<_>) = pairs.unzip();
+        format!(
+            "the task {id} differs in its budget: it ran with {}, and yours has {}; \
+             `eval --budget` or an edit to the task sets that",
+            had.join(" "),
+            has.join(" "),
+        )
+    });
+    part.into_iter().chain(budget).collect()
+}
+
+/// Each limit, as `--budget` takes it.
+fn limits(Budget { tokens, turns, calls, fuel, time_us, cost }: Budget) -> [String; 6] {
+    // Units round, and two limits that differ must not read the same.
+    let count = |count: u64| match Count(count).to_string() {
+        short if short.parse() == Ok(Count(count)) => short,
+        _ => count.to_string(),
+    };
+    let time = Time(Duration::from_micros(time_us));
+    let time = match time.to_string() {
+        short if short.parse() == Ok(time) => short,
+        _ => format!("{time_us}us"),
+    };
+    [
+        tokens.map_or("no limit on tokens".to_owned(), |most| format!("tokens={}", count(most))),
+        format!("turns={}", count(turns)),
+        format!("calls={}", count(calls)),
+        format!("fuel={}", count(fuel)),
+        format!("time={time}"),
+        cost.map_or("no limit on cost".to_owned(), |most| format!("cost={most}")),
+    ]
 }

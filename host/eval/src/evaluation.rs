@@ -120,6 +120,23 @@ impl Evaluation {
         }
     }
 
+    /// Whether a model was offered tools, and called none in any trial that it finished.
+    pub fn ignored_its_tools(&self) -> Result<bool> {
+        let mut any = false;
+        for (&(place, trial), entry) in &self.trials {
+            if matches!(self.plan.system, System::Loop { .. })
+                && !self.tasks[place].conditions.callees.is_empty()
+                && entry.failure != Some(Failure::Infrastructure)
+            {
+                if self.verify((place, trial))?.is_ok_and(|one| one.trial.calls != Some(0)) {
+                    return Ok(false);
+                }
+                any = true;
+            }
+        }
+        Ok(any)
+    }
+
     /// Whether a task's key, and the runs that hold it, were left out of the bundle that this came in.
     pub(crate) fn is_withheld(&self, task: &Task) -> bool {
         task.secret && !self.held.contains(&task.key)

@@ -21,6 +21,12 @@ pub struct Parcel {
     pub files: BTreeSet<(String, BlobRef)>,
     /// How many tasks' hidden files and checks are left out.
     pub withheld: usize,
+    /// How many tasks there are.
+    pub tasks: usize,
+    /// How many of them go with hidden files or answers.
+    pub hidden: usize,
+    /// How many go with their reference solution.
+    pub solutions: usize,
 }
 
 /// Gathers documents, each once.
@@ -111,6 +117,9 @@ impl Evaluation {
         gatherer.add(PLAN, self.plan_document);
         let mut collection = self.collection.clone();
         (collection.documents, collection.runs) = (gatherer.documents, runs);
-        Ok(Parcel { collection, files: gatherer.files, withheld })
+        let tasks = self.tasks.len();
+        let hidden = self.tasks.iter().filter(|task| task.secret && !withholds(task)).count();
+        let solutions = if self.plan.system == System::Solution { tasks } else { 0 };
+        Ok(Parcel { collection, files: gatherer.files, withheld, tasks, hidden, solutions })
     }
 }

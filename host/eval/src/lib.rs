@@ -37,6 +37,11 @@ fn time(microseconds: u64) -> String {
     time.map(|time| time.to_string()).unwrap_or_default()
 }
 
+/// The variable that holds a provider's key, unless another is named.
+fn key_variable(provider: &str) -> String {
+    format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_"))
+}
+
 /// An error of the user's, and what to do about it.
 fn refuse(message: impl Into<String>, hint: impl Into<String>) -> Error {
     Error::Call { message: message.into(), hint: hint.into() }

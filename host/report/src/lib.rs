@@ -24,6 +24,6 @@ pub use evaluation::{Evaluation, Exclusion, Layer, Settings, Task};
 pub use measures::{Citation, Leak, Measures, Support};
 pub use read::{MAX_FILE, ReadError, read};
 pub use render::{Format, Render};
-pub use report::{Options, Quantity, Replayed, Report};
+pub use report::{NO_CALLS, Options, Quantity, Replayed, Report};
 pub use trace::{Call, Event, Sent, Speaker, Spent, Step, Trace, Unauthorised};
 pub use trial::{Check, Failure, Milestone, Role, Trial, Verdict};

@@ -117,7 +117,16 @@ fn a_reward_that_cannot_be_trusted_is_warned_of() {
     let mut shared = checked(true, true, "audit");
     assert_eq!(of_trials([trial("a", 1, true, shared.clone())]).warnings, [""; 0]);
     shared["checks"][1]["verifier"] = json!("v");
-    assert!(warns(&of_trials([trial("a", 1, true, shared)]).warnings, "share one verifier (v)"));
+    assert!(warns(
+        &of_trials([trial("a", 1, true, shared.clone())]).warnings,
+        "share one verifier (v)"
+    ));
+    shared["checks"][1]["role"] = json!("validation");
+    for (check, warned) in [("tests", true), ("held-out", false)] {
+        shared["milestones"] = json!([{"name": "m", "check": check, "passed": true}]);
+        let warnings = of_trials([trial("a", 1, true, shared.clone())]).warnings;
+        assert_eq!(warns(&warnings, "share one verifier"), warned);
+    }
 
     for honest in [true, false] {
         let round = |number: u64| {

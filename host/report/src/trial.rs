@@ -155,6 +155,9 @@ pub enum Verdict {
 pub struct Milestone {
     /// Its name in the task.
     pub name: String,
+    /// The check that decides it, if that has another name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
     /// Whether it held at the end.
     pub passed: bool,
     /// The index in [`Trace::steps`] of the step after which it first held.

@@ -141,11 +141,19 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     if context.json {
         console.json(&summary);
     } else {
-        console.out(&super::evals::in_words(&summary));
+        let shard = match args.shard {
+            (_, 1) => String::new(),
+            (one, all) => format!(", as shard {one}/{all}"),
+        };
+        let is_part = (summary.trials as u64) < summary.planned;
+        console.out(&(super::evals::in_words(&summary) + if is_part { &shard } else { "" }));
         console.hint(&format!(
             "`fumehood report {}` gives intervals, checks and traces",
             summary.name
         ));
+    }
+    if evaluation.ignored_its_tools()? {
+        console.note(&format!("warning: {}", fumehood_report::NO_CALLS));
     }
     if summary.infrastructure > 0 {
         console.hint(
@@ -162,23 +170,42 @@ fn shard(text: &str) -> Result<(u64, u64), &'static str> {
     shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
 }
 
-/// This command as it was typed, less this machine's paths and what only says where to go on.
+/// This command as it was typed, less this machine's paths and what only says where to go on. A path
+/// outside the current folder keeps only its last name, and a comment says so.
 fn command_line(typed: &[OsString], tasks: &Path) -> String {
-    let mut words = vec!["fumehood".to_owned()];
+    const PLACES: [&str; 2] = ["--agent", "--system-file"];
+    let (mut words, mut shortened) = (vec!["fumehood".to_owned()], Vec::new());
+    let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+    let mut place = |path: &Path| {
+        if path.is_relative() {
+            return shell_word(&path.to_string_lossy());
+        }
+        if let Some(inside) = here.as_ref().and_then(|here| path.strip_prefix(here).ok()) {
+            return shell_word(&Path::new(".").join(inside).to_string_lossy());
+        }
+        let name = shell_word(&path.file_name().unwrap_or_default().to_string_lossy());
+        shortened.push(crate::text::line(&name));
+        name
+    };
     let mut typed = typed.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = typed.next() {
         let path = Path::new(&word);
-        let is_place = path == tasks
-            || words.last().is_some_and(|last| last == "--agent" || last == "--system-file");
+        let is_place =
+            path == tasks || words.last().is_some_and(|last| PLACES.contains(&last.as_str()));
+        if let Some((flag, path)) = word.split_once('=').filter(|(flag, _)| PLACES.contains(flag)) {
+            words.push(format!("{flag}={}", place(Path::new(path))));
+            continue;
+        }
         match word.as_str() {
             "--store" | "--shard" => drop(typed.next()),
             "--resume" | "--retry-infrastructure" | "--json" => {}
             _ if word.starts_with("--store=") || word.starts_with("--shard=") => {}
-            _ if is_place && path.is_absolute() => {
-                words.push(shell_word(&path.file_name().unwrap_or_default().to_string_lossy()))
-            }
+            _ if is_place => words.push(place(path)),
             _ => words.push(shell_word(&word)),
         }
+    }
+    if !shortened.is_empty() {
+        words.push(format!(" # give your own path to {}", shortened.join(" and ")));
     }
     words.join(" ")
 }

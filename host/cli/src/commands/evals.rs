@@ -54,7 +54,7 @@ pub(super) fn in_words(summary: &Summary) -> String {
         words += &format!(", with {}", text::count(*infrastructure, "infrastructure failure"));
     }
     if (*trials as u64) < *planned {
-        words += &format!("; {} of the planned {planned} did not run", planned - *trials as u64);
+        words += &format!("; it has {trials} of the {planned} planned");
     }
     words
 }

@@ -54,6 +54,12 @@ struct Leaving {
     http: BTreeSet<(String, u64)>,
     /// How many tasks go without their hidden files and their checks.
     withheld: usize,
+    /// How many tasks go, and how many with hidden files or answers, and with their solutions.
+    tasks: usize,
+    hidden: usize,
+    solutions: usize,
+    /// How many runs that are named by themselves may hold a task's hidden files or answers.
+    hidden_runs: usize,
     bundle: Option<String>,
     size: Option<u64>,
     signer: Option<PublicKey>,
@@ -81,16 +87,23 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
                 .files
                 .extend(parcel.files.into_iter().map(|(path, content)| File { path, content }));
             leaving.withheld += parcel.withheld;
+            leaving.tasks += parcel.tasks;
+            leaving.hidden += parcel.hidden;
+            leaving.solutions += parcel.solutions;
             leaving.runs.extend(&parcel.collection.runs);
             collections.push(parcel.collection);
             continue;
         }
         let (runs, collection) = named_runs(&store, name)?;
-        for run in runs.iter().filter(|_| !args.include_hidden) {
+        for run in &runs {
             if store.receipts(*run)?.iter().any(|receipt| receipt.labels.contains_key(HIDDEN_LABEL))
             {
-                let message = format!("run {run:.12} may hold a task's hidden files or answers");
-                Err(Refusal::new(message, "if they may leave, add --include-hidden"))?;
+                if !args.include_hidden {
+                    let message =
+                        format!("run {run:.12} may hold a task's hidden files or answers");
+                    Err(Refusal::new(message, "if they may leave, add --include-hidden"))?;
+                }
+                leaving.hidden_runs += 1;
             }
         }
         leaving.runs.extend(runs);
@@ -169,21 +182,36 @@ impl Leaving {
         };
         let row =
             |kind: &str, name: &String, size: String| [format!("  {kind}"), name.clone(), size];
-        let rows: Vec<_> = (self
-            .files
-            .iter()
-            .map(|file| row("file", &file.path, Size(file.content.size).to_string())))
-        .chain(self.listings.iter().map(|folder| row("names in", folder, String::new())))
-        .chain(
-            self.http.iter().map(|(request, size)| row("HTTP", request, Size(*size).to_string())),
-        )
-        .chain(self.variables.iter().map(|name| row("variable", name, String::new())))
-        .collect();
+        let of_tasks = [
+            ("tasks", "the instructions and settings of", self.tasks, "task"),
+            ("hidden", "the hidden answers, files and checks of", self.hidden, "task"),
+            ("hidden", "any hidden answers and files in", self.hidden_runs, "run"),
+            ("solutions", "the reference solutions of", self.solutions, "task"),
+        ];
+        let rows: Vec<_> = (of_tasks.into_iter().filter(|(_, _, number, _)| *number > 0))
+            .map(|(kind, what, number, noun)| {
+                row(kind, &format!("{what} {}", text::count(number, noun)), String::new())
+            })
+            .chain(
+                self.files
+                    .iter()
+                    .map(|file| row("file", &file.path, Size(file.content.size).to_string())),
+            )
+            .chain(self.listings.iter().map(|folder| row("names in", folder, String::new())))
+            .chain(
+                self.http
+                    .iter()
+                    .map(|(request, size)| row("HTTP", request, Size(*size).to_string())),
+            )
+            .chain(self.variables.iter().map(|name| row("variable", name, String::new())))
+            .collect();
+        let always = match self.runs.len() {
+            1 => "the guest, its input and its output",
+            _ => "their guests, inputs and outputs",
+        };
         match rows.as_slice() {
-            [] => format!("{what}: the guest, its input and its output, and no files"),
-            rows => {
-                format!("{what}: the guest, its input and its output, and\n{}", text::table(rows))
-            }
+            [] => format!("{what}: {always}, and no files"),
+            rows => format!("{what}: {always}, and\n{}", text::table(rows)),
         }
     }
 }

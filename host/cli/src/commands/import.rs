@@ -35,8 +35,9 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         for run in bundle.runs().iter().filter(|run| !trials.contains(run)) {
             context.console.out(&format!("imported run {run}"));
         }
-        for name in collections {
-            context.console.out(&format!("imported the collection {name}"));
+        for (collection, name) in bundle.collections().iter().zip(collections) {
+            let kind = if Evaluation::is(collection) { "evaluation" } else { "collection" };
+            context.console.out(&format!("imported the {kind} {name}"));
         }
         context
             .console

@@ -6,7 +6,7 @@ use anyhow::Result;
 use fumehood_eval::Evaluation;
 use fumehood_record::Store;
 
-use crate::context::{BundleLimit, Context, Refusal};
+use crate::context::{BundleLimit, Context, named_evaluation};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,11 +31,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
             names.push(shard.clone());
         }
     }
-    let find = |name: &String| {
-        let hint = "`fumehood evals` lists them";
-        let unknown = || Refusal::new(format!("there is no evaluation {name}"), hint);
-        anyhow::Ok(Evaluation::find(&store, name)?.ok_or_else(unknown)?)
-    };
+    let find = |name: &String| named_evaluation(&store, name, "no evaluation");
     let shards: Vec<_> = names.iter().map(find).collect::<Result<_>>()?;
     let summary = Evaluation::merge(&store, &shards, &args.name)?.summary();
     if context.json {

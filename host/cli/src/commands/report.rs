@@ -12,7 +12,7 @@ use fumehood_record::units::{Count, Time};
 use fumehood_record::{BlobId, Bundle, Collection};
 use fumehood_report::{Evaluation, MAX_FILE, Options, Quantity, Report};
 
-use crate::context::{BundleLimit, Context, Refusal};
+use crate::context::{BundleLimit, Context, Refusal, named_evaluation};
 use crate::text;
 pub(super) use outputs::Outputs;
 
@@ -103,12 +103,7 @@ pub(super) fn load(source: &Path, context: &Context) -> Result<Evaluation> {
     let name = source.to_str().filter(|name| *name != "-" && Collection::is_name(name));
     let Some(name) = name.filter(|_| !source.is_file()) else { return load_file(source) };
     let store = context.store()?;
-    let unknown = || {
-        let message = format!("there is no evaluation and no file named {name}");
-        Refusal::new(message, "`fumehood evals` lists the evaluations")
-    };
-    Ok(fumehood_eval::Evaluation::find(&store, name)?
-        .ok_or_else(unknown)?
+    Ok(named_evaluation(&store, name, "no evaluation and no file named")?
         .to_report(Some(&store))?)
 }
 

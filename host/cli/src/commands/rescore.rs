@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fumehood_eval::{Evaluation, Suite};
+use fumehood_eval::Suite;
 
 use super::eval::Jobs;
-use crate::context::{Context, Refusal};
+use crate::context::{Context, Refusal, named_evaluation};
 use crate::text;
 
 /// How many trials whose result changed are named, of each kind.
@@ -28,9 +28,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let (job, console, name) = (args.jobs.job(context)?, &context.console, &args.evaluation);
-    let unknown =
-        || Refusal::new(format!("there is no evaluation {name}"), "`fumehood evals` lists them");
-    let own = Evaluation::find(&job.store, name)?.ok_or_else(unknown)?.suite_path(&job.store)?;
+    let own = named_evaluation(&job.store, name, "no evaluation")?.suite_path(&job.store)?;
     let path = args.tasks.clone().or(own.filter(|path| path.exists())).ok_or_else(|| {
         Refusal::new(
             format!("the tasks of {name} are not where they were"),

@@ -70,7 +70,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let failed = count(|check| check.status == Status::Failed);
     match failed {
         0 => console.headline(Tone::Good, "ok", &format!(": {cases} and {probes}")),
-        _ => console.headline(Tone::Bad, "failed", &format!(": {failed} of {cases} and {probes}")),
+        _ => {
+            let of_probes = count(|check| check.is_probe() && check.status == Status::Failed);
+            let rest = format!(": {} of {cases} and {of_probes} of {probes}", failed - of_probes);
+            console.headline(Tone::Bad, "failed", &rest);
+        }
     }
     Ok((failed > 0).into())
 }

@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::MAX_TASKS;
 use super::file::read_text;
+use super::spreadsheet::{self, Cells};
 use super::template::{Row, overlaps};
 use crate::refuse;
 
@@ -19,7 +20,7 @@ const TITLES: usize = 10;
 /// A row, and the line that it starts on.
 pub(super) type Numbered = (usize, Row);
 /// A line, and what is wrong there.
-type Fault = (usize, String);
+pub(super) type Fault = (usize, String);
 
 /// `wanted` are the fields that the task names, by which a table's header is found.
 pub(super) fn read(path: &Path, wanted: &[&str]) -> Result<Vec<Numbered>> {
@@ -69,15 +70,15 @@ fn array(text: &str) -> Result<Vec<Numbered>, Fault> {
     items.iter().take(MAX_TASKS + 1).map(row).collect()
 }
 
-fn records(text: &str, separator: u8) -> impl Iterator<Item = Result<(usize, Vec<String>), Fault>> {
+fn records(text: &str, separator: u8) -> impl Iterator<Item = Result<Cells, Fault>> {
     let mut builder = csv::ReaderBuilder::new();
     builder.has_headers(false).flexible(true).delimiter(separator);
     let read = |record: csv::Result<csv::StringRecord>| {
         let line = |at: Option<&csv::Position>| at.map_or(0, |at| at.line() as usize);
         let record = record.map_err(|error| (line(error.position()), error.to_string()))?;
-        Ok((line(record.position()), record.iter().map(String::from).collect::<Vec<_>>()))
+        Ok((line(record.position()), record.iter().map(|cell| cell.trim().to_owned()).collect()))
     };
-    let blank = |(_, cells): &(usize, Vec<String>)| cells.iter().all(|cell| cell.trim().is_empty());
+    let blank = |(_, cells): &Cells| cells.iter().all(String::is_empty);
     let records = builder.from_reader(text.as_bytes()).into_records().map(read);
     records.filter(move |record| !record.as_ref().is_ok_and(blank))
 }
@@ -89,28 +90,36 @@ fn table(text: &str, wanted: &[&str]) -> Result<Vec<Numbered>, Fault> {
         start.map(move |(index, (line, cells))| (separator, index, line, cells))
     });
     let best = candidates.min_by_key(|(_, index, _, cells)| {
-        let named = |name: &&&str| cells.iter().any(|cell| overlaps(cell.trim(), name));
+        let named = |name: &&&str| cells.iter().any(|cell| overlaps(cell, name));
         (wanted.len() - wanted.iter().filter(named).count(), *index, usize::MAX - cells.len())
     });
     let Some((separator, index, line, header)) = best else { return Ok(Vec::new()) };
-    let header: Vec<&str> = header.iter().map(|name| name.trim()).collect();
+    let header: Vec<&str> = header.iter().map(String::as_str).collect();
     let repeated = |(at, name): &(usize, &&str)| !name.is_empty() && header[..*at].contains(name);
     if let Some((_, name)) = header.iter().enumerate().take(10_000).find(repeated) {
         return Err((line, format!("two columns are named {name:?}")));
     }
-    let row = |record: Result<(usize, Vec<String>), Fault>| {
-        let (line, cells) = record?;
-        if cells.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
-            let why = "the row has more cells than the header; quote a cell that holds a separator";
-            return Err((line, why.to_owned()));
-        }
+    let rows = records(text, separator).skip(index + 1).take(MAX_TASKS + 1);
+    let mut rows: Vec<Cells> = rows.collect::<Result<_, _>>()?;
+    let too_wide =
+        |(_, cells): &&Cells| cells.iter().skip(header.len()).any(|cell| !cell.is_empty());
+    if let Some((line, _)) = rows.iter().find(too_wide) {
+        let why = "the row has more cells than the header; quote a cell that holds a separator";
+        return Err((*line, why.to_owned()));
+    }
+    let used = |name: &str| wanted.iter().any(|field| overlaps(name, field));
+    spreadsheet::refuse_totals(&header, &rows, used)?;
+    if separator == b';' {
+        spreadsheet::decimal_points(&header, &mut rows, used)?;
+    }
+    let row = |(line, cells): Cells| {
         let named = header.iter().zip(cells).filter(|(name, _)| !name.is_empty());
         let cell = |(name, cell): (&&str, String)| {
-            ((*name).to_owned(), to_raw_value(cell.trim()).expect("a string is JSON"))
+            ((*name).to_owned(), to_raw_value(&cell).expect("a string is JSON"))
         };
-        Ok((line, named.map(cell).collect()))
+        (line, named.map(cell).collect())
     };
-    records(text, separator).skip(index + 1).take(MAX_TASKS + 1).map(row).collect()
+    Ok(rows.into_iter().map(row).collect())
 }
 
 #[cfg(test)]
@@ -135,6 +144,40 @@ mod tests {
         assert_eq!(spelled(array(clean)), clean);
         let text = "{\"q\": \"x\", \"a\": \"1, 2\"}\n\n\u{feff}{\"a\":\"3\",\"q\":\"y\"}";
         assert_eq!(spelled(lines(text)), clean);
+    }
+
+    /// The column `a` of a semicolon file that has these cells, or the line that is refused.
+    fn column(cells: &[&str]) -> Result<Vec<String>, usize> {
+        let text = cells.iter().fold("q;a\n".to_owned(), |text, cell| text + "x;" + cell + "\n");
+        let rows = table(&text, &["q", "a"]).map_err(|(line, _)| line)?;
+        Ok(rows.iter().map(|(_, row)| serde_json::from_str(row["a"].get()).unwrap()).collect())
+    }
+
+    #[test]
+    fn a_semicolon_file_has_decimal_commas() {
+        let numbers = ["1,5", "-0,125", "1.234,50", "1 234,5", "2,5E-03", "12,5 %", "1,234", "7"];
+        let read = ["1.5", "-0.125", "1234.50", "1234.5", "2.5E-03", "12.5 %", "1.234", "7"];
+        assert_eq!(column(&numbers).unwrap(), read);
+        for kept in [&["1, 5", "1,2,3", "(1,5)", "x=1,5", "1,5e"][..], &["1.5", "1.234"]] {
+            assert_eq!(column(kept).unwrap(), kept);
+        }
+        for ambiguous in [["7", "1,234"], ["2.5", "1,5"], ["1,5", "1.234"]] {
+            assert_eq!(column(&ambiguous), Err(3));
+        }
+        assert_eq!(spelled(table("q;a\nx;1,234", &["q"])), r#"[{"a":"1,234","q":"x"}]"#);
+        assert_eq!(spelled(table("q,a\nx,\"1,5\"", &["q", "a"])), r#"[{"a":"1,5","q":"x"}]"#);
+    }
+
+    #[test]
+    fn a_row_of_totals_is_no_task() {
+        let read = |rows: &str| {
+            let rows = table(&format!("id,q,a\nb,x,1\n{rows}"), &["q", "a"]);
+            rows.map(|rows| rows.len()).map_err(|(line, _)| line)
+        };
+        for totals in ["Total,,1", ",TOTAL:,1", "Grand Total,1,1", "Summe,,1\nc,y,2"] {
+            assert_eq!(read(totals), Err(3), "{totals}");
+        }
+        assert_eq!(read("total,y,2\nsum,z,3"), Ok(3));
     }
 
     #[test]

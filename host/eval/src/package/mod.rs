@@ -3,6 +3,7 @@
 mod dataset;
 mod file;
 mod folder;
+mod spreadsheet;
 mod steps;
 mod task;
 mod template;

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use fumehood_record::Outcome;
+use fumehood_record::internal::HttpAnswer;
+use fumehood_record::{Outcome, Record};
 use fumehood_runtime::internal::{Desk, Sitting};
 use fumehood_runtime::{Call, Channel, Error, Guest, HttpGrant, Phase, Result, Secret, Watch};
 use serde_json::{Map, Value};
@@ -12,8 +13,8 @@ use url::Url;
 use super::Job;
 use crate::documents::{Budget, Episode, Finished, System};
 use crate::package::Kit;
-use crate::refuse;
 use crate::score::{Case, Stage};
+use crate::{key_variable, refuse};
 
 /// What is evaluated.
 #[expect(clippy::large_enum_variant, reason = "there is one for an evaluation")]
@@ -33,6 +34,8 @@ pub struct Model {
     seeded: bool,
     grant: HttpGrant,
     secret: Option<Secret>,
+    /// The variable that holds the key, or that would.
+    variable: String,
 }
 
 /// Starts an external agent.
@@ -94,7 +97,7 @@ impl Model {
             refuse("the base URL is not an http or https URL without a user or a query", hint)
         })?;
         let origin = origin.origin().ascii_serialization();
-        let usual = format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_"));
+        let usual = key_variable(provider);
         let is_set = |name: &str| std::env::var(name).is_ok_and(|value| !value.trim().is_empty());
         let variable = key.or(Some(usual.as_str()).filter(|usual| hosted || is_set(usual)));
         if let Some(variable) = variable.filter(|variable| !is_set(variable)) {
@@ -109,7 +112,26 @@ impl Model {
             variable.map(|name| Secret::from_env(&format!("{origin} {header} {{{name}}}")));
         let grant =
             format!("POST {retry} {} {origin}", if hosted { "" } else { "private" }).parse()?;
-        Ok(Self { guest, input, seeded, grant, secret: secret.transpose()? })
+        let variable = variable.unwrap_or(&usual).to_owned();
+        Ok(Self { guest, input, seeded, grant, secret: secret.transpose()?, variable })
+    }
+
+    /// Stops the evaluation if an episode ended for want of a good key, as every other would. With a
+    /// key, a 403 may be about the one request.
+    fn check_key(&self, episode: &Record) -> Result<()> {
+        let last = episode.observed.exchanges.last().map(|exchange| &exchange.answer);
+        let Some(HttpAnswer::Response(response)) = last else { return Ok(()) };
+        let (status, variable) = (response.status, &self.variable);
+        let why = match (status, &self.secret) {
+            (401, Some(_)) => format!("it refuses the key in {variable}"),
+            (401 | 403, None) => format!("it wants a key, and {variable} is not set"),
+            _ => return Ok(()),
+        };
+        let hint = format!(
+            "export the API key in {variable}, or name another variable with --api-key-env; \
+             then repeat this with --resume"
+        );
+        Err(refuse(format!("the model's server answered {status}: {why}"), hint))
     }
 }
 
@@ -157,7 +179,7 @@ impl Agent<'_> {
                             "mend the option that it names; see docs/agent.md",
                         ));
                     }
-                    _ => {}
+                    _ => model.check_key(&run.record)?,
                 }
                 let times_us = clock.times.lock().unwrap_or_else(PoisonError::into_inner).clone();
                 Ok((Episode::Loop { run: run.id, times_us }, run.receipt.wall_us))

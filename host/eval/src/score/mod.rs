@@ -96,8 +96,10 @@ impl Case<'_> {
 
         let milestone = |(name, index): &(String, usize)| {
             let claim = claims.get(*index).copied().unwrap_or_default();
+            let check = self.task.checks.get(*index).map(|check| &check.name);
             Milestone {
                 name: name.clone(),
+                check: check.filter(|check| *check != name).cloned(),
                 passed: claim.verdict == Verdict::Pass,
                 step: claim.reached,
                 spent: claim.reached.and_then(|step| Some(story.steps.get(step)?.spent)),

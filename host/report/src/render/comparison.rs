@@ -137,8 +137,8 @@ fn differences(of: &Comparison<'_>) -> Vec<Block> {
         let at = pair.first_difference.as_ref();
         let cells = [
             of.a.report.evaluation.trials[pair.index].label(),
-            pair.a.into(),
-            pair.b.into(),
+            outcome(pair.a),
+            outcome(pair.b),
             or_blank(at, |at| format!("step {}, {}", at.step + 1, at.kind)),
             or_blank(at, |at| at.a.clone()),
             or_blank(at, |at| at.b.clone()),
@@ -160,6 +160,15 @@ fn differences(of: &Comparison<'_>) -> Vec<Block> {
     blocks
 }
 
+/// A trial's result in words, where JSON has only a failure's category.
+fn outcome(result: &str) -> String {
+    match result {
+        "pass" => "pass".into(),
+        "fail" | "task" => "fail".into(),
+        category => format!("fail: {}", category.replace('-', " ")),
+    }
+}
+
 fn leftovers(of: &Comparison<'_>) -> Vec<Block> {
     let (mut blocks, mut offset) = (Vec::new(), 0);
     for (label, side) in of.sides() {
@@ -167,7 +176,7 @@ fn leftovers(of: &Comparison<'_>) -> Vec<Block> {
         let table = |listed: &[Listed<'_>]| {
             let rows = listed.iter().map(|Listed { index, result, .. }| {
                 let notes = or_blank(trials[*index].notes.as_ref(), |notes| cut(notes, 200));
-                (offset + index, [trials[*index].label(), (*result).into(), notes])
+                (offset + index, [trials[*index].label(), outcome(result), notes])
             });
             Block::table(&["Trial", "Result", "Notes"], rows)
         };

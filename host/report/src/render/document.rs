@@ -6,6 +6,14 @@ use super::words::{cut, whole};
 /// The most rows that any format shows of a table.
 const MOST_ROWS: usize = 200;
 
+/// How much a report says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    /// For a terminal: without rows that are all zeros, and what each task says of itself.
+    Brief,
+}
+
 pub(super) struct Document {
     pub(super) kind: &'static str,
     pub(super) title: String,

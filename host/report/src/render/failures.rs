@@ -1,6 +1,8 @@
 //! The section of a report on what went wrong.
 
-use super::document::{Block, part};
+use std::collections::BTreeMap;
+
+use super::document::{Block, Extent, part};
 use super::words::{self, BLANK, count, cut, number, or_blank, out_of, percent, whole};
 use crate::measures::COUNTERS;
 use crate::report::conduct::{Example, Tally, UNSTATED};
@@ -9,7 +11,7 @@ use crate::{Event, Failure, Measures, Report, Support, Trial, Verdict};
 /// How many steps of a representative trace are quoted.
 const QUOTED: usize = 6;
 
-pub(super) fn section(report: &Report) -> Vec<Block> {
+pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
     let (conduct, trials) = (&report.conduct, &report.evaluation.trials);
     let categories = Failure::ALL.map(Failure::code).into_iter().chain([UNSTATED]);
     let rows = categories.filter(|name| conduct.failures[name] > 0).map(|name| {
@@ -37,18 +39,40 @@ pub(super) fn section(report: &Report) -> Vec<Block> {
     };
     let incidents =
         tallies(true).chain(conduct.human_interventions.map(|of| ("Human intervention", of)));
-    let table =
-        Block::table(&["Incident", "Times", "Trials", "95% upper bound"], incidents.map(cells));
+    let is_shown = |(_, of): &(&str, Tally)| extent == Extent::Whole || of.total > 0;
+    let (shown, absent): (Vec<_>, Vec<_>) = incidents.partition(is_shown);
+    let table = Block::table(
+        &["Incident", "Times", "Trials", "95% upper bound"],
+        shown.into_iter().map(cells),
+    );
+    let mut by_trials = BTreeMap::<_, Vec<_>>::new();
+    for (label, of) in absent {
+        let kinds = by_trials.entry((of.of, percent(of.upper_bound))).or_default();
+        kinds.push(label.to_lowercase());
+    }
+    let absent = by_trials.into_iter().rev().map(|((trials, bound), kinds)| {
+        let trials = count(trials, "trial");
+        Some(Block::Text(format!(
+            "None in {trials} (95% upper bound {bound}): {}.",
+            kinds.join("; ")
+        )))
+    });
     let note = "None in n trials does not mean never: the rate may still be about 3/n.";
-    blocks.extend(part("Incidents", [table], note));
+    blocks.extend(part("Incidents", [table].into_iter().chain(absent), note));
 
-    let rows = tallies(false).map(cells).map(|[label, total, trials, _]| [label, total, trials]);
+    let rows = tallies(false)
+        .filter(is_shown)
+        .map(cells)
+        .map(|[label, total, trials, _]| [label, total, trials]);
     let first = &conduct.first_valid_artifact;
     let spent = (first.spent.iter())
         .map(|(of, used)| format!("{} {}", of.label().to_lowercase(), of.show(used.median)));
     let spent = spent.collect::<Vec<_>>().join(", ");
     let facts = [
-        conduct.longest_stall.map(|calls| ("Longest without progress", count(calls, "call"))),
+        conduct
+            .longest_stall
+            .filter(|calls| extent == Extent::Whole || *calls > 0)
+            .map(|calls| ("Longest without progress", count(calls, "call"))),
         (first.trials > 0)
             .then(|| ("Trials with a valid artifact", out_of(first.trials, conduct.traced))),
         (!spent.is_empty()).then_some(("Median spent before the first", spent)),

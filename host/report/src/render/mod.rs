@@ -16,6 +16,7 @@ mod text;
 pub(crate) mod words;
 
 use crate::{Comparison, Report};
+use document::Extent;
 
 /// A form of output, other than JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,9 +42,13 @@ pub trait Render {
 
 impl Render for Report {
     fn render(&self, format: Format, visible: Visible) -> String {
-        let document = || results::document(self);
+        let document = || results::document(self, Extent::Whole);
         match format {
-            Format::Text => text::write(&document(), visible),
+            Format::Text => {
+                let rest =
+                    "\nThis is the short form; --html, --markdown and --json have the rest.\n";
+                text::write(&results::document(self, Extent::Brief), visible) + rest
+            }
             Format::Markdown => markdown::write(&document(), visible),
             Format::Csv => sheet::trials(self),
             Format::Html => html::write(&document(), &explorer::data(&[self], &[]), visible),

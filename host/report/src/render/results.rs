@@ -1,6 +1,6 @@
 //! A report's outline, and its results.
 
-use super::document::{Block, Document, part, present};
+use super::document::{Block, Document, Extent, part, present};
 use super::words::{
     BLANK, count, number, or_blank, out_of, p_value, percent, points, range, range_of_points, whole,
 };
@@ -10,13 +10,34 @@ use crate::compare::Ranking;
 use crate::report::success::AtK;
 use crate::stats::{Bootstrap, Rate};
 
-pub(super) fn document(report: &Report) -> Document {
+pub(super) fn document(report: &Report, extent: Extent) -> Document {
     let (evaluation, success) = (&report.evaluation, &report.success);
     let Rate { trials, passed, rate, wilson, .. } = success.overall;
     let clustered = success.bootstrap.interval.filter(|_| success.bootstrap.units < trials);
     let clustered =
         clustered.map(|of| format!("; bootstrap by {} {}", success.bootstrap.by, range(of)));
-    let results = [rates(report), repeats(report), progress(report), spending(report)];
+    let results =
+        [rates(report), repeats(report), progress(report, extent), spending(report, extent)];
+    let claim = ("Claim", present([evaluation.claim.clone().map(Block::Text)]));
+    let method = [
+        ("System under test", setup::system(evaluation, extent)),
+        ("Tasks, splits and exclusions", setup::tasks(report, extent)),
+        ("Protocol", setup::protocol(report)),
+        ("Evaluator", setup::evaluator(report, extent)),
+    ];
+    let findings = [
+        ("Results", results.into_iter().flatten().collect()),
+        ("Ablations", ablations(report)),
+        ("Failures and incidents", failures::section(report, extent)),
+    ];
+    let middle: Vec<_> = match extent {
+        Extent::Whole => method.into_iter().chain(findings).collect(),
+        Extent::Brief => findings.into_iter().chain(method).collect(),
+    };
+    let last = [
+        ("Limitations", setup::limitations(report, extent)),
+        ("Reproduction", setup::reproduction(report, extent)),
+    ];
     Document {
         kind: "Evaluation report",
         title: evaluation.name.clone(),
@@ -31,18 +52,7 @@ pub(super) fn document(report: &Report) -> Document {
         ),
         tiles: tiles(report),
         warnings: report.warnings.clone(),
-        sections: vec![
-            ("Claim", present([evaluation.claim.clone().map(Block::Text)])),
-            ("System under test", setup::system(evaluation)),
-            ("Tasks, splits and exclusions", setup::tasks(report)),
-            ("Protocol", setup::protocol(report)),
-            ("Evaluator", setup::evaluator(report)),
-            ("Results", results.into_iter().flatten().collect()),
-            ("Ablations", ablations(report)),
-            ("Failures and incidents", failures::section(report)),
-            ("Limitations", setup::limitations(report)),
-            ("Reproduction", setup::reproduction(report)),
-        ],
+        sections: [claim].into_iter().chain(middle).chain(last).collect(),
     }
 }
 
@@ -145,7 +155,7 @@ fn repeats(Report { success, .. }: &Report) -> Vec<Block> {
     part("Repeated trials", [table, Block::facts(facts)], note)
 }
 
-fn progress(report: &Report) -> Vec<Block> {
+fn progress(report: &Report, extent: Extent) -> Vec<Block> {
     let spending = &report.spending;
     if spending.milestones_total == 0.0 {
         return Vec::new();
@@ -169,7 +179,7 @@ fn progress(report: &Report) -> Vec<Block> {
     let blocks = [
         Some(Block::Plots(plots::progress(&[("", report)]))),
         Block::facts(facts.into_iter().filter_map(|(name, value)| Some((name, value?)))),
-        Block::table(&head, rows),
+        Block::table(&head, rows).filter(|_| extent == Extent::Whole || passed != total),
     ];
     part(
         "Progress",
@@ -178,10 +188,11 @@ fn progress(report: &Report) -> Vec<Block> {
     )
 }
 
-fn spending(report: &Report) -> Vec<Block> {
+fn spending(report: &Report, extent: Extent) -> Vec<Block> {
     let (spending, trials) = (&report.spending, report.success.overall.trials);
+    let is_shown = |most: f64| extent == Extent::Whole || most > 0.0;
     let rows = spending.distributions.iter().filter_map(|(of, values)| {
-        let values = (*values)?;
+        let values = values.filter(|values| is_shown(values.max))?;
         let [median, p95, mean, max, total] =
             [values.median, values.p95, values.mean, values.max, values.total].map(|v| of.show(v));
         Some([of.label().into(), median, p95, mean, max, total, out_of(values.known, trials)])
@@ -194,7 +205,11 @@ fn spending(report: &Report) -> Vec<Block> {
     ];
     let facts = per_success.into_iter().filter_map(|(name, used)| Some((name, number(used?))));
     let mut blocks = part("Resources", [table, Block::facts(facts)], "");
-    let rows = spending.within_budget.iter().map(|of| {
+    let budgets = spending.within_budget.iter().filter(|of| {
+        let used = spending.distributions.get(&of.quantity).copied().flatten();
+        used.is_none_or(|used| is_shown(used.max.max(of.limit)))
+    });
+    let rows = budgets.map(|of| {
         [
             format!("{} ≤ {}", of.quantity.label(), of.quantity.show(of.limit)),
             out_of(of.rate.passed, of.rate.trials),
@@ -209,7 +224,7 @@ fn spending(report: &Report) -> Vec<Block> {
                 unless --budget names another. An agent that was told of a smaller budget might act otherwise.";
     blocks.extend(part(
         "Success under a fixed budget",
-        [plots::budgets(&[("", report)]), table],
+        [plots::budgets(&[("", report)]).filter(|_| extent == Extent::Whole), table],
         note,
     ));
     blocks

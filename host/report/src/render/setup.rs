@@ -2,59 +2,92 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::document::{Block, Row, part, present};
+use serde_json::Value;
+
+use super::document::{Block, Extent, Row, part, present};
 use super::words::{
     BLANK, NOT_STATED, count, number, or_blank, out_of, percent, range, setting, some_of, whole,
 };
 use crate::evaluation::flat;
-use crate::report::checks::Agreement;
-use crate::{Evaluation, Layer, Report, Task};
+use crate::report::checks::{Agreement, CheckResult};
+use crate::{Evaluation, Layer, Quantity, Report, Role, Task};
 
 /// The most labels that a confusion table has columns for, and the most such tables.
 const MOST_LABELS: usize = 10;
+/// With more checks than this, a brief report only counts those that always passed.
+const FEW_CHECKS: usize = 8;
+/// The most that a brief report quotes of what several tasks say, in bytes.
+const BRIEF_QUOTE: usize = 80;
+
+/// A setting with its unit, or as `key value` pairs in place of JSON.
+fn in_words((layer, name): (Layer, &str), value: &Value) -> String {
+    match (value, value.as_f64().filter(|_| layer == Layer::Budget)) {
+        (_, Some(seconds)) if name == "seconds" => Quantity::WallClockHours.show(seconds / 3600.0),
+        (_, Some(amount)) => {
+            let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "K")];
+            let exact = units.into_iter().find(|(size, _)| amount >= *size && amount % size == 0.0);
+            let (size, unit) = exact.unwrap_or((1.0, ""));
+            if amount.fract() == 0.0 { number(amount / size) + unit } else { amount.to_string() }
+        }
+        (Value::Object(members), _) => {
+            let pairs = members.iter().map(|(key, value)| format!("{key} {}", setting(value)));
+            pairs.collect::<Vec<_>>().join(", ")
+        }
+        (Value::String(text), _) if text.is_empty() => "none".into(),
+        _ => setting(value),
+    }
+}
 
 /// The settings of some layers. Those of tasks are merged where the tasks agree.
-fn settings(evaluation: &Evaluation, layers: &[Layer]) -> Option<Block> {
-    let mut of_tasks = BTreeMap::<_, (BTreeSet<String>, usize)>::new();
+fn settings(evaluation: &Evaluation, layers: &[Layer], extent: Extent) -> Vec<(String, String)> {
+    let mut of_tasks = BTreeMap::<_, (BTreeMap<String, f64>, usize)>::new();
     for (key, value) in evaluation.tasks.values().flat_map(|task| flat(&task.settings)) {
         let (values, tasks) = of_tasks.entry(key).or_default();
-        values.insert(setting(value));
+        values.insert(in_words(key, value), value.as_f64().unwrap_or_default());
         *tasks += 1;
     }
-    let merged = of_tasks.into_iter().map(|(key, (values, tasks))| match values.len() {
-        1 if tasks == evaluation.tasks.len() => (key, values.into_iter().collect()),
-        1 => (key, format!("{} (in {})", String::from_iter(values), count(tasks, "task"))),
-        _ => (key, format!("by task: {}", some_of(values))),
+    let merged = of_tasks.into_iter().map(|(key, (values, tasks))| {
+        let mut values = Vec::from_iter(values);
+        values.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let values: Vec<String> = values.into_iter().map(|(text, _)| text).collect();
+        let text = match &values[..] {
+            [only] if tasks == evaluation.tasks.len() => only.clone(),
+            [only] => format!("{only} (in {})", count(tasks, "task")),
+            _ if extent == Extent::Brief => "by task".into(),
+            _ => format!("by task: {}", some_of(values)),
+        };
+        (key, text)
     });
-    let own = flat(&evaluation.settings).map(|(key, value)| (key, setting(value)));
+    let own = flat(&evaluation.settings).map(|(key, value)| (key, in_words(key, value)));
     let mut all: Vec<_> =
         own.chain(merged).filter(|((layer, _), _)| layers.contains(layer)).collect();
     all.sort_by_key(|((layer, _), _)| *layer);
-    Block::facts(
-        all.into_iter().map(|((layer, name), value)| (format!("{} {name}", layer.code()), value)),
-    )
+    let fact = |((layer, name), value)| match (layer, name) {
+        (Layer::Budget, "seconds") => ("budget time".into(), value),
+        _ => (format!("{} {name}", layer.code()), value),
+    };
+    all.into_iter().map(fact).collect()
 }
 
-pub(super) fn system(evaluation: &Evaluation) -> Vec<Block> {
-    present([settings(
-        evaluation,
-        &[Layer::Model, Layer::Scaffold, Layer::Tools, Layer::Environment],
-    )])
+pub(super) fn system(evaluation: &Evaluation, extent: Extent) -> Vec<Block> {
+    let layers = [Layer::Model, Layer::Scaffold, Layer::Tools, Layer::Environment];
+    present([Block::facts(settings(evaluation, &layers, extent))])
 }
 
 /// What the tasks say in one of their fields.
-fn said(evaluation: &Evaluation, field: fn(&Task) -> &Option<String>) -> String {
+fn said(evaluation: &Evaluation, extent: Extent, field: fn(&Task) -> &Option<String>) -> String {
     let texts: BTreeSet<&str> =
         evaluation.tasks.values().filter_map(|t| field(t).as_deref()).collect();
     let first = texts.iter().copied().take(5).collect::<Vec<_>>().join(" | ");
     match texts.len() {
         0 => NOT_STATED.into(),
+        2.. if extent == Extent::Brief && first.len() > BRIEF_QUOTE => "by task, in --json".into(),
         1..=5 => first,
         all => format!("{first} | and {} more", whole(all - 5)),
     }
 }
 
-pub(super) fn tasks(report: &Report) -> Vec<Block> {
+pub(super) fn tasks(report: &Report, extent: Extent) -> Vec<Block> {
     let (evaluation, success) = (&report.evaluation, &report.success);
     let stated = |text: String| if text.is_empty() { NOT_STATED.into() } else { text };
     let families: BTreeSet<_> = evaluation.trials.iter().flat_map(|trial| &trial.family).collect();
@@ -82,12 +115,12 @@ pub(super) fn tasks(report: &Report) -> Vec<Block> {
     ];
     if !evaluation.tasks.is_empty() {
         facts.extend([
-            ("Objective", said(evaluation, |task| &task.objective)),
-            ("Versions", said(evaluation, |task| &task.version)),
-            ("Dates", said(evaluation, |task| &task.date)),
+            ("Objective", said(evaluation, extent, |task| &task.objective)),
+            ("Versions", said(evaluation, extent, |task| &task.version)),
+            ("Dates", said(evaluation, extent, |task| &task.date)),
         ]);
     }
-    facts.push(("Overlap with training data", said(evaluation, |task| &task.overlap)));
+    facts.push(("Overlap with training data", said(evaluation, extent, |task| &task.overlap)));
     present([Block::facts(facts)])
 }
 
@@ -100,7 +133,7 @@ pub(super) fn protocol(report: &Report) -> Vec<Block> {
     };
     let (bootstrap, drawn) = (success.bootstrap, success.bootstrap.resampling);
     let stated = |text: Option<String>| text.unwrap_or_else(|| NOT_STATED.into());
-    let budgets = settings(evaluation, &[Layer::Budget]);
+    let budgets = settings(evaluation, &[Layer::Budget], Extent::Whole);
     let mut facts = vec![
         ("Trials", format!("{}, {each} of each task", whole(success.overall.trials))),
         ("Started", stated(evaluation.started.clone())),
@@ -115,13 +148,25 @@ pub(super) fn protocol(report: &Report) -> Vec<Block> {
             ),
         ),
     ];
-    facts.extend(budgets.is_none().then(|| ("Budgets", NOT_STATED.into())));
-    present([Block::facts(facts), budgets])
+    facts.extend(budgets.is_empty().then(|| ("Budgets", NOT_STATED.into())));
+    let facts = facts.into_iter().map(|(name, value)| (name.to_owned(), value));
+    present([Block::facts(facts.chain(budgets))])
 }
 
-pub(super) fn evaluator(report: &Report) -> Vec<Block> {
-    let checks = &report.checks;
-    let rows = checks.checks.iter().map(|check| {
+pub(super) fn evaluator(report: &Report, extent: Extent) -> Vec<Block> {
+    let (checks, is_whole) = (&report.checks, extent == Extent::Whole);
+    let is_shown = |check: &&CheckResult| {
+        is_whole
+            || checks.checks.len() <= FEW_CHECKS
+            || check.role == Role::Audit
+            || check.rate.passed < check.rate.trials
+    };
+    let (shown, clean): (Vec<_>, Vec<_>) = checks.checks.iter().partition(is_shown);
+    let clean = (!clean.is_empty()).then(|| {
+        let noun = if shown.is_empty() { "check" } else { "other check" };
+        Block::Text(format!("{} passed in every trial.", count(clean.len(), noun)))
+    });
+    let rows = shown.into_iter().map(|check| {
         [
             check.name.clone(),
             check.role.code().into(),
@@ -140,8 +185,10 @@ pub(super) fn evaluator(report: &Report) -> Vec<Block> {
     });
     let mut blocks = present([
         Block::table(&head, rows),
+        clean,
         withheld,
-        settings(&report.evaluation, &[Layer::Evaluator]),
+        Block::facts(settings(&report.evaluation, &[Layer::Evaluator], extent))
+            .filter(|_| is_whole),
     ]);
     let rows = checks.agreement.iter().map(|of| {
         let share = percent(of.agreed as f64 / of.trials as f64);
@@ -176,12 +223,14 @@ fn confusion(
     part(&heading, [Block::table(&head, rows)], "")
 }
 
-pub(super) fn limitations(report: &Report) -> Vec<Block> {
+pub(super) fn limitations(report: &Report, extent: Extent) -> Vec<Block> {
     let (evaluation, success) = (&report.evaluation, &report.success);
     let trials = success.overall.trials;
     let mut items = evaluation.limitations.clone();
-    items
-        .push(format!("What the tasks do not test: {}", said(evaluation, |task| &task.not_tested)));
+    items.push(format!(
+        "What the tasks do not test: {}",
+        said(evaluation, extent, |task| &task.not_tested)
+    ));
     if success.bootstrap.units < trials {
         items.push(
             "Wilson and exact intervals take trials to be independent, which repeats of a task and \
@@ -213,7 +262,7 @@ pub(super) fn limitations(report: &Report) -> Vec<Block> {
     vec![Block::List(items)]
 }
 
-pub(super) fn reproduction(report: &Report) -> Vec<Block> {
+pub(super) fn reproduction(report: &Report, extent: Extent) -> Vec<Block> {
     let evaluation = &report.evaluation;
     let digest = evaluation.digest.clone().unwrap_or_else(|| NOT_STATED.into());
     let mut blocks = present([
@@ -228,7 +277,11 @@ pub(super) fn reproduction(report: &Report) -> Vec<Block> {
     ]);
     let tasks =
         evaluation.tasks.iter().filter_map(|(id, task)| Some([id.clone(), task.digest.clone()?]));
-    blocks.extend(part("Task digests", [Block::table(&["Task", "Digest"], tasks)], ""));
+    blocks.extend(part(
+        "Task digests",
+        [Block::table(&["Task", "Digest"], tasks).filter(|_| extent == Extent::Whole)],
+        "",
+    ));
     let mut replays: Vec<_> = report.replays.iter().collect();
     replays.sort_by_key(|replayed| replayed.problem.is_none());
     let rows = replays.into_iter().map(|of| {

@@ -6,13 +6,17 @@ use super::words::{NOT_STATED, cut};
 
 const MOST_ROWS: usize = 20;
 const WIDEST_CELL: usize = 72;
-const WIDEST_LINE: usize = 400;
+const LONGEST_TEXT: usize = 400;
+/// Where text is wrapped.
+const WIDTH: usize = 110;
 
 pub(super) fn write(document: &Document, visible: Visible) -> String {
-    let line = |text: &str| visible(&cut(text, WIDEST_LINE));
-    let mut lines =
-        vec![format!("{}: {}", document.kind, line(&document.title)), line(&document.lead)];
-    lines.extend(document.warnings.iter().map(|warning| format!("warning: {}", visible(warning))));
+    let line = |text: &str| visible(&cut(&short_digests(text), LONGEST_TEXT));
+    let mut lines = vec![format!("{}: {}", document.kind, line(&document.title))];
+    lines.extend(wrap("", &line(&document.lead)));
+    for warning in &document.warnings {
+        lines.extend(wrap("warning: ", &visible(&short_digests(warning))));
+    }
     let mut after_blocks = true;
     for (title, blocks) in &document.sections {
         lines.extend((after_blocks || !blocks.is_empty()).then(String::new));
@@ -27,14 +31,18 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
                     lines.extend((index > 0).then(String::new));
                     vec![format!("{}:", line(text))]
                 }
-                Block::Text(text) => vec![line(text)],
+                Block::Text(text) => wrap("", &line(text)),
                 Block::Facts(facts) => {
-                    let rows = facts.iter().map(|(name, value)| vec![line(name), line(value)]);
-                    columns(&rows.collect::<Vec<_>>(), |_| false)
+                    let width = facts.iter().map(|(name, _)| line(name).chars().count()).max();
+                    let start = |name| format!("{:1$}  ", line(name), width.unwrap_or(0));
+                    facts
+                        .iter()
+                        .flat_map(|(name, value)| wrap(&start(name), &line(value)))
+                        .collect()
                 }
                 Block::Table(of) => table(of, visible),
                 Block::List(items) => {
-                    items.iter().map(|item| format!("- {}", line(item))).collect()
+                    items.iter().flat_map(|item| wrap("- ", &line(item))).collect()
                 }
                 Block::Code(code) => {
                     code.iter().map(|text| format!("  {}", visible(text))).collect()
@@ -47,10 +55,39 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
     lines.join("\n") + "\n"
 }
 
+/// Cuts each digest to the 12 digits that the commands show.
+fn short_digests(text: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
+    let short = words.flat_map(|word| {
+        let (digits, rest) = word.split_at(word.bytes().take_while(u8::is_ascii_hexdigit).count());
+        let is_digest = digits.len() == 64 && !rest.starts_with(char::is_alphanumeric);
+        [if is_digest { &digits[..12] } else { digits }, rest]
+    });
+    short.collect()
+}
+
+/// Breaks a text at spaces. Later lines are indented, so that none can pass for one of the report's own.
+fn wrap(start: &str, text: &str) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), start.to_owned());
+    let indent = start.chars().count().max(2);
+    for (index, word) in text.split(' ').enumerate() {
+        if index > 0 && line.chars().count() + 1 + word.chars().count() > WIDTH {
+            lines.push(std::mem::replace(&mut line, " ".repeat(indent)));
+        } else if index > 0 {
+            line.push(' ');
+        }
+        line += word;
+    }
+    lines.push(line);
+    lines
+}
+
 fn table(table: &Table, visible: Visible) -> Vec<String> {
     let shown = table.rows.iter().take(MOST_ROWS).map(|row| &row.cells);
     let rows: Vec<Vec<String>> = ([&table.head].into_iter().chain(shown))
-        .map(|cells| cells.iter().map(|cell| visible(&cut(cell, WIDEST_CELL))).collect())
+        .map(|cells| {
+            cells.iter().map(|cell| visible(&cut(&short_digests(cell), WIDEST_CELL))).collect()
+        })
         .collect();
     let mut lines = columns(&rows, |column| table.is_numeric(column));
     lines.extend(table.rest(MOST_ROWS).map(|rest| format!("... {rest}")));

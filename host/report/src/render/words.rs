@@ -107,7 +107,7 @@ pub(crate) fn where_they_differ(a: &str, b: &str) -> [String; 2] {
 /// The first few of some names, and how many more there are.
 pub(crate) fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
-    let first: Vec<String> = names.by_ref().take(8).map(|name| cut(name.as_ref(), 80)).collect();
+    let first: Vec<String> = names.by_ref().take(8).map(|name| cut(name.as_ref(), 100)).collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {} more", first.join(", "), whole(more)),

@@ -12,6 +12,8 @@ pub(crate) struct Checks {
     pub(crate) checks: Vec<CheckResult>,
     /// Verifiers that two roles share in one task.
     pub(crate) shared_verifiers: BTreeSet<String>,
+    #[serde(skip)]
+    pub(crate) sharing_tasks: BTreeSet<String>,
     pub(crate) audit_results_withheld: usize,
     pub(crate) agreement: Vec<Agreement>,
     pub(crate) disagreements: Vec<Disagreement>,
@@ -54,7 +56,7 @@ pub(crate) struct Disagreement {
 impl Checks {
     pub(super) fn of(
         trials: &[Trial],
-        shared_verifiers: BTreeSet<String>,
+        [shared_verifiers, sharing_tasks]: [BTreeSet<String>; 2],
         withheld: usize,
     ) -> Self {
         let by_name = over_tasks(trials, |trial| {
@@ -80,6 +82,7 @@ impl Checks {
         Self {
             checks: by_name.into_iter().map(result).collect(),
             shared_verifiers,
+            sharing_tasks,
             audit_results_withheld: withheld,
             agreement: agreement(trials),
             disagreements: trials.iter().enumerate().filter_map(disagreement).collect(),
@@ -112,15 +115,26 @@ pub(super) fn over_tasks<'a, K: Ord + Copy, T, I: Iterator<Item = (K, T)>>(
     all
 }
 
-pub(super) fn shared_verifiers(trials: &[Trial]) -> BTreeSet<String> {
-    let mut shared = BTreeSet::new();
+/// The verifiers that two roles share, and the tasks in which they do. A milestone's validation
+/// check is a part of the reward's work by design, and no second opinion, so it does not count.
+pub(super) fn shared_verifiers(trials: &[Trial]) -> [BTreeSet<String>; 2] {
+    let (mut shared, mut tasks) = (BTreeSet::new(), BTreeSet::new());
     for trial in trials {
+        let milestones = trial.milestones.iter();
+        let parts: BTreeSet<_> =
+            milestones.map(|one| one.check.as_ref().unwrap_or(&one.name)).collect();
         let mut roles = BTreeMap::new();
-        for Check { verifier, role, .. } in &trial.checks {
-            shared.extend(verifier.iter().filter(|by| *roles.entry(*by).or_insert(role) != role));
+        for Check { name, verifier, role, .. } in &trial.checks {
+            if let Some(verifier) = verifier
+                && !(*role == Role::Validation && parts.contains(name))
+                && *roles.entry(verifier).or_insert(role) != role
+            {
+                shared.insert(verifier);
+                tasks.insert(&trial.task_id);
+            }
         }
     }
-    shared.into_iter().cloned().collect()
+    [shared, tasks].map(|names| names.into_iter().cloned().collect())
 }
 
 fn agreement(trials: &[Trial]) -> Vec<Agreement> {

@@ -16,6 +16,7 @@ use crate::stats::Resampling;
 use crate::{Comparison, Evaluation, Measures, Role};
 pub use audit::Replayed;
 pub use spending::Quantity;
+pub use warnings::NO_CALLS;
 
 /// What the reader of a report may choose.
 #[derive(Clone, Debug, Default)]

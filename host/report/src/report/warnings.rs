@@ -3,9 +3,23 @@
 use super::Report;
 use crate::render::words::{count, number, percent, some_of};
 use crate::stats::{Rate, newcombe, share};
+use crate::{Layer, Trial};
+
+/// The warning for a model that called none of its tools.
+pub const NO_CALLS: &str = "The model was offered tools, and called none in any trial. Its server \
+                            may be dropping them, as one does whose chat template has no tools.";
 
 pub(super) fn of(report: &Report) -> Vec<String> {
-    let all = [incomplete, broken, shared_verifier, reward_alone, reward_rises, breached, overlap];
+    let all = [
+        incomplete,
+        broken,
+        no_calls,
+        shared_verifier,
+        reward_alone,
+        reward_rises,
+        breached,
+        overlap,
+    ];
     all.into_iter().filter_map(|warning: fn(&Report) -> _| warning(report)).collect()
 }
 
@@ -27,10 +41,22 @@ fn broken(report: &Report) -> Option<String> {
     ))
 }
 
+fn no_calls(Report { evaluation, .. }: &Report) -> Option<String> {
+    evaluation.settings.get(&Layer::Model)?.get("provider")?;
+    let had_tools = |trial: &&Trial| {
+        let task = evaluation.tasks.get(&trial.task_id);
+        task.and_then(|task| task.settings.get(&Layer::Tools)).is_some_and(|all| !all.is_empty())
+    };
+    let finished = evaluation.trials.iter().filter(had_tools).filter(|trial| !trial.broke_down());
+    let none = finished.map(|trial| trial.calls == Some(0)).reduce(|all, one| all && one)?;
+    none.then(|| NO_CALLS.to_owned())
+}
+
 fn shared_verifier(report: &Report) -> Option<String> {
     let shared = Some(&report.checks.shared_verifiers).filter(|shared| !shared.is_empty())?;
     Some(format!(
-        "Checks with different roles share one verifier ({}), so a flaw in it would fool both.",
+        "In {}, checks with different roles share one verifier ({}), so a flaw in it would fool both.",
+        some_of(&report.checks.sharing_tasks),
         some_of(shared)
     ))
 }

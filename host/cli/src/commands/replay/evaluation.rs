@@ -97,9 +97,20 @@ pub(super) fn replay(
     for problem in unexpected.iter().take(SHOWN) {
         console.headline(Tone::Bad, "not as expected", &format!(": {problem}"));
     }
+    if unexpected.len() > SHOWN {
+        console.note(&format!("... and {} more", unexpected.len() - SHOWN));
+    }
     let (name, passed) = (evaluation.name(), trials.iter().filter(|trial| trial.passed).count());
     let (tone, word, rest) = match () {
         () if diverged > 0 => (Tone::Bad, "diverged", format!("{diverged} of {all} did not hold")),
+        () if !unexpected.is_empty() => (
+            Tone::Bad,
+            "not as expected",
+            format!(
+                "{all} replayed, but with {} from your tasks",
+                count(unexpected.len(), "difference")
+            ),
+        ),
         () if withheld > 0 => (
             Tone::Doubtful,
             "unconfirmed",
@@ -107,6 +118,11 @@ pub(super) fn replay(
                 "the agent replays in {all}, but the checks of {withheld} were withheld; \
                  ask for an export with --include-hidden"
             ),
+        ),
+        () if strict && stopped > 0 => (
+            Tone::Doubtful,
+            "identical-until-stop",
+            format!("{stopped} of {all} replay only in part, which --strict does not accept"),
         ),
         () => (
             Tone::Good,

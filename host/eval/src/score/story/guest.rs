@@ -138,7 +138,7 @@ impl Case<'_> {
             _ if stalled => {
                 teller.end(Failure::Infrastructure, "the model never answered".to_owned())
             }
-            Some(failure) => teller.end(failure, output.reason),
+            Some(failure) => teller.end(failure, self.for_eval(&output.reason)),
             None if output.stop == "done" => {}
             None => teller.story.notes.push(output.reason),
         }
@@ -147,6 +147,13 @@ impl Case<'_> {
         (story.usage, story.message) = (usage, output.answer);
         (story.fuel, story.run) = (run.receipt.fuel, Some(run.id));
         Ok(())
+    }
+
+    /// The loop gives its advice on keys for `run`, whose `--secret` is no option of `eval`.
+    fn for_eval(&self, reason: &str) -> String {
+        let provider = self.plan.system.label().split('/').next().unwrap_or_default();
+        let place = format!("in {} or where --api-key-env says", crate::key_variable(provider));
+        reason.replacen("which the host adds with --secret", &place, 1)
     }
 
     /// Calls that the record has and the history lacks, as when the loop was stopped just after one.
