@@ -110,3 +110,15 @@ fn a_fault_of_the_tasks_is_an_error_and_not_a_verdict() {
     run(json!({"solution": "", "entry": "f", "cases": [{"args": []}]}))
         .says("`args` and `expected`");
 }
+
+#[test]
+fn files_may_be_gzip() {
+    let lab = Lab::new();
+    lab.write("s.py", "def f(d): return list(d)");
+    lab.write("c.jsonl", r#"{"args": [{"b": 1, "a": 2}], "expected": ["b", "a"]}"#);
+    lab.shell("gzip s.py c.jsonl").expect(0);
+    let Some(python) = python() else { return };
+    let line = "run judge python --allow-tool python entry=f solution_file=@s.py.gz cases_file=@c.jsonl.gz";
+    let mut command = lab.command(&Vec::from_iter(line.split(' ')));
+    Output::of(command.env("FUMEHOOD_PLUGINS", python)).expect(0).says("1 of 1 cases passed");
+}

@@ -7,7 +7,9 @@ mod attempt;
 mod case;
 mod plain;
 
-use fumehood_sdk::{Finding, Result, Verdict, bail, ensure, fs, input, json, verifier};
+use std::io::Read;
+
+use fumehood_sdk::{Context, Finding, Result, Verdict, bail, ensure, fs, input, json, verifier};
 
 use attempt::{Attempt, Status};
 use case::Case;
@@ -74,7 +76,7 @@ pub fn python(input: Python) -> Result<Verdict> {
 
     let source = match (input.solution, &input.solution_file) {
         (Some(source), None) => Ok(source),
-        (None, Some(path)) => fs::read_to_string(path).map_err(|error| error.to_string()),
+        (None, Some(path)) => read_text(path, MAX_SOLUTION).map_err(|error| format!("{error:#}")),
         _ => bail!("give either `solution`, or a path as `solution_file`"),
     };
     let source = source.and_then(|text| match text.len() {
@@ -84,11 +86,11 @@ pub fn python(input: Python) -> Result<Verdict> {
     let (mut attempts, mut wasted) = (Vec::new(), 0u64);
     let mut stop = source.as_ref().err().cloned();
     let source = source.unwrap_or_default();
-    let source = if input.markdown { last_block(&source) } else { &source };
+    let source = if input.markdown { last_block(&source) } else { source };
     for trial in &trials {
         let attempt = match &stop {
             Some(why) => Attempt::skipped(why),
-            None => trial.attempt(source, input.fuel, input.tolerance)?,
+            None => trial.attempt(&source, input.fuel, input.tolerance)?,
         };
         wasted = wasted.saturating_add(u64::from(attempt.status == Status::OutOfFuel) * input.fuel);
         if stop.is_none() && wasted >= MAX_WASTED {
@@ -116,20 +118,46 @@ fn verdict(attempts: &[Attempt]) -> Verdict {
 }
 
 /// The last fenced block that is marked as Python, or else the last unmarked one, or else all the text.
-fn last_block(text: &str) -> &str {
-    let (mut marked, mut unmarked, mut open, mut at) = (None, None, None, 0);
-    for line in text.split_inclusive('\n') {
-        if let Some(language) = line.strip_prefix("```").map(str::trim) {
-            match open.take() {
-                None => open = Some((language.to_ascii_lowercase(), at + line.len())),
-                Some((language, start)) if language.starts_with("py") => marked = Some(start..at),
-                Some((language, start)) if language.is_empty() => unmarked = Some(start..at),
-                Some(_) => {}
+fn last_block(text: &str) -> String {
+    let (mut marked, mut unmarked) = (None, None);
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        let Some((indent, info)) = fence(line) else { continue };
+        let mut block = String::new();
+        // One that is further in belongs to the code, as in a docstring.
+        let closed = lines.by_ref().any(|line| {
+            let ends = fence(line).is_some_and(|(own, _)| own < indent + 4);
+            if !ends {
+                block += &line[indentation(line).min(indent)..];
             }
+            ends
+        });
+        let language = info.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
+        match language.as_str() {
+            "python" | "python3" | "py" | "py3" if closed => marked = Some(block),
+            "" if closed => unmarked = Some(block),
+            _ => {}
         }
-        at += line.len();
     }
-    marked.or(unmarked).map_or(text, |block| &text[block])
+    marked.or(unmarked).unwrap_or_else(|| text.to_owned())
+}
+
+/// How far in a fence is, and what follows it.
+fn fence(line: &str) -> Option<(usize, &str)> {
+    let indent = indentation(line);
+    Some((indent, line[indent..].strip_prefix("```")?.trim_start_matches('`')))
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+/// A UTF-8 file, unpacked if it is gzip.
+fn read_text(path: &str, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    fs::stream(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= limit, "{path} is larger than the limit of {}MiB", limit >> 20);
+    String::from_utf8(bytes).with_context(|| format!("save {path} as UTF-8"))
 }
 
 #[cfg(test)]
@@ -141,6 +169,9 @@ mod tests {
         let reply = "```python\na\n```\nOr:\r\n```Python\r\nb\r\n```\r\nIt prints\n```\nc\n```";
         assert_eq!(last_block(reply), "b\r\n");
         assert_eq!(last_block("```\na\n```\n```sh\nb\n```"), "a\n");
+        assert_eq!(last_block("```py\na\n```\n```pycon\n>>> a\n```"), "a\n");
+        let listed = "1. So:\n   ```python\n   def f():\n       ```\n\n   ```\n";
+        assert_eq!(last_block(listed), "def f():\n    ```\n\n");
         assert_eq!(last_block("x = 1"), "x = 1");
     }
 }

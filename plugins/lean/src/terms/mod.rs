@@ -80,7 +80,8 @@ impl<'a> Terms<'a> {
             store,
             levels: store.levels.clone(),
             budget: Budget::new(most),
-            nodes: Vec::new(),
+            // Room that is never touched costs nothing, and growing would copy.
+            nodes: Vec::with_capacity((2 * store.terms.len()).min(1 << 17)),
             buckets: Vec::new(),
             numbers: IndexSet::default(),
             copies: vec![None; store.terms.len()],
