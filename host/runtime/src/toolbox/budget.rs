@@ -17,6 +17,9 @@ use crate::{Error, Result, Watch};
 /// How long a period is unless a toolbox says otherwise: an hour.
 const PERIOD_US: u64 = 3_600_000_000;
 
+/// Where a meter counts the calls that guests make.
+const CHILDREN: usize = 2;
+
 /// What a toolbox allows.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Allowance {
@@ -29,12 +32,12 @@ pub(super) struct Allowance {
 impl Allowance {
     /// Lowers one run's budget to what is left after `spent`.
     pub(super) fn cap(&self, budget: &mut Budget, spent: &Spent) {
-        let [fuel, time_us] = self.left(spent);
+        let [fuel, time_us, _] = self.left(spent);
         (budget.fuel, budget.timeout_us) = (budget.fuel.min(fuel), budget.timeout_us.min(time_us));
     }
 
-    fn left(&self, spent: &Spent) -> [u64; 2] {
-        [(self.fuel, spent.fuel), (self.time_us, spent.time_us)]
+    fn left(&self, spent: &Spent) -> [u64; 3] {
+        [(self.fuel, spent.fuel), (self.time_us, spent.time_us), (self.calls, spent.calls)]
             .map(|(most, spent)| most.map_or(u64::MAX, |most| most.saturating_sub(spent)))
     }
 
@@ -45,10 +48,10 @@ impl Allowance {
     /// Says what is used up and when it comes back, if anything is.
     fn exhausted(&self, spent: &Spent) -> Option<String> {
         let time = |us| Time(Duration::from_micros(us));
-        let what = match (self.calls, self.left(spent)) {
-            (Some(calls), _) if spent.calls >= calls => format!("{calls} calls"),
-            (_, [0, _]) => format!("{} fuel", Count(self.fuel?)),
-            (_, [_, 0]) => format!("{} of running time", time(self.time_us?)),
+        let what = match self.left(spent) {
+            [.., 0] => format!("{} calls", self.calls?),
+            [0, ..] => format!("{} fuel", Count(self.fuel?)),
+            [_, 0, _] => format!("{} of running time", time(self.time_us?)),
             _ => return None,
         };
         let wait = spent.since_us.saturating_add(self.period_us()).saturating_sub(now_us());
@@ -57,12 +60,13 @@ impl Allowance {
     }
 }
 
-/// An allowance, and what the calls in progress in this process have used of it: fuel, then time.
+/// An allowance, and what the calls in progress in this process have used of it: fuel, time and
+/// children.
 pub(super) struct Meter {
     allowance: Allowance,
     /// As of the last call to begin or end.
-    left: [AtomicU64; 2],
-    in_progress: [AtomicU64; 2],
+    left: [AtomicU64; 3],
+    in_progress: [AtomicU64; 3],
 }
 
 impl Meter {
@@ -77,7 +81,8 @@ impl Meter {
         if now.checked_sub(spent.since_us).is_none_or(|age| age >= self.allowance.period_us()) {
             *spent = Spent { since_us: now, ..Spent::default() };
         }
-        if let Some(why) = self.allowance.exhausted(spent) {
+        let calls = spent.calls + self.in_progress[CHILDREN].load(Relaxed);
+        if let Some(why) = self.allowance.exhausted(&Spent { calls, ..*spent }) {
             return Err(Error::Budget(why));
         }
         spent.calls += 1;
@@ -112,7 +117,7 @@ pub(super) struct Metered {
     caller: Arc<dyn Watch>,
     /// When the guest was first seen at work, so that compiling is free.
     started: std::sync::OnceLock<Instant>,
-    used: [AtomicU64; 2],
+    used: [AtomicU64; 3],
     stopped: AtomicBool,
 }
 
@@ -124,6 +129,16 @@ impl Metered {
 
     pub(super) fn stopped(&self) -> bool {
         self.stopped.load(Relaxed)
+    }
+
+    /// Counts a child, unless those of all the calls in progress have used what is left.
+    pub(super) fn admit_child(&self) -> bool {
+        let left = self.meter.left[CHILDREN].load(Relaxed);
+        let one_more = |all: u64| (all < left).then_some(all + 1);
+        let admitted =
+            self.meter.in_progress[CHILDREN].fetch_update(Relaxed, Relaxed, one_more).is_ok();
+        self.used[CHILDREN].fetch_add(admitted.into(), Relaxed);
+        admitted
     }
 
     /// Takes what the call used off the count of those in progress, before it is charged for.
@@ -154,6 +169,12 @@ impl Watch for Metered {
     }
 }
 
+impl std::fmt::Debug for Metered {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Metered").finish_non_exhaustive()
+    }
+}
+
 impl Drop for Metered {
     fn drop(&mut self) {
         self.settle();
@@ -162,4 +183,22 @@ impl Drop for Metered {
 
 fn now_us() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overlapping_calls_share_what_is_left_for_children() {
+        let meter = Meter::new(Allowance { calls: Some(5), ..Allowance::default() });
+        let mut spent = Spent::default();
+        let [first, second] = [(); 2].map(|()| {
+            meter.admit(&mut spent, &mut Budget::default()).unwrap();
+            Metered::new(&meter, Arc::new(()))
+        });
+        let admitted = [&first, &second, &first, &second].map(|call| call.admit_child());
+        assert_eq!(admitted, [true, true, true, false]);
+        assert!(meter.admit(&mut spent, &mut Budget::default()).is_err());
+    }
 }

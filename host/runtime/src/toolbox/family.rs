@@ -11,7 +11,7 @@ use fumehood_record::internal::{Callee, Origin, Staging};
 use fumehood_record::{Blob, Budget, Limits, Request};
 use serde_json::{Value, json};
 
-use super::{Entry, Toolbox};
+use super::{Entry, Metered, Toolbox};
 use crate::desk::Seat;
 use crate::host::{Asked, Halt, Leash};
 use crate::profile::{MAX_DEPTH, MAX_RECORD};
@@ -41,6 +41,7 @@ struct Shared {
     /// The folders that no guest may see.
     private: Vec<PathBuf>,
     calls_left: AtomicU64,
+    metered: Option<Arc<Metered>>,
     /// The bytes of the children's records, which wait in memory, and of their blobs.
     records: AtomicU64,
     blobs: AtomicU64,
@@ -70,6 +71,7 @@ impl Family {
             seat,
             private,
             calls_left,
+            metered: call.toolbox.metered.clone(),
             records: 0.into(),
             blobs: 0.into(),
         };
@@ -205,9 +207,10 @@ impl Family {
                 .calls_left
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
         };
+        let admitted = || self.shared.metered.as_ref().is_none_or(|own| own.admit_child());
         let full = self.shared.records.load(Ordering::Relaxed) > MAX_RECORD
             || self.shared.blobs.load(Ordering::Relaxed) > granted.limits.read;
-        if self.depth == MAX_DEPTH || full || take_one().is_err() {
+        if self.depth == MAX_DEPTH || full || take_one().is_err() || !admitted() {
             return Ok(Err(EXHAUSTED.to_owned()));
         }
 

@@ -198,6 +198,7 @@ impl Reader<'_> {
             entries,
             only: None,
             allowance,
+            metered: None,
             folder,
             name,
             hiding: Hiding { exclude, show_ignored },

@@ -19,7 +19,7 @@ use crate::{
     Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Overrides, Result, Runtime,
     Secret, Tool, Watch,
 };
-use budget::Allowance;
+use budget::{Allowance, Metered};
 
 pub(crate) use family::{EXHAUSTED, Family};
 pub use session::{Offer, Reply, Session};
@@ -36,6 +36,8 @@ pub struct Toolbox {
     /// The entries that are granted, if not all are.
     only: Option<Vec<String>>,
     allowance: Allowance,
+    /// Counts children against a session's budget.
+    metered: Option<Arc<Metered>>,
     folder: Option<PathBuf>,
     name: Option<String>,
     hiding: Hiding,

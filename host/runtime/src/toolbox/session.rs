@@ -92,10 +92,7 @@ impl Session {
     pub fn call(&self, offer: &Offer, input: &str, watch: Arc<dyn Watch>) -> Result<Reply> {
         let mut call = offer.call(&self.toolbox, self.defaults, input)?;
         let mut view = self.workspace.begin(&mut call, &self.toolbox.hiding, |spent, call| {
-            self.meter.admit(spent, &mut call.budget)?;
-            let calls = &mut call.toolbox.allowance.calls;
-            *calls = calls.map(|most| most - spent.calls);
-            Ok(())
+            self.meter.admit(spent, &mut call.budget)
         })?;
         if offer.reach != Reach::None {
             view.writable = offer.reach == Reach::Write;
@@ -104,6 +101,7 @@ impl Session {
         }
 
         let metered = Metered::new(&self.meter, watch);
+        call.toolbox.metered = Some(Arc::clone(&metered));
         let store = &self.workspace.store;
         let (run, staging) = self.runtime.run_staged(store, call, Arc::clone(&metered) as _)?;
         let (children, mut exhausted) = (staging.children() as u64, None);
