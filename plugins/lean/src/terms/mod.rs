@@ -81,7 +81,7 @@ impl<'a> Terms<'a> {
             levels: store.levels.clone(),
             budget: Budget::new(most),
             // Room that is never touched costs nothing, and growing would copy.
-            nodes: Vec::with_capacity((2 * store.terms.len()).min(1 << 17)),
+            nodes: Vec::with_capacity((2 * store.terms.len()).min(1 << 16)),
             buckets: Vec::new(),
             numbers: IndexSet::default(),
             copies: vec![None; store.terms.len()],
@@ -109,7 +109,7 @@ impl<'a> Terms<'a> {
 
     /// Whether the terms have outgrown the processor's caches, and are best cleared.
     pub(crate) fn is_crowded(&self) -> bool {
-        self.nodes.len() + self.ballast > 100_000 || self.passes > 1 << 30
+        self.nodes.len() + self.ballast > 30_000 || self.passes > 1 << 30
     }
 
     #[inline(always)]
@@ -171,8 +171,10 @@ impl<'a> Terms<'a> {
     #[inline(always)]
     fn bucket(&self, shape: Shape<Term>) -> usize {
         let hash = match shape {
-            Shape::App(function, argument) => {
-                let pair = u64::from(function.0.get()) << 32 | u64::from(argument.0.get());
+            Shape::App(left, right)
+            | Shape::Lambda(Binder { domain: left, body: right, .. })
+            | Shape::Pi(Binder { domain: left, body: right, .. }) => {
+                let pair = u64::from(left.0.get()) << 32 | u64::from(right.0.get());
                 (pair.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
             }
             _ => FxBuildHasher.hash_one(shape) as usize,
@@ -186,7 +188,13 @@ impl<'a> Terms<'a> {
         let mut candidate = self.buckets[bucket];
         while let Some(term) = candidate {
             let node = self.node(term);
-            if node.shape == shape {
+            let is_same = match (shape, &node.shape) {
+                (Shape::App(a, b), own) => matches!(*own, Shape::App(c, d) if a == c && b == d),
+                (Shape::Lambda(binder), own) => matches!(own, Shape::Lambda(own) if *own == binder),
+                (Shape::Pi(binder), own) => matches!(own, Shape::Pi(own) if *own == binder),
+                (shape, own) => shape == *own,
+            };
+            if is_same {
                 return term;
             }
             candidate = node.next;
@@ -259,15 +267,32 @@ impl<'a> Terms<'a> {
         }
     }
 
-    #[inline(never)]
+    /// Most terms are applications and binders, so each of those has its own copy of `intern`.
+    #[inline(always)]
     pub(crate) fn make(&mut self, shape: Shape<Term>) -> Term {
         match shape {
             Shape::App(function, argument) => self.app(function, argument),
-            _ => self.intern(shape),
+            Shape::Lambda(Binder { label, domain, body }) => self.lambda(label, domain, body),
+            Shape::Pi(Binder { label, domain, body }) => self.pi(label, domain, body),
+            _ => self.rare(shape),
         }
     }
 
-    /// Most terms are applications, so they have their own copy of `intern`.
+    #[inline(never)]
+    fn lambda(&mut self, label: Label, domain: Term, body: Term) -> Term {
+        self.intern(Shape::Lambda(Binder { label, domain, body }))
+    }
+
+    #[inline(never)]
+    fn pi(&mut self, label: Label, domain: Term, body: Term) -> Term {
+        self.intern(Shape::Pi(Binder { label, domain, body }))
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, shape: Shape<Term>) -> Term {
+        self.intern(shape)
+    }
+
     #[inline(never)]
     pub(crate) fn app(&mut self, function: Term, argument: Term) -> Term {
         self.intern(Shape::App(function, argument))
