@@ -61,6 +61,7 @@ codes! {
 
 codes! {
     /// How a run ended.
+    #[non_exhaustive]
     Outcome {
         /// The tool returned, or the command exited 0.
         Ok = "ok",

@@ -172,6 +172,7 @@ impl Run {
             (Outcome::Trap, cause) => {
                 format!("the guest crashed: {}{}", trap(cause), self.last_words())
             }
+            (outcome, _) => format!("the run ended as {outcome}"),
         })
     }
 

@@ -132,7 +132,7 @@ pub(crate) fn execute(
             Outcome::Trap | Outcome::OutOfMemory => {
                 matches!(result.cause, None | Some(Cause::Unreachable))
             }
-            Outcome::Timeout | Outcome::StackOverflow | Outcome::Cancelled => false,
+            _ => false,
         },
         record: Record { observed, request: plan.request.clone(), result },
         blobs,
