@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::internal::{Lookup};
+use fumehood_record::internal::Lookup;
 use fumehood_record::{Action, Answer, Blob, Cause, Denial, Grant, Kind, Limits, Observed};
 use serde::Serialize;
 

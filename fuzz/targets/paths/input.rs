@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use arbitrary::{Arbitrary, Result, Unstructured};
-use fumehood_record::internal::{Lookup};
+use fumehood_record::internal::Lookup;
 use fumehood_record::{Access, Grant, Kind};
 
 use crate::fs::is_plain_path;

@@ -199,7 +199,7 @@ class Runtime:
 
         With `check`, any status but 0 is an `Error`, such as that of a replay that diverged.
         """
-        line = json.dumps(["--json", f"--store={self.store}", *map(os.fspath, words)]).encode()
+        line = json.dumps(["--json", f"--store={self.store}", *map(os.fsdecode, words)]).encode()
         program, variables = [sys.executable, "-c", COMMAND], os.environ | self._variables
         done = subprocess.run(program, env=variables, input=line, capture_output=True, check=False)
         ended = f"the command ended with status {done.returncode}"
