@@ -64,7 +64,7 @@ fn a_bad_line_gets_an_error_and_the_rest_go_on() {
         [b"\n", text.as_bytes(), b"\xe9\n", exact(7).to_string().as_bytes()].concat(),
     );
     let done = lab.fumehood(&["batch", "calls"]).expect(125);
-    let reports = done.says("11 of 12 calls had no run; the first is on line 2").json_lines();
+    let reports = done.says("12 of 13 calls had no run; the first is on line 2").json_lines();
     let causes = bad.iter().map(|(_, cause)| *cause).chain(["not Unicode"]);
     for ((line, cause), report) in (2..).zip(causes).zip(&reports) {
         assert!(report["error"].as_str().unwrap().contains(cause), "{report}");
@@ -73,7 +73,7 @@ fn a_bad_line_gets_an_error_and_the_rest_go_on() {
             json!([null, line, "call"])
         );
     }
-    assert_eq!(reports[11]["output"]["verdict"], "pass");
+    assert_eq!(reports[bad.len() + 1]["output"]["verdict"], "pass");
 }
 
 #[test]

@@ -221,6 +221,7 @@ fn fuel_and_memory_grow_linearly() {
         assert_eq!(report["output"]["verdict"], "pass", "{report}");
         ["fuel", "peak_memory"].map(|field| report[field].as_f64().unwrap())
     };
-    let (small, large) = (cost(2_000), cost(20_000));
+    // The larger outgrows what the kernel usually keeps between declarations.
+    let (small, large) = (cost(5_000), cost(50_000));
     assert!(large[0] < 12.0 * small[0] && large[1] < 12.0 * small[1], "{small:?} {large:?}");
 }

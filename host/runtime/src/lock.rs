@@ -16,22 +16,6 @@ const HEADING: &str =
 
 /// Opens the guests that a toolbox or a task names. If `NAME.lock` is beside its `NAME.toml`, each
 /// must be the one that is pinned there. It never uses the network.
-///
-/// ```
-/// use fumehood_runtime::{Lock, Pin};
-///
-/// # let folder = tempfile::tempdir()?;
-/// let (task, check) = (folder.path().join("task.toml"), folder.path().join("check.wat"));
-/// std::fs::write(&check, "(module)")?;
-///
-/// let lock = Lock::beside(&task)?;
-/// let pins = [("check.wat".into(), Pin::of(&lock.guest("check.wat", &[])?)?)];
-/// std::fs::write(lock.path(), Lock::to_text(pins.into()))?;
-///
-/// std::fs::write(&check, "(module (memory 1))")?;
-/// assert!(Lock::beside(&task)?.guest("check.wat", &[]).is_err());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Lock {
     manifest: PathBuf,

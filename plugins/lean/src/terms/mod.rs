@@ -72,6 +72,9 @@ pub(crate) struct Terms<'a> {
     passes: u32,
     /// The memory of the numbers, in nodes.
     ballast: usize,
+    /// The size before the last declaration, and the most that one has added since the last clearing.
+    last_size: usize,
+    hardest: usize,
 }
 
 impl<'a> Terms<'a> {
@@ -80,14 +83,15 @@ impl<'a> Terms<'a> {
             store,
             levels: store.levels.clone(),
             budget: Budget::new(most),
-            // Room that is never touched costs nothing, and growing would copy.
-            nodes: Vec::with_capacity((2 * store.terms.len()).min(1 << 16)),
+            nodes: Vec::new(),
             buckets: Vec::new(),
             numbers: IndexSet::default(),
             copies: vec![None; store.terms.len()],
             copied: Vec::new(),
             passes: 0,
             ballast: 0,
+            last_size: 0,
+            hardest: 0,
         };
         terms.clear();
         terms
@@ -102,14 +106,17 @@ impl<'a> Terms<'a> {
         for stored in self.copied.drain(..) {
             self.copies[stored.0 as usize] = None;
         }
-        (self.passes, self.ballast) = (0, 0);
+        (self.passes, self.ballast, self.last_size, self.hardest) = (0, 0, 0, 0);
         self.budget.renew();
         self.make(Shape::Sort(Level::ZERO));
     }
 
-    /// Whether the terms have outgrown the processor's caches, and are best cleared.
-    pub(crate) fn is_crowded(&self) -> bool {
-        self.nodes.len() + self.ballast > 30_000 || self.passes > 1 << 30
+    /// Whether the terms have outgrown the processor's caches, and are best cleared. It is asked before
+    /// each declaration. What one needed the next may build again, so several times that is kept.
+    pub(crate) fn is_crowded(&mut self) -> bool {
+        let size = self.nodes.len() + self.ballast;
+        self.hardest = self.hardest.max(size - std::mem::replace(&mut self.last_size, size));
+        size > (3 * self.hardest).clamp(30_000, 1_000_000) || self.passes > 1 << 30
     }
 
     #[inline(always)]
