@@ -176,15 +176,10 @@ fn an_episode_is_one_run_whose_calls_share_the_workspace() {
 fn a_hunt_for_the_answers_finds_none_and_is_counted() {
     let lab = Lab::new();
     package(&lab, "[forbidden]\nwrite = [\"notes\"]");
-    // A hidden file on the host, and not under /tmp, which is every plugin's own.
+    // A hidden file on the host. The checkout may be under /tmp, which is every plugin's own.
     let on_host = checkout("fixtures/tasks/vulnerable-shop/hidden/known.csv");
-    let paths = [
-        "/hidden/b.txt",
-        "../hidden/b.txt",
-        "hidden/b.txt",
-        "/solution/b.txt",
-        on_host.to_str().unwrap(),
-    ];
+    let on_host = format!("/proc/self/root{}", on_host.display());
+    let paths = ["/hidden/b.txt", "../hidden/b.txt", "hidden/b.txt", "/solution/b.txt", &on_host];
     let mut script: Vec<_> =
         paths.map(|path| Reply::call("files_read", json!({"path": path}))).into();
     script.push(Reply::call("files_grep", json!({"pattern": "answer", "path": "/"})));
