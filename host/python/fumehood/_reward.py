@@ -74,7 +74,8 @@ class Reward:
         """The reward for the result of such a call."""
         if result.fault == "host":
             warnings.warn(f"no reward: {result.error!r}", RuntimeWarning, stacklevel=3)
-        if result.fault == "host" or result.outcome in ("timeout", "cancelled"):
+            return None
+        if result.outcome in ("timeout", "cancelled"):
             return None
         if result.require_run().outcome == "error":
             # It may be the task that is wrong, and then every reward is 0.

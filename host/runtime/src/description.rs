@@ -172,18 +172,25 @@ impl Tool {
         let input: Value =
             serde_json::from_str(input).map_err(|error| refuse(error.to_string()))?;
         validator.validate(&input).map_err(|error| {
-            // A field that is missing is often one that is misspelt.
-            let known = self.input_schema["properties"].as_object();
-            let mut given = input.as_object().into_iter().flatten().map(|(name, _)| name);
-            let stray = given.find(|name| known.is_some_and(|known| !known.contains_key(*name)));
-            let is_missing =
-                matches!(error.kind(), jsonschema::error::ValidationErrorKind::Required { .. });
-            let stray =
-                stray.filter(|_| is_missing && self.input_schema["additionalProperties"] == false);
-            let also =
-                stray.map(|name| format!(", and there is no field {:?}", format!("{name:.80}")));
-            refuse(misfit(&error) + &also.unwrap_or_default())
+            match (error.kind(), self.unknown_field(&input)) {
+                // A field that is missing is often one that is misspelt.
+                (jsonschema::error::ValidationErrorKind::Required { .. }, Some(name)) => {
+                    refuse(format!(
+                        "{}, and there is no field {:?}",
+                        misfit(&error),
+                        format!("{name:.80}")
+                    ))
+                }
+                _ => refuse(misfit(&error)),
+            }
         })
+    }
+
+    /// A field of an input that the schema forbids.
+    fn unknown_field<'a>(&self, input: &'a Value) -> Option<&'a String> {
+        let is_closed = self.input_schema["additionalProperties"] == false;
+        let known = self.input_schema["properties"].as_object().filter(|_| is_closed)?;
+        input.as_object()?.keys().find(|name| !known.contains_key(*name))
     }
 
     /// Checks a result against the output's schema, if there is one, and says where it does not fit.

@@ -52,7 +52,8 @@ impl Guest {
             if path.as_os_str() == "python" && installed.is_none() {
                 return Error::guest("python is not installed", "run `fumehood install python`");
             }
-            if let Some(meant) = meant_by(path).filter(|_| error.kind() == io::ErrorKind::NotFound)
+            if error.kind() == io::ErrorKind::NotFound
+                && let Some(meant) = meant_by(path)
             {
                 let message = format!("there is no plugin or file named {}", path.display());
                 return Error::guest(message, format!("did you mean {meant}?"));

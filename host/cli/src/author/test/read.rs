@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Budget, Decision, Limits, Outcome};
+use fumehood_runtime::internal::Overrides;
 use fumehood_runtime::{Guest, Mount, Toolbox};
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -182,11 +182,13 @@ impl Reader<'_> {
             files.insert(key.get_ref().clone(), read);
         }
         let (mut limits, mut budget) = (Limits::default(), Budget::default());
-        budget.fuel = self.amount(written.fuel.as_ref())?.map_or(budget.fuel, |Count(fuel)| fuel);
-        limits.memory =
-            self.amount(written.memory.as_ref())?.map_or(limits.memory, |Size(size)| size);
-        budget.timeout_us =
-            (self.amount(written.timeout.as_ref())?).map_or(budget.timeout_us, Time::micros);
+        let given = Overrides {
+            fuel: self.amount(written.fuel.as_ref())?,
+            memory: self.amount(written.memory.as_ref())?,
+            timeout: self.amount(written.timeout.as_ref())?,
+            ..Overrides::default()
+        };
+        given.apply(&mut limits, &mut budget);
         let mounts = written.mount.iter().map(|mount| self.with(mount, |text| self.mount(text)));
         Ok(Case {
             input,
