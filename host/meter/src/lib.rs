@@ -1,0 +1,1 @@
+//! Rewrites a WebAssembly guest so that it counts its own fuel and stack.
