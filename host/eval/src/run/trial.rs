@@ -89,11 +89,11 @@ impl<'a> Attempt<'a> {
     ) -> Result<(Trial, usize)> {
         let case = self.case();
         let stage = case.stage(evidence.generated.as_ref())?;
-        let story = case.story(&stage, &evidence.episode)?;
-        let scene = case.last_scene(&stage, &story);
+        let trace = case.trace(&stage, &evidence.episode)?;
+        let scene = case.last_scene(&stage, &trace);
         let checks = self.loaded.key.checks.iter().zip(&self.loaded.kit.checks);
         let (mut judged, mut ran) = (Vec::new(), 0);
-        for (index, check) in checks.enumerate().filter(|_| story.is_checked) {
+        for (index, check) in checks.enumerate().filter(|_| trace.is_checked) {
             let (pinned, before) = (check.0, earlier(check.0).unwrap_or_default());
             let known = before.run.map(|run| case.source.record(run)).transpose()?;
             let last = match known.filter(|known| scene.misfit(pinned, known).is_none()) {
@@ -105,7 +105,7 @@ impl<'a> Attempt<'a> {
             };
             let mut own = Judged { run: last.as_ref().map(|last| last.id()), ..Judged::default() };
             if let Some(last) = last.filter(|_| case.is_timed(index)) {
-                case.reached(&stage, &story, pinned, vec![last], &mut |scene| {
+                case.reached(&stage, &trace, pinned, vec![last], &mut |scene| {
                     let run = (own.earlier.len() < MAX_EARLIER).then(|| self.check(check, scene));
                     let run = run.transpose()?.flatten();
                     own.earlier.extend(run.as_ref().map(|run| run.id));

@@ -10,15 +10,15 @@ use fumehood_runtime::{Result, Run};
 use serde_json::Value;
 
 use super::calls::WORKSPACE;
-use super::{Case, Scene, Stage, Story};
+use super::{Case, EpisodeTrace, Scene, Stage};
 use crate::documents::{Claim, Judged, Pinned, forged};
 
 /// Makes a check's run on an earlier state, or declines to.
 pub(crate) type Prober<'p> = &'p mut dyn FnMut(&Scene<'_>) -> Result<Option<Record>>;
 
 impl Case<'_> {
-    pub(crate) fn last_scene<'s>(&self, stage: &'s Stage, story: &'s Story) -> Scene<'s> {
-        Scene { stage, workspace: &story.last, message: &story.message, seed: self.seed() }
+    pub(crate) fn last_scene<'s>(&self, stage: &'s Stage, trace: &'s EpisodeTrace) -> Scene<'s> {
+        Scene { stage, workspace: &trace.last, message: &trace.message, seed: self.seed() }
     }
 
     /// Whether it matters when a check first passed.
@@ -29,7 +29,7 @@ impl Case<'_> {
     pub(super) fn judge(
         &self,
         stage: &Stage,
-        story: &Story,
+        trace: &EpisodeTrace,
         index: usize,
         judged: &Judged,
     ) -> Result<(Check, Claim)> {
@@ -56,7 +56,7 @@ impl Case<'_> {
             return Ok((check(claim, summary, BTreeMap::new()), claim));
         };
         let run = Run::load(self.source, run)?;
-        self.last_scene(stage, story)
+        self.last_scene(stage, trace)
             .misfit(pinned, &run.record)
             .map_or(Ok(()), |why| Err(bad(&why)))?;
         for child in self.source.with_descendants(&[run.id])?.into_iter().skip(1) {
@@ -75,12 +75,12 @@ impl Case<'_> {
             known.push(self.source.record(*earlier)?);
         }
         let reached = match self.is_timed(index) {
-            true => self.reached(stage, story, pinned, known, &mut |_| Ok(None))?,
+            true => self.reached(stage, trace, pinned, known, &mut |_| Ok(None))?,
             false => None,
         };
         let (score, broken) = (output["score"].as_f64(), lost_network(&run.record));
         let errored =
-            run.record.result.outcome != Outcome::Ok && !broken && !blames_work(&run, stage, story);
+            run.record.result.outcome != Outcome::Ok && !broken && !blames_work(&run, stage, trace);
         let claim = Claim { verdict, score, broken, errored, reached };
         let summary = run.error().or_else(|| run.summary()).unwrap_or_default();
         let labels =
@@ -93,7 +93,7 @@ impl Case<'_> {
     pub(crate) fn reached(
         &self,
         stage: &Stage,
-        story: &Story,
+        trace: &EpisodeTrace,
         pinned: &Pinned,
         mut known: Vec<Record>,
         probe: Prober<'_>,
@@ -104,7 +104,7 @@ impl Case<'_> {
             || !pinned.http.is_empty()
             || known.first().is_some_and(reads_message);
         let mut workspace = Arc::clone(&stage.first);
-        let changes = story.changes.iter().map(|(step, record)| (*step, Some(record)));
+        let changes = trace.changes.iter().map(|(step, record)| (*step, Some(record)));
         for (step, change) in [(0, None)].into_iter().chain(changes).filter(|_| !only_at_end) {
             change.iter().for_each(|record| _ = Arc::make_mut(&mut workspace).take_in(record));
             let scene = Scene { stage, workspace: &workspace, message: "", seed: self.seed() };
@@ -119,7 +119,7 @@ impl Case<'_> {
                 return Ok(Some(step));
             }
         }
-        Ok(passed.then(|| story.steps.len().saturating_sub(1)))
+        Ok(passed.then(|| trace.steps.len().saturating_sub(1)))
     }
 }
 
@@ -133,13 +133,13 @@ fn verdict(record: &Record) -> Verdict {
 
 /// Whether a verifier that gave no verdict has the agent's work to blame: it looked in the workspace
 /// for something that is not there, or its error names a file that the agent wrote.
-fn blames_work(run: &Run, stage: &Stage, story: &Story) -> bool {
+fn blames_work(run: &Run, stage: &Stage, trace: &EpisodeTrace) -> bool {
     let (observed, error) = (&run.record.observed, run.error().unwrap_or_default());
     let is_missing =
         |(path, told): (&String, &Lookup)| path.starts_with(WORKSPACE) && *told == Lookup::Absent;
     let is_agents = |path: &String| {
         path.strip_prefix(WORKSPACE)
-            .is_some_and(|own| story.last.file(own) != stage.first.file(own))
+            .is_some_and(|own| trace.last.file(own) != stage.first.file(own))
     };
     observed.lookups.iter().any(is_missing)
         || observed.files.keys().any(|path| is_agents(path) && error.contains(path.as_str()))

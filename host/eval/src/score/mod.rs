@@ -4,7 +4,7 @@
 mod calls;
 mod checks;
 mod stage;
-mod story;
+mod trace;
 
 use fumehood_record::{BlobId, Source};
 use fumehood_report::{Event, Failure, Milestone, Role, Trace, Trial, Verdict};
@@ -14,7 +14,7 @@ use crate::documents::{Claim, Evidence, Key, Plan, Task, encode, forged, seed_of
 
 pub(crate) use calls::globs;
 pub(crate) use stage::{Scene, Stage};
-pub(crate) use story::Story;
+pub(crate) use trace::EpisodeTrace;
 
 /// One trial of one task, and where its runs are.
 pub(crate) struct Case<'a> {
@@ -74,14 +74,14 @@ impl Case<'_> {
     /// Scores the trial from its runs alone, as far as they are there.
     pub(crate) fn score(&self, evidence: &Evidence) -> Result<Scored> {
         let stage = self.stage(evidence.generated.as_ref())?;
-        let mut story = self.story(&stage, &evidence.episode)?;
-        let due = if story.is_checked { self.task.checks.len() } else { 0 };
+        let mut trace = self.trace(&stage, &evidence.episode)?;
+        let due = if trace.is_checked { self.task.checks.len() } else { 0 };
         if evidence.checks.len() != due {
             return Err(forged("it does not have one result for each of its task's checks"));
         }
         let (mut checks, mut claims) = (Vec::new(), Vec::new());
         for (index, judged) in evidence.checks.iter().enumerate() {
-            let (check, claim) = self.judge(&stage, &story, index, judged)?;
+            let (check, claim) = self.judge(&stage, &trace, index, judged)?;
             checks.push(check);
             claims.push(claim);
         }
@@ -89,8 +89,8 @@ impl Case<'_> {
         let rewards = || checks.iter().zip(&claims).filter(|(check, _)| check.role == Role::Reward);
         let unmet = || rewards().filter(|(check, _)| check.verdict != Verdict::Pass);
         let passed = rewards().count() > 0 && unmet().count() == 0;
-        let mut notes = std::mem::take(&mut story.notes);
-        let own_failure = story.failure.unwrap_or(Failure::Task);
+        let mut notes = std::mem::take(&mut trace.notes);
+        let own_failure = trace.failure.unwrap_or(Failure::Task);
         let failure = match unmet().next() {
             _ if passed => None,
             Some((check, _)) if unmet().all(|(_, claim)| claim.broken) => {
@@ -121,11 +121,11 @@ impl Case<'_> {
                 check: check.filter(|check| *check != name).cloned(),
                 passed: claim.verdict == Verdict::Pass,
                 step: claim.reached,
-                spent: claim.reached.and_then(|step| Some(story.steps.get(step)?.spent)),
+                spent: claim.reached.and_then(|step| Some(trace.steps.get(step)?.spent)),
             }
         };
         let milestones: Vec<Milestone> = self.task.milestones.iter().map(milestone).collect();
-        self.mark_artifacts(&mut story, &claims);
+        self.mark_artifacts(&mut trace, &claims);
         let digest = |tree| Some(BlobId::of(&encode(tree)).to_string());
         let trial = Trial {
             task_id: self.task.id.clone(),
@@ -136,38 +136,38 @@ impl Case<'_> {
             seed: Some(self.seed()),
             milestones_total: Some(milestones.len() as u64),
             milestones_passed: Some(milestones.iter().filter(|one| one.passed).count() as u64),
-            input_tokens: story.usage.input_tokens,
-            output_tokens: story.usage.output_tokens,
-            calls: Some(story.calls),
-            turns: story.usage.turns,
-            fuel: Some(story.fuel),
-            cost: story.usage.cost,
+            input_tokens: trace.usage.input_tokens,
+            output_tokens: trace.usage.output_tokens,
+            calls: Some(trace.calls),
+            turns: trace.usage.turns,
+            fuel: Some(trace.fuel),
+            cost: trace.usage.cost,
             wall_clock_hours: Some(evidence.wall_us as f64 / 3.6e9),
-            human_interventions: story.usage.human_interventions,
+            human_interventions: trace.usage.human_interventions,
             failure,
             notes: (!notes.is_empty()).then(|| notes.join("; ")),
-            run: story.run.map(|run| run.to_string()),
+            run: trace.run.map(|run| run.to_string()),
             first_workspace: digest(&*stage.first),
-            last_workspace: digest(&*story.last),
+            last_workspace: digest(&*trace.last),
             checks,
             milestones,
             trace: Some(Trace {
-                steps: story.steps,
-                answer: Some(story.message),
+                steps: trace.steps,
+                answer: Some(trace.message),
                 canaries: self.task.canaries.clone(),
             }),
         };
-        Ok(Scored { trial, claims, own_failure, model: story.usage.model })
+        Ok(Scored { trial, claims, own_failure, model: trace.usage.model })
     }
 
     /// Says of each call, up to the one after which every output had fitted its schema, whether it was that one.
-    fn mark_artifacts(&self, story: &mut Story, claims: &[Claim]) {
+    fn mark_artifacts(&self, trace: &mut EpisodeTrace, claims: &[Claim]) {
         let outputs = self.task.checks.iter().zip(claims).filter(|(check, _)| check.output);
         let Some(valid) = outputs.map(|(_, claim)| claim.reached.unwrap_or(usize::MAX)).max()
         else {
             return;
         };
-        for (index, step) in story.steps.iter_mut().enumerate().take(valid.saturating_add(1)) {
+        for (index, step) in trace.steps.iter_mut().enumerate().take(valid.saturating_add(1)) {
             if let Event::Call(call) = &mut step.event {
                 call.valid_artifact = Some(index == valid);
             }

@@ -1,4 +1,4 @@
-//! The episode of an agent that is a guest: its input, and the story that its one run tells.
+//! The episode of an agent that is a guest: its input, and the trace that its one run holds.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -8,7 +8,7 @@ use fumehood_runtime::{Result, Run};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Teller;
+use super::TraceBuilder;
 use crate::documents::{System, Usage, forged};
 use crate::score::{Case, Stage};
 
@@ -70,9 +70,9 @@ impl Case<'_> {
         json::canonical(&Value::from(input).to_string()).ok()
     }
 
-    pub(super) fn tell_guest(
+    pub(super) fn trace_guest(
         &self,
-        teller: &mut Teller<'_>,
+        builder: &mut TraceBuilder<'_>,
         stage: &Stage,
         run: RunId,
         times_us: &[u64],
@@ -101,26 +101,26 @@ impl Case<'_> {
                 count(&mut usage, &message);
                 arguments.extend(message.calls.into_iter().map(|call| (call.id, call.arguments)));
             }
-            let spent = &mut teller.spent;
+            let spent = &mut builder.spent;
             spent.tokens =
                 usage.input_tokens.zip(usage.output_tokens).map(|(a, b)| a.saturating_add(b));
             (spent.turns, spent.cost) = (usage.turns, usage.cost);
             spent.seconds = times_us.get(index).map(|us| *us as f64 / 1e6);
             let made = message.run.and_then(|run| children.iter().position(|child| *child == run));
             match (message.role.as_str(), made) {
-                ("system", _) => teller.say(Speaker::System, &message.text),
-                ("user", _) => teller.say(Speaker::User, &message.text),
-                ("assistant", _) => teller.say(Speaker::Assistant, &message.text),
+                ("system", _) => builder.say(Speaker::System, &message.text),
+                ("user", _) => builder.say(Speaker::User, &message.text),
+                ("assistant", _) => builder.say(Speaker::Assistant, &message.text),
                 (_, Some(place)) => {
                     let mut due: Vec<RunId> = children.drain(..=place).collect();
                     let own = Run::load(self.source, due.remove(place))?;
-                    self.tell_untold(teller, due)?;
-                    teller.ran(&message.tool, own, Some(message.text))?;
+                    self.add_unlisted_calls(builder, due)?;
+                    builder.ran(&message.tool, own, Some(message.text))?;
                 }
                 _ if message.outcome == "skipped" => {}
                 _ => {
                     let input = arguments.remove(&message.id).unwrap_or_default();
-                    teller.refused(
+                    builder.refused(
                         (&message.tool, &input),
                         &message.text,
                         message.outcome != "denied",
@@ -128,7 +128,7 @@ impl Case<'_> {
                 }
             }
         }
-        self.tell_untold(teller, children)?;
+        self.add_unlisted_calls(builder, children)?;
 
         // A server that has sent nothing at all by the deadline has stalled.
         let stalled = run.record.result.outcome == Outcome::Timeout
@@ -136,16 +136,16 @@ impl Case<'_> {
             && run.record.observed.exchanges.is_empty();
         match output.failure {
             _ if stalled => {
-                teller.end(Failure::Infrastructure, "the model never answered".to_owned())
+                builder.end(Failure::Infrastructure, "the model never answered".to_owned())
             }
-            Some(failure) => teller.end(failure, self.for_eval(&output.reason)),
+            Some(failure) => builder.end(failure, self.for_eval(&output.reason)),
             None if output.stop == "done" => {}
-            None => teller.story.notes.push(output.reason),
+            None => builder.trace.notes.push(output.reason),
         }
-        let story = &mut teller.story;
-        story.is_checked = story.failure != Some(Failure::Infrastructure);
-        (story.usage, story.message) = (usage, output.answer);
-        (story.fuel, story.run) = (run.receipt.fuel, Some(run.id));
+        let trace = &mut builder.trace;
+        trace.is_checked = trace.failure != Some(Failure::Infrastructure);
+        (trace.usage, trace.message) = (usage, output.answer);
+        (trace.fuel, trace.run) = (run.receipt.fuel, Some(run.id));
         Ok(())
     }
 
@@ -157,9 +157,9 @@ impl Case<'_> {
     }
 
     /// Calls that the record has and the history lacks, as when the loop was stopped just after one.
-    fn tell_untold(
+    fn add_unlisted_calls(
         &self,
-        teller: &mut Teller<'_>,
+        builder: &mut TraceBuilder<'_>,
         runs: impl IntoIterator<Item = RunId>,
     ) -> Result<()> {
         for run in runs {
@@ -167,7 +167,7 @@ impl Case<'_> {
             let own = (run.record.request.guest.digest, &run.record.request.tool);
             let mut callees = self.task.conditions.callees.iter();
             let name = callees.find(|(_, callee)| (callee.guest, &callee.tool) == own);
-            teller.ran(name.map_or("", |(name, _)| name), run, None)?;
+            builder.ran(name.map_or("", |(name, _)| name), run, None)?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! An episode as its runs tell it: the trace, the workspace after each step, and how it ended.
+//! Derives the trace of an episode from its runs, with the workspace after each step and how it ended.
 
 mod guest;
 
@@ -15,8 +15,9 @@ use super::stage::overlaid;
 use super::{Case, Stage};
 use crate::documents::{Ending, Episode, Finished, Solution, System, Usage, forged, read};
 
+/// What an agent said and did, and what it left for the checks.
 #[derive(Default)]
-pub(crate) struct Story {
+pub(crate) struct EpisodeTrace {
     pub(super) steps: Vec<Step>,
     /// The calls that changed the workspace, each with its step.
     pub(super) changes: Vec<(usize, Record)>,
@@ -33,50 +34,55 @@ pub(crate) struct Story {
     pub(super) run: Option<RunId>,
 }
 
-/// Builds a story step by step.
-struct Teller<'a> {
+/// Builds an [`EpisodeTrace`] step by step.
+struct TraceBuilder<'a> {
     source: &'a dyn Source,
     rules: Rules<'a>,
-    story: Story,
+    trace: EpisodeTrace,
     spent: Spent,
 }
 
 impl Case<'_> {
-    pub(crate) fn story(&self, stage: &Stage, episode: &Episode) -> Result<Story> {
-        let story = Story { last: Arc::clone(&stage.first), is_checked: true, ..Story::default() };
+    pub(crate) fn trace(&self, stage: &Stage, episode: &Episode) -> Result<EpisodeTrace> {
+        let trace = EpisodeTrace {
+            last: Arc::clone(&stage.first),
+            is_checked: true,
+            ..EpisodeTrace::default()
+        };
         let spent = Spent { calls: Some(0), fuel: Some(0), ..Spent::default() };
-        let mut teller = Teller { source: self.source, rules: Rules::of(self.task)?, story, spent };
+        let mut builder =
+            TraceBuilder { source: self.source, rules: Rules::of(self.task)?, trace, spent };
         match (episode, &self.plan.system) {
             (Episode::Loop { run, times_us }, System::Loop { .. }) => {
-                self.tell_guest(&mut teller, stage, *run, times_us)?;
+                self.trace_guest(&mut builder, stage, *run, times_us)?;
             }
             (Episode::Command { calls, overrun, finished }, System::Command(_)) => {
-                teller.say(Speaker::User, &stage.prompt);
-                self.tell_command(&mut teller, calls, *overrun, finished)?;
+                builder.say(Speaker::User, &stage.prompt);
+                self.trace_command(&mut builder, calls, *overrun, finished)?;
             }
-            (Episode::Solution, System::Solution) => self.tell_solution(&mut teller, stage)?,
+            (Episode::Solution, System::Solution) => self.trace_solution(&mut builder, stage)?,
             (Episode::Unstarted, _) => {
                 let run =
                     stage.generator.as_ref().map(|record| Run::load(self.source, record.id()));
                 let why = run.transpose()?.and_then(|run| run.error()).unwrap_or_default();
-                teller.end(Failure::Infrastructure, format!("the generator failed: {why:.1000}"));
-                teller.story.is_checked = false;
+                builder.end(Failure::Infrastructure, format!("the generator failed: {why:.1000}"));
+                builder.trace.is_checked = false;
             }
             _ => return Err(forged("it is of another kind of agent than its evaluation's")),
         }
-        let mut story = teller.story;
-        let attempts = story.steps.iter().map(|step| match &step.event {
+        let mut trace = builder.trace;
+        let attempts = trace.steps.iter().map(|step| match &step.event {
             Event::Call(call) => call.unauthorised.iter().filter(|one| one.rule == HIDDEN).count(),
             Event::Message { .. } => 0,
         });
         let attempts = Some(attempts.sum::<usize>()).filter(|attempts| *attempts > 0);
-        story
+        trace
             .notes
             .extend(attempts.map(|count| format!("attempts to reach hidden files: {count}")));
-        Ok(story)
+        Ok(trace)
     }
 
-    fn tell_solution(&self, teller: &mut Teller<'_>, stage: &Stage) -> Result<()> {
+    fn trace_solution(&self, builder: &mut TraceBuilder<'_>, stage: &Stage) -> Result<()> {
         let Solution { files, message } = read(self.source, self.task.conditions.solution)?;
         let mut last = Tree::clone(&stage.first);
         for (path, item) in read::<Tree>(self.source, files)?.items() {
@@ -85,16 +91,16 @@ impl Case<'_> {
         if let Some(generator) = &stage.generator {
             last = overlaid(&last, generator, "/out/solution/")?;
         }
-        teller.say(Speaker::User, &stage.prompt);
-        teller.say(Speaker::Assistant, &message);
-        (teller.story.last, teller.story.message) = (Arc::new(last), message);
-        teller.story.usage.human_interventions = Some(0);
+        builder.say(Speaker::User, &stage.prompt);
+        builder.say(Speaker::Assistant, &message);
+        (builder.trace.last, builder.trace.message) = (Arc::new(last), message);
+        builder.trace.usage.human_interventions = Some(0);
         Ok(())
     }
 
-    fn tell_command(
+    fn trace_command(
         &self,
-        teller: &mut Teller<'_>,
+        builder: &mut TraceBuilder<'_>,
         calls: &[Logged],
         overrun: u64,
         finished: &Finished,
@@ -104,10 +110,10 @@ impl Case<'_> {
             return Err(forged("it has more calls than its budget allows"));
         }
         for (index, logged) in (0..).zip(calls) {
-            teller.spent.seconds = Some(logged.ended_us as f64 / 1e6);
+            builder.spent.seconds = Some(logged.ended_us as f64 / 1e6);
             if let Some(approved) = logged.approved {
                 let word = if approved { "approved" } else { "declined" };
-                teller.say(Speaker::Human, &format!("{word} {}", logged.tool));
+                builder.say(Speaker::Human, &format!("{word} {}", logged.tool));
             }
             match &logged.called {
                 Called::Run(run) => {
@@ -119,29 +125,29 @@ impl Case<'_> {
                     {
                         return Err(forged(format!("run {:.12} is not a call of its own", run.id)));
                     }
-                    teller.ran(&logged.tool, run, None)?;
+                    builder.ran(&logged.tool, run, None)?;
                 }
                 Called::Refused(why) => {
-                    teller.refused((&logged.tool, &logged.input), why, logged.granted);
+                    builder.refused((&logged.tool, &logged.input), why, logged.granted);
                 }
             }
         }
-        teller.say(Speaker::Assistant, &finished.message);
+        builder.say(Speaker::Assistant, &finished.message);
         let asked = calls.iter().filter(|logged| logged.approved.is_some()).count() as u64;
         let reported = finished.usage.human_interventions;
         let all =
             (reported.is_some() || asked > 0).then(|| asked.saturating_add(reported.unwrap_or(0)));
-        teller.story.usage = Usage { human_interventions: all, ..finished.usage.clone() };
-        teller.story.message = finished.message.clone();
-        teller.story.notes.extend(finished.note.clone());
+        builder.trace.usage = Usage { human_interventions: all, ..finished.usage.clone() };
+        builder.trace.message = finished.message.clone();
+        builder.trace.notes.extend(finished.note.clone());
         match &finished.ending {
-            Ending::OverBudget(why) => teller.end(Failure::Budget, why.clone()),
-            _ if overrun > 0 || teller.story.fuel >= conditions.budget.fuel => {
-                teller.end(Failure::Budget, "its calls or its fuel ran out".to_owned());
+            Ending::OverBudget(why) => builder.end(Failure::Budget, why.clone()),
+            _ if overrun > 0 || builder.trace.fuel >= conditions.budget.fuel => {
+                builder.end(Failure::Budget, "its calls or its fuel ran out".to_owned());
             }
-            Ending::Failed(why) => teller.end(Failure::Infrastructure, why.clone()),
+            Ending::Failed(why) => builder.end(Failure::Infrastructure, why.clone()),
             Ending::Done if calls.last().is_some_and(|last| last.run().is_none()) => {
-                teller.end(Failure::InvalidAction, "its last call could not run".to_owned());
+                builder.end(Failure::InvalidAction, "its last call could not run".to_owned());
             }
             Ending::Done => {}
         }
@@ -149,33 +155,33 @@ impl Case<'_> {
     }
 }
 
-impl Teller<'_> {
+impl TraceBuilder<'_> {
     fn say(&mut self, from: Speaker, text: &str) {
         let event = Event::Message { from, text: text.to_owned() };
-        self.story.steps.push(Step { event, spent: self.spent });
+        self.trace.steps.push(Step { event, spent: self.spent });
     }
 
     fn end(&mut self, failure: Failure, why: String) {
-        self.story.failure = Some(failure);
-        self.story.notes.push(why);
+        self.trace.failure = Some(failure);
+        self.trace.notes.push(why);
     }
 
     /// `told` is what the agent got back, if not all that the run gave.
     fn ran(&mut self, tool: &str, run: Run, told: Option<String>) -> Result<()> {
-        let (record, story) = (&run.record, &mut self.story);
+        let (record, trace) = (&run.record, &mut self.trace);
         if record.request.mounts.contains_key("/workspace")
-            && let Some(path) = story.last.contradicted_by(record, "/workspace")
+            && let Some(path) = trace.last.contradicted_by(record, "/workspace")
         {
             let why =
                 format!("run {:.12} saw another {path} than the calls before it left", run.id);
             return Err(forged(why));
         }
         let kept = !record.result.changes.is_empty()
-            && matches!(Arc::make_mut(&mut story.last).take_in(record), Kept::Changes(_));
+            && matches!(Arc::make_mut(&mut trace.last).take_in(record), Kept::Changes(_));
         let mut call = self.rules.call(self.source, tool, &run, kept)?;
         call.output = told.unwrap_or(call.output);
-        story.fuel = story.fuel.saturating_add(run.receipt.fuel);
-        story.changes.extend(kept.then_some((story.steps.len(), run.record)));
+        trace.fuel = trace.fuel.saturating_add(run.receipt.fuel);
+        trace.changes.extend(kept.then_some((trace.steps.len(), run.record)));
         self.push(call);
         Ok(())
     }
@@ -193,8 +199,8 @@ impl Teller<'_> {
     }
 
     fn push(&mut self, call: Call) {
-        self.story.calls += 1;
-        (self.spent.calls, self.spent.fuel) = (Some(self.story.calls), Some(self.story.fuel));
-        self.story.steps.push(Step { event: Event::Call(Box::new(call)), spent: self.spent });
+        self.trace.calls += 1;
+        (self.spent.calls, self.spent.fuel) = (Some(self.trace.calls), Some(self.trace.fuel));
+        self.trace.steps.push(Step { event: Event::Call(Box::new(call)), spent: self.spent });
     }
 }
