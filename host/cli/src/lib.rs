@@ -9,8 +9,6 @@ mod commands;
 mod console;
 mod context;
 mod grants;
-mod launch;
-mod mcp;
 mod options;
 mod python;
 mod sharing;

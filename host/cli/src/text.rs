@@ -3,36 +3,10 @@
 use std::fmt::Write;
 use std::io;
 
+use fumehood_record::terminal::is_active;
+pub(crate) use fumehood_record::terminal::{count, include_option, line, plain, shell_word};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-
-/// Whether a terminal would act on a character, or reorder the text around it, and not show it.
-fn is_active(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
-}
-
-/// Text with everything that a terminal would act on written out, except newlines and tabs.
-pub(crate) fn plain(text: &str) -> String {
-    escape(&text.replace("\r\n", "\n"), |c| c == '\n' || c == '\t')
-}
-
-/// The same on one line, so that it cannot pass for a line of fumehood's own.
-pub(crate) fn line(text: &str) -> String {
-    escape(text, |_| false)
-}
-
-fn escape(text: &str, keep: impl Fn(char) -> bool) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_active(c) && !keep(c) {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
-}
 
 /// Writes a value as JSON, with the characters escaped that JSON allows and terminals act on.
 pub(crate) fn write_json(out: impl io::Write, value: &impl Serialize) -> io::Result<()> {
@@ -108,25 +82,6 @@ pub(crate) fn indented(canonical: &str) -> String {
 pub(crate) fn time(microseconds: u64) -> String {
     let time = jiff::Timestamp::from_second((microseconds / 1_000_000).cast_signed());
     time.map_or_else(|_| "unknown".to_owned(), |time| time.to_string())
-}
-
-/// A number and its noun.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A word as a shell must be given it.
-pub(crate) fn shell_word(word: &str) -> String {
-    match !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:=,@".contains(c)) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
-}
-
-/// The option that shows one hidden path.
-pub(crate) fn include_option(path: &str) -> String {
-    let start = if path.starts_with('-') { "./" } else { "" };
-    format!("--include {}", shell_word(&format!("{start}{}", globset::escape(path))))
 }
 
 /// Rows in columns. Each cell is kept to one line.

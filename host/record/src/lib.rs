@@ -22,6 +22,8 @@ mod record;
 mod secret;
 mod source;
 mod store;
+#[doc(hidden)]
+pub mod terminal;
 #[cfg(test)]
 mod testing;
 #[doc(hidden)]

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_eval::{Agent, Job, Resume, Start, Suite};
+use fumehood_mcp::Shell;
 use fumehood_runtime::Watch;
 
 use crate::console::Echo;
 use crate::context::{Context, Refusal};
-use crate::launch::Shell;
 use crate::options;
 use crate::text::shell_word;
 use progress::Follower;

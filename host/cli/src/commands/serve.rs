@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use fumehood_mcp::{Endpoint, Server};
 use fumehood_record::units::Size;
 use fumehood_runtime::internal::{Installed, Session, Workspace};
 use fumehood_runtime::{Guest, HttpGrant, Toolbox, Watch};
 use serde_json::json;
 
 use crate::console::Echo;
-use crate::context::{Context, Refusal};
-use crate::mcp::Server;
-use crate::mcp::http::Endpoint;
+use crate::context::{Context, Refusal, variable};
 use crate::options::LimitOptions;
 use crate::text;
 
@@ -65,9 +64,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     toolbox.exclude(args.exclude)?;
     toolbox.include(args.include)?;
     let (store, console) = (context.store()?, &context.console);
+    let chosen = variable("FUMEHOOD_TOKEN").map(|token| token.to_string_lossy().into_owned());
     let endpoint = args
         .http
-        .map(|address| Endpoint::bind(&address, args.allow_host, store.path()))
+        .map(|address| Endpoint::bind(&address, args.allow_host, chosen, store.path()))
         .transpose()?;
     let (folder, name) = toolbox.workspace();
     let workspace = Workspace::open(
@@ -102,7 +102,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
                 "this speaks MCP on stdin, so give the command to your MCP client; Ctrl-C stops it",
             );
         }
-        return server.run(server.over_stdio()).map(|()| 0);
+        server.over_stdio()?;
+        return Ok(0);
     };
     let url = format!("http://{}/mcp", endpoint.address);
     let token = endpoint.generated.then_some(&endpoint.token);
@@ -115,7 +116,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
             token.map_or("$FUMEHOOD_TOKEN", |token| token)
         ));
     }
-    server.run(endpoint.serve(server.clone())).map(|()| 0)
+    server.over_http(endpoint)?;
+    Ok(0)
 }
 
 /// A note of the globs that a workspace has, if it has any.

@@ -4,21 +4,19 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
 use fumehood_eval::{Brief, Ending, Finished, Launcher, Usage};
 use fumehood_runtime::internal::Sitting;
-use fumehood_runtime::{Error, Watch};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use fumehood_runtime::{Error, Result, Watch};
 use serde_json::json;
 
-use crate::mcp::Server;
-use crate::mcp::http::Endpoint;
+use crate::http::Endpoint;
+use crate::server::Server;
+use crate::sys;
 
 /// How much of the end of stdout is the final message, and how much of stderr a failure's note has.
 const MESSAGE: u64 = 1 << 20;
@@ -29,37 +27,34 @@ const MAX_RESULT: usize = 50 << 10;
 /// How many calls it may try once its budget is used up.
 const GRACE: u64 = 10;
 
-pub(crate) struct Shell {
-    pub(crate) command: String,
-    pub(crate) signals: Arc<dyn Watch>,
+/// Starts an agent by a shell's command line, once for each trial.
+pub struct Shell {
+    /// The command line.
+    pub command: String,
+    /// Says when the evaluation has been told to stop.
+    pub signals: Arc<dyn Watch>,
 }
 
 impl Launcher for Shell {
-    fn launch(&self, brief: &Brief<'_>, sitting: Arc<Sitting>) -> Result<Finished, Error> {
+    fn launch(&self, brief: &Brief<'_>, sitting: Arc<Sitting>) -> Result<Finished> {
         let finished = self.serve(brief, &sitting);
-        match finished {
-            _ if self.signals.cancelled() => Err(Error::Cancelled),
-            finished => finished.map_err(|error| Error::Host(format!("{error:#}"))),
-        }
+        if self.signals.cancelled() { Err(Error::Cancelled) } else { finished }
     }
 }
 
 impl Shell {
     fn serve(&self, brief: &Brief<'_>, sitting: &Arc<Sitting>) -> Result<Finished> {
-        let endpoint = Endpoint::private().context("cannot listen on 127.0.0.1")?;
-        let (url, token) = (format!("http://{}/mcp", endpoint.address), endpoint.token.clone());
+        let cannot = |what| move |error| Error::Host(format!("cannot {what}: {error}"));
+        let endpoint = Endpoint::private().map_err(cannot("listen on 127.0.0.1"))?;
+        let url = format!("http://{}/mcp", endpoint.address);
+        let token = endpoint.token.clone();
         let server = Server::new(Arc::clone(sitting) as _, None, MAX_RESULT, Arc::new(()))?;
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-        let transport = async {
-            tokio::select! {
-                ended = endpoint.serve(server.clone()) => ended,
-                _ = stopped => Ok(()),
-            }
-        };
         std::thread::scope(|scope| {
             let serving = std::thread::Builder::new().name("mcp".into()).stack_size(8 << 20);
-            let serving = serving.spawn_scoped(scope, || server.run(transport))?;
-            let finished = self.run(brief, sitting, &url, &token).context("cannot run the agent");
+            let serving = serving.spawn_scoped(scope, || server.over_http_until(endpoint, stopped));
+            let serving = serving.map_err(cannot("start the MCP server"))?;
+            let finished = self.run(brief, sitting, &url, &token).map_err(cannot("run the agent"));
             drop(stop);
             serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             finished
@@ -73,8 +68,7 @@ impl Shell {
         url: &str,
         token: &str,
     ) -> io::Result<Finished> {
-        let folder = tempfile::Builder::new().prefix("fumehood-trial-").tempdir()?;
-        fs::set_permissions(folder.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let folder = sys::private_folder("fumehood-trial-")?;
         let [instruction, config, usage, stdout, stderr] =
             ["instruction.md", "mcp.json", "usage.json", "stdout", "stderr"]
                 .map(|name| folder.path().join(name));
@@ -87,8 +81,7 @@ impl Shell {
             "tokens": budget.tokens, "turns": budget.turns, "calls": budget.calls,
             "cost": budget.cost, "seconds": budget.time_us as f64 / 1e6,
         });
-        let mut child = Command::new("/bin/sh")
-            .args(["-c", &self.command])
+        let mut child = sys::shell(&self.command)
             .envs([
                 ("FUMEHOOD_MCP_URL", url),
                 ("FUMEHOOD_MCP_TOKEN", token),
@@ -103,7 +96,6 @@ impl Shell {
             .stdin(File::open(&instruction)?)
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?)
-            .process_group(0)
             .spawn()?;
 
         let size = |file: &File| file.metadata().map_or(0, |file| file.len());
@@ -114,8 +106,7 @@ impl Shell {
             () if size(&stdout) + size(&stderr) > MAX_OUTPUT => Some("it printed more than 256MiB"),
             () => None,
         });
-        // It has not been reaped, so its id is still its group's and no other's.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        sys::kill_group(&child);
         let status = child.wait()?;
         let ending = match stopped? {
             Some(why) => Ending::OverBudget(why.to_owned()),
@@ -150,8 +141,7 @@ fn wait(
     reason: impl Fn(Duration) -> Option<&'static str>,
 ) -> io::Result<Option<&'static str>> {
     let started = Instant::now();
-    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    while waitid(WaitId::Pid(Pid::from_child(child)), options)?.is_none() {
+    while !sys::has_ended(child)? {
         if let Some(why) = reason(started.elapsed()) {
             return Ok(Some(why));
         }
@@ -173,11 +163,11 @@ fn read_usage(path: &Path) -> Result<Usage, String> {
     if !path.is_file() {
         return Ok(Usage::default());
     }
-    let text = File::open(path)
-        .and_then(|file| tail(&file, 64 << 10))
-        .map_err(|error| error.to_string())?;
-    let usage: Usage = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| error.to_string())?;
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(64 << 10).read_to_end(&mut bytes));
+    read.map_err(|error| error.to_string())?;
+    let text = fumehood_record::text::decode(bytes).ok_or("it is not text")?;
+    let usage: Usage = serde_json::from_str(&text).map_err(|error| error.to_string())?;
     if usage.cost.is_some_and(|cost| cost < 0.0) {
         Err("the cost is negative".to_owned())
     } else {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use fumehood_record::BlobId;
+use fumehood_record::{BlobId, terminal};
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
     ElicitationSchema, InputRequest, InputRequiredResult, ProtocolVersion,
@@ -13,8 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 
-use super::cut;
-use crate::text;
+use crate::{cut, token};
 
 /// How long the user has to answer.
 const LIFETIME: Duration = Duration::from_secs(3600);
@@ -24,7 +23,7 @@ const OPEN: usize = 1024;
 const SHOWN: usize = 16 << 10;
 const KEY: &str = "approval";
 
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Approved,
     Refused {
         why: String,
@@ -38,7 +37,7 @@ pub(super) enum Answer {
 /// The open questions. Each is about one tool and one input, and can be answered once. They end with
 /// the process, as the grants that they were asked under do.
 #[derive(Default)]
-pub(super) struct Approvals(Mutex<VecDeque<Question>>);
+pub(crate) struct Approvals(Mutex<VecDeque<Question>>);
 
 struct Question {
     ticket: String,
@@ -47,7 +46,7 @@ struct Question {
 }
 
 impl Approvals {
-    pub(super) async fn ask(
+    pub(crate) async fn ask(
         &self,
         request: &CallToolRequestParams,
         input: &Value,
@@ -66,7 +65,7 @@ impl Approvals {
         let more = if shown == *input { "" } else { "\n(This is cut. The whole input is longer.)" };
         let question = ElicitRequestParams::FormElicitationParams {
             meta: None,
-            message: text::plain(&format!(
+            message: terminal::plain(&format!(
                 "Allow {} with this input?\n{shown:#}{more}",
                 request.name
             )),
@@ -93,8 +92,8 @@ impl Approvals {
     }
 
     fn open(&self, call: BlobId) -> Result<String, ErrorData> {
-        let ticket = super::http::secret()
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let ticket =
+            token::random().map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if open.len() == OPEN {
             open.pop_front();

@@ -1,22 +1,21 @@
 //! The list of tools, as MCP spells it.
 
-use std::sync::Arc;
-
-use anyhow::Result;
 use fumehood_runtime::internal::Offer;
-use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use fumehood_runtime::{Error, Result};
+use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::{Tools, recall};
-use crate::context::Refusal;
+use crate::recall;
+use crate::shapes::object;
+use crate::tools::Tools;
 
 /// The one tool that is listed before it is installed, so that an agent can say what is missing.
-pub(super) const PYTHON: &str = "python_run";
+pub(crate) const PYTHON: &str = "python_run";
 /// The longest name that every client takes.
 const MAX_NAME: usize = 128;
 
 /// Every tool, in order of name.
-pub(super) fn tools(session: &dyn Tools, no_python: Option<&str>) -> Result<Vec<Tool>> {
+pub(crate) fn tools(session: &dyn Tools, no_python: Option<&str>) -> Result<Vec<Tool>> {
     let mut tools: Vec<Tool> =
         session.offers().into_iter().map(tool).chain([recall::tool()]).collect();
     if let Some(why) = no_python {
@@ -26,13 +25,13 @@ pub(super) fn tools(session: &dyn Tools, no_python: Option<&str>) -> Result<Vec<
     tools.sort_by(|a, b| a.name.cmp(&b.name));
     if let Some([twin, _]) = tools.array_windows().find(|[a, b]| a.name == b.name) {
         let message = format!("two tools would be named {}", twin.name);
-        Err(Refusal::new(message, "rename one in the toolbox file"))?;
+        return Err(Error::Call { message, hint: "rename one in the toolbox file".into() });
     }
     Ok(tools)
 }
 
 /// The tool that a client calls by this name.
-pub(super) fn find<'s>(session: &'s dyn Tools, called: &str) -> Option<&'s Offer> {
+pub(crate) fn find<'s>(session: &'s dyn Tools, called: &str) -> Option<&'s Offer> {
     session.offers().into_iter().find(|offer| name(offer) == called)
 }
 
@@ -44,7 +43,7 @@ fn name(offer: &Offer) -> String {
 
 /// The schema of a tool's own result, if it has one that every revision of MCP takes. Any other tool's
 /// structured result is what it printed and returned.
-pub(super) fn own_output_schema(offer: &Offer) -> Option<&Value> {
+pub(crate) fn own_output_schema(offer: &Offer) -> Option<&Value> {
     offer.tool()?.output_schema.as_ref().filter(|schema| schema["type"] == "object")
 }
 
@@ -73,12 +72,4 @@ fn tool(offer: &Offer) -> Tool {
     Tool::new(name(offer), description, object(input))
         .with_raw_output_schema(object(output))
         .with_annotations(annotations)
-}
-
-/// A schema whose root says that it is of an object, and has the `properties` that some clients need.
-pub(super) fn object(schema: Value) -> Arc<JsonObject> {
-    let mut schema = if let Value::Object(members) = schema { members } else { JsonObject::new() };
-    schema.insert("type".to_owned(), "object".into());
-    schema.entry("properties").or_insert(json!({}));
-    Arc::new(schema)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 const MEMBERS: usize = 64;
 
 /// The start and the end of a text, in about `limit` bytes. An error is usually at the end.
-pub(super) fn text(whole: &str, limit: usize) -> String {
+pub(crate) fn text(whole: &str, limit: usize) -> String {
     if whole.len() <= limit {
         return whole.to_owned();
     }
@@ -22,7 +22,7 @@ pub(super) fn text(whole: &str, limit: usize) -> String {
 
 /// A value of the same shape whose JSON fits in `limit` bytes, if any does: long strings lose their
 /// ends, and long arrays their last items.
-pub(super) fn value(whole: &Value, limit: usize) -> Option<Value> {
+pub(crate) fn value(whole: &Value, limit: usize) -> Option<Value> {
     let caps = std::iter::successors(Some(limit), |cap| (*cap > 1).then_some(cap * 2 / 3));
     let mut tries = caps.filter_map(|cap| capped(whole, cap, &mut { limit }));
     tries.find(|short| short.to_string().len() <= limit)

@@ -4,11 +4,10 @@ use rmcp::model::{CallToolResult, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Tools;
-use super::listing::object;
-use super::reply::refusal;
+use crate::shapes::{object, refusal};
+use crate::tools::Tools;
 
-pub(super) const NAME: &str = "fumehood_result";
+pub(crate) const NAME: &str = "fumehood_result";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +18,7 @@ struct Input {
     offset: u64,
 }
 
-pub(super) fn tool() -> Tool {
+pub(crate) fn tool() -> Tool {
     let input = json!({"additionalProperties": false, "required": ["run", "part"], "properties": {
         "run": {"type": "string", "description": "The run's id, from the notice."},
         "part": {"type": "string", "description": "output, stdout, stderr, error, or a path under /out."},
@@ -40,7 +39,7 @@ pub(super) fn tool() -> Tool {
         .with_annotations(annotations)
 }
 
-pub(super) fn page(session: &dyn Tools, input: Value, limit: usize) -> CallToolResult {
+pub(crate) fn page(session: &dyn Tools, input: Value, limit: usize) -> CallToolResult {
     read(session, input, limit)
         .map_or_else(|error| refusal(&format!("{error:.500}")), CallToolResult::structured)
 }

@@ -6,18 +6,14 @@ use fumehood_runtime::{Error, Run};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 
-use super::{cut, hidden, listing, recall};
+use crate::shapes::refusal;
+use crate::{cut, hidden, listing, recall};
 
 /// How many denials, files or contested paths are named.
 const SHOWN: usize = 5;
 
-/// A call that did not run.
-pub(super) fn refusal(why: &str) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(why)])
-}
-
-/// The same, for an error of the runtime's. Its hint is for the user, who has the command line.
-pub(super) fn no_run(error: &Error) -> CallToolResult {
+/// The result of a call that the runtime refused. Its hint is for the user, who has the command line.
+pub(crate) fn no_run(error: &Error) -> CallToolResult {
     let message = error.to_string();
     match error
         .hint()
@@ -28,7 +24,7 @@ pub(super) fn no_run(error: &Error) -> CallToolResult {
     }
 }
 
-pub(super) fn of(offer: &Offer, reply: &Reply, limit: usize) -> CallToolResult {
+pub(crate) fn of(offer: &Offer, reply: &Reply, limit: usize) -> CallToolResult {
     let run = &reply.run;
     let mut writer = Writer { run, limit, blocks: Vec::new(), cut: Vec::new() };
     let dropped = matches!(reply.kept, Kept::Conflict(_) | Kept::Full(_));

@@ -15,10 +15,15 @@ const TRIAL: &str = "These tools run in a sandbox. Relative paths start at /work
 task's files. Your changes there are kept from call to call. Nothing else carries over: /tmp and /out \
 start empty. The clock is virtual.";
 
-pub(crate) trait Tools: Send + Sync {
+/// The tools that a server serves.
+pub trait Tools: Send + Sync {
+    /// What a client is told about all of the tools.
     fn instructions(&self) -> &'static str;
+    /// Each tool, with its grants.
     fn offers(&self) -> Vec<&Offer>;
+    /// Runs one call.
     fn call(&self, offer: &Offer, input: &str, watch: Arc<dyn Watch>) -> Result<Reply>;
+    /// A part of an earlier call's result.
     fn recall(&self, run: &str, part: &str) -> Result<Blob>;
     /// A call was refused before it got this far. `declined` says that a person refused it.
     fn refuse(&self, _tool: &str, _input: &str, _why: &str, _declined: bool) {}

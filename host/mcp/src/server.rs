@@ -1,21 +1,10 @@
-//! The MCP server: a session's or a trial's [`Tools`], over stdio or HTTP.
-
-mod approval;
-mod cut;
-mod hidden;
-pub(crate) mod http;
-mod listing;
-mod recall;
-mod reply;
-mod tools;
-mod weight;
+//! The server: it answers MCP's requests, and runs calls in their turn.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::Result;
-use fumehood_runtime::Watch;
+use fumehood_runtime::{Error, Result, Watch};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -25,17 +14,20 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use approval::{Answer, Approvals};
-use tools::Tools;
+use crate::approval::{Answer, Approvals};
+use crate::http::Endpoint;
+use crate::shapes::refusal;
+use crate::tools::Tools;
+use crate::{listing, recall, reply, weight};
 
 /// How many calls run at once. Any more wait for their turn.
 const AT_ONCE: u32 = 32;
 /// How often the server looks for a signal to stop.
-const PATIENCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// What every connection shares.
+/// An MCP server. Its clones, one for each connection, share everything.
 #[derive(Clone)]
-pub(crate) struct Server(Arc<Shared>);
+pub struct Server(Arc<Shared>);
 
 struct Shared {
     session: Arc<dyn Tools>,
@@ -52,7 +44,8 @@ struct Shared {
 }
 
 impl Server {
-    pub(crate) fn new(
+    /// A server that cuts results at `limit` bytes, and stops when `signals` is cancelled.
+    pub fn new(
         session: Arc<dyn Tools>,
         no_python: Option<String>,
         limit: usize,
@@ -70,18 +63,45 @@ impl Server {
         })))
     }
 
-    pub(crate) fn tool_count(&self) -> usize {
+    /// How many tools it lists.
+    pub fn tool_count(&self) -> usize {
         self.0.tools.len()
+    }
+
+    /// Serves on stdin and stdout, until the client leaves or a signal comes.
+    pub fn over_stdio(&self) -> Result<()> {
+        self.run(async {
+            let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
+            match self.clone().serve((weight::guard_lines(stdin), stdout)).await {
+                Ok(running) => running.waiting().await.map(drop).map_err(failure),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(failure(error)),
+            }
+        })
+    }
+
+    /// Serves over HTTP, until a signal comes.
+    pub fn over_http(&self, endpoint: Endpoint) -> Result<()> {
+        self.over_http_until(endpoint, std::future::pending::<()>())
+    }
+
+    pub(crate) fn over_http_until(&self, endpoint: Endpoint, stop: impl Future) -> Result<()> {
+        self.run(async {
+            tokio::select! {
+                ended = endpoint.serve(self.clone()) => ended.map_err(failure),
+                _ = stop => Ok(()),
+            }
+        })
     }
 
     /// Serves until the transport ends or a signal comes, and then waits until every call in progress
     /// has been stopped and recorded.
-    pub(crate) fn run(&self, transport: impl Future<Output = Result<()>>) -> Result<()> {
+    fn run(&self, transport: impl Future<Output = Result<()>>) -> Result<()> {
         let mut builder = tokio::runtime::Builder::new_current_thread();
-        let runtime = builder.enable_all().thread_stack_size(8 << 20).build()?;
+        let runtime = builder.enable_all().thread_stack_size(8 << 20).build().map_err(failure)?;
         let signalled = async {
             while !self.0.signals.cancelled() {
-                tokio::time::sleep(PATIENCE).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
         };
         let ended = runtime.block_on(async {
@@ -90,21 +110,12 @@ impl Server {
                 () = signalled => Ok(()),
             };
             self.0.closing.store(true, Ordering::Relaxed);
-            let _all = self.0.turns.acquire_many(AT_ONCE).await?;
+            let _all = self.0.turns.acquire_many(AT_ONCE).await.map_err(failure)?;
             ended
         });
         // A read of stdin may never return.
         runtime.shutdown_background();
         ended
-    }
-
-    pub(crate) async fn over_stdio(&self) -> Result<()> {
-        let (stdin, stdout) = rmcp::transport::io::stdio_pipes();
-        match self.clone().serve((weight::guard_lines(stdin), stdout)).await {
-            Ok(running) => Ok(running.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
     }
 
     /// Answers a call that cannot run, and has it counted.
@@ -117,7 +128,7 @@ impl Server {
     ) -> Result<CallToolResult, ErrorData> {
         let count = move |shared: &Shared, _| {
             shared.session.refuse(&tool, &input, &why, declined);
-            reply::refusal(&why)
+            refusal(&why)
         };
         self.in_turn(context, count).await
     }
@@ -133,7 +144,7 @@ impl Server {
         let Some(turn) =
             context.ct.run_until_cancelled(Arc::clone(&self.0.turns).acquire_owned()).await
         else {
-            return Ok(reply::refusal("the call was cancelled before it began"));
+            return Ok(refusal("the call was cancelled before it began"));
         };
         let turn = turn.map_err(|error| failed(&error))?;
         // Also if this future is dropped, as when a connection closes.
@@ -147,6 +158,10 @@ impl Server {
         });
         task.await.map_err(|error| failed(&error))
     }
+}
+
+fn failure(error: impl std::fmt::Display) -> Error {
+    Error::Host(error.to_string())
 }
 
 /// Cancels a run once its function is true.
@@ -193,7 +208,7 @@ impl ServerHandler for Server {
                         |shared: &Shared, _| recall::page(&*shared.session, input, shared.limit);
                     Ok(self.in_turn(&context, page).await?.into())
                 }
-                (listing::PYTHON, Some(why)) => Ok(reply::refusal(why).into()),
+                (listing::PYTHON, Some(why)) => Ok(refusal(why).into()),
                 _ => {
                     let why = format!("there is no tool named {name:.200}");
                     self.refuse(&context, (name, input.to_string()), why.clone(), false).await?;

@@ -1,14 +1,13 @@
 //! Telling an agent that it has met hidden paths, and how the user can show them.
 
+use fumehood_record::terminal;
 use fumehood_runtime::{HiddenAs, HiddenPath, Run};
-
-use crate::text;
 
 /// How many of the paths that it asked for are named.
 const NAMED: usize = 3;
 
 /// A line for each path that a run asked for, and one for what its listings left out.
-pub(super) fn notice(run: &Run) -> Option<String> {
+pub(crate) fn notice(run: &Run) -> Option<String> {
     let (asked, left_out): (Vec<_>, Vec<_>) = run.hidden.iter().partition(|hidden| hidden.asked);
     let mut lines: Vec<String> = asked.into_iter().take(NAMED).map(asked_for).collect();
     // The names are the user's own, and the agent has not asked for them.
@@ -37,7 +36,7 @@ fn asked_for(hidden: &HiddenPath) -> String {
         (Some(_), HiddenAs::Excluded) => {
             "`fumehood serve --include GLOB`, for the glob that was excluded".to_owned()
         }
-        (Some(path), _) => format!("`fumehood serve {}`", text::include_option(path)),
+        (Some(path), _) => format!("`fumehood serve {}`", terminal::include_option(path)),
     };
     format!("{path:?} exists, and is hidden since {why}. Only the user can show it, with {how}.")
 }

@@ -18,7 +18,7 @@ const MARK: &str = "fumehood/too-heavy";
 const BUFFER: usize = 64 << 10;
 
 /// Why a call is refused, if its arguments were replaced.
-pub(super) fn refusal(arguments: &Value) -> Option<String> {
+pub(crate) fn refusal(arguments: &Value) -> Option<String> {
     arguments.get(MARK)?;
     Some(format!("the input {}; put bulk data in a file", json::TOO_HEAVY))
 }
@@ -46,7 +46,7 @@ fn lightened(message: &[u8]) -> Option<String> {
 }
 
 /// Guards a stream of lines.
-pub(super) fn guard_lines(
+pub(crate) fn guard_lines(
     source: impl AsyncRead + Unpin + Send + 'static,
 ) -> impl AsyncRead + Unpin {
     let (mut sink, guarded) = tokio::io::duplex(BUFFER);
@@ -75,7 +75,7 @@ pub(super) fn guard_lines(
 }
 
 /// Guards the body of an HTTP request.
-pub(super) async fn guard_body(request: Request, next: Next) -> Response {
+pub(crate) async fn guard_body(request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     let Ok(mut message) = to_bytes(body, MAX_MESSAGE).await else {
         return (StatusCode::PAYLOAD_TOO_LARGE, "a message may have 16MiB\n").into_response();
