@@ -66,8 +66,11 @@ fn follow_with_extras(
 ) -> fs::File {
     let mut tutorial = Tutorial::new(lab, language);
     tutorial.follow_until("Build it");
-    let lock =
-        keep_builds(lab, fixtures, &["host/cli/src/author/build", "host/cli/src/python", "wit"]);
+    let lock = keep_builds(
+        lab,
+        fixtures,
+        &["host/authoring/src/build", "host/authoring/src/python", "wit"],
+    );
     let fixtures = checkout("fixtures/authoring").join(fixtures);
     for (path, bytes) in files_in(&fixtures) {
         lab.write(Path::new("sorted").join(path.strip_prefix(&fixtures).unwrap()), bytes);

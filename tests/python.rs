@@ -20,7 +20,7 @@ pub(crate) fn python() -> Option<&'static Path> {
 }
 
 fn install_once() -> Result<PathBuf, String> {
-    let (plugins, _lock) = kept("python", &["host/cli/src/python", "wit"]);
+    let (plugins, _lock) = kept("python", &["host/authoring/src/python", "runtimes/python", "wit"]);
     if plugins.join("python.wasm").exists() {
         return Ok(plugins);
     }

@@ -76,6 +76,9 @@ pub mod fs;
 pub mod http;
 pub mod random;
 mod registry;
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub mod sources;
 pub mod toolbox;
 mod verdict;
 

@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use etcetera::BaseStrategy;
+use fumehood_authoring::{Environment, Progress};
 use fumehood_eval::Evaluation;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::signing::{self, PublicKey};
-use fumehood_runtime::{Options, Run, Runtime};
+use fumehood_runtime::{Options, Run, Runtime, Watch};
 
-use crate::console::Console;
+use crate::console::{Console, Echo};
 
 /// An error of the command line's own, with what to do about it.
 #[derive(Debug)]
@@ -59,15 +60,6 @@ pub fn cache_folder() -> Option<PathBuf> {
 pub fn store_folder() -> Option<PathBuf> {
     let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("fumehood"));
     variable("FUMEHOOD_STORE").map(PathBuf::from).or_else(usual)
-}
-
-/// The absolute folder for the build tools that are installed on first use.
-pub(crate) fn tools_folder() -> Result<PathBuf> {
-    let cache = cache_folder().ok_or_else(|| {
-        let message = "there is no home folder to keep build tools in";
-        Refusal::new(message, "name a folder with FUMEHOOD_CACHE")
-    })?;
-    Ok(std::path::absolute(cache)?.join("tools"))
 }
 
 pub(crate) struct Context {
@@ -120,6 +112,11 @@ impl Context {
         let mut options = Options::default();
         (options.cache, options.long_lived) = (cache_folder(), long_lived);
         Runtime::new(options)
+    }
+
+    /// What building, testing and installing a plugin need.
+    pub(crate) fn authoring(&self) -> Environment<'_> {
+        Environment { runtime: self.runtime(false), cache: cache_folder(), progress: self }
     }
 
     pub(crate) fn bundle(
@@ -181,6 +178,25 @@ impl Context {
             local &= store.latest(*run)?.imported_us.is_none();
         }
         Ok(Target { source: store, runs, collections: Vec::from_iter(collection), local })
+    }
+}
+
+impl Progress for Context {
+    fn doing(&self, work: &'static str) {
+        self.console.doing(work);
+    }
+
+    fn note(&self, line: &str) {
+        self.console.note(line);
+    }
+
+    /// Until a guest is watched, Ctrl-C ends the process and its children.
+    fn cancelled(&self) -> bool {
+        self.console.is_interrupted()
+    }
+
+    fn watch(&self) -> Arc<dyn Watch> {
+        self.console.watch(Echo::Nothing)
     }
 }
 

@@ -4,16 +4,13 @@
 
 #![doc(hidden)]
 
-mod author;
 mod commands;
 mod console;
 mod context;
 mod grants;
 mod options;
-mod python;
 mod sharing;
 mod text;
-mod wit;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -9,6 +9,15 @@ use syn::{
     Attribute, Data, DeriveInput, Expr, ExprLit, ItemFn, Lit, Meta, parse_macro_input, parse_quote,
 };
 
+/// This file's text, which the `fumehood` command copies into new projects.
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn source(_: TokenStream) -> TokenStream {
+    let text = include_str!("lib.rs");
+    quote!(#text).into()
+}
+
 /// Exports `fn(Input) -> Result<Output>` as a tool, under the function's name and doc comment.
 /// With `#[tool(read_only)]` it gives up the right to change a workspace.
 #[proc_macro_attribute]

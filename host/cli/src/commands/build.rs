@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fumehood_authoring::{Project, build, replace};
 use fumehood_record::BlobRef;
 use fumehood_record::units::Size;
 use fumehood_runtime::Guest;
 use serde::Serialize;
 
-use crate::author::{self, Project, build};
 use crate::context::{Context, Refusal};
 
 #[derive(clap::Args)]
@@ -36,14 +36,14 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
             Refusal::new(message, "add -o FILE, which may be the same file")
         })?;
         build::check_output(&output)?;
-        (output, build::described(context, &guest)?)
+        (output, build::described(&context.authoring(), &guest)?)
     } else {
         let project = Project::open(&args.source)?;
         let output = args.output.unwrap_or_else(|| project.output());
         build::check_output(&output)?;
-        (output, build::project(context, &project)?)
+        (output, build::project(&context.authoring(), &project)?)
     };
-    author::replace(&output, &guest.to_bytes()?)?;
+    replace(&output, &guest.to_bytes()?)?;
     let built = Built { file: output.display().to_string(), guest: guest.reference() };
     if context.json {
         context.console.json(&built);

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use fumehood_authoring::{Language, scaffold};
 use serde_json::json;
 
-use crate::author::{Language, scaffold};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -14,8 +15,18 @@ pub(crate) struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The language to write it in
-    #[arg(long, value_enum, ignore_case = true, default_value = "rust")]
+    #[arg(long, value_parser = language(), ignore_case = true, default_value = "rust")]
     lang: Language,
+}
+
+fn language() -> impl TypedValueParser<Value = Language> {
+    let names = [("rust", "rs"), ("python", "py"), ("js", "javascript")];
+    let names = names.map(|(name, alias)| PossibleValue::new(name).alias(alias));
+    PossibleValuesParser::new(names).map(|name| match name.to_ascii_lowercase().as_str() {
+        "rust" | "rs" => Language::Rust,
+        "python" | "py" => Language::Python,
+        _ => Language::Js,
+    })
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {

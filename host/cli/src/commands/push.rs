@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fumehood_runtime::Guest;
-use fumehood_runtime::signing::{PrivateKey, Signatures, Subject};
-use serde_json::json;
+use fumehood_authoring::publish::{Pushed, push};
+use fumehood_runtime::signing::PrivateKey;
 
 use crate::console::Tone;
 use crate::context::Context;
-use crate::sharing::{self, Access, Network, Reference, Registry};
+use crate::sharing::NetworkOptions;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,32 +20,20 @@ pub(crate) struct Args {
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
     #[command(flatten)]
-    network: Network,
+    network: NetworkOptions,
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
-    let (reference, guest) = (Reference::parse(&args.reference)?, Guest::open(&args.file)?);
-    let (subject, mut signatures) = (Subject::guest(&guest)?, Signatures::of_guest(&args.file)?);
-    if let Some(key) = &args.sign {
-        signatures.merge(Signatures::sign(&subject, &PrivateKey::open(key)?))?;
-    }
-    // Signed only for an earlier build, it would be published unsigned by mistake.
-    let signers = signatures.check(&subject, &[])?;
-    signatures.retain(&subject);
-
+    let key = args.sign.as_deref().map(PrivateKey::open).transpose()?;
     let console = &context.console;
     console.doing("uploading");
-    let mut registry = Registry::open(&reference, Access::Push, args.network)?;
-    let pushed = sharing::push(&mut registry, &guest, &signatures)?;
-    let (digest, pinned) = (guest.reference().digest, reference.at(&pushed.manifest).to_string());
+    let pushed = push(&args.file, &args.reference, key.as_ref(), args.network.into())?;
     if context.json {
-        console.json(&json!({
-            "reference": reference.to_string(), "pinned": pinned, "manifest": pushed.manifest,
-            "digest": digest, "signers": signers, "replaced": pushed.replaced,
-        }));
+        console.json(&pushed);
         return Ok(0);
     }
-    if let Some(old) = pushed.replaced {
+    let Pushed { reference, pinned, digest, signers, replaced, .. } = pushed;
+    if let Some(old) = replaced {
         let rest = format!(": the tag has moved from {old}, and those who have that must --update");
         console.headline(Tone::Doubtful, "warning", &rest);
     }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use fumehood_authoring::test::{Check, Status, Suite, junit};
+use fumehood_authoring::{Project, build, replace};
 use fumehood_runtime::Guest;
 
-use crate::author::test::{Check, Status, Suite, junit};
-use crate::author::{self, Project, build};
 use crate::console::Tone;
 use crate::context::Context;
 use crate::text;
@@ -38,21 +38,22 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     } else {
         cases.push("cases.toml");
     }
+    let env = context.authoring();
     let (suite, guest) = match args.guest {
         Some(guest) => (Suite::open(&cases, args.case)?, Guest::open(guest)?),
         None => {
             // A mistake in the cases is reported before a build that takes a minute.
             let (project, suite) = (Project::open(&folder)?, Suite::open(&cases, args.case)?);
             build::check_output(&project.output())?;
-            let guest = build::project(context, &project)?;
-            author::replace(&project.output(), &guest.to_bytes()?)?;
+            let guest = build::project(&env, &project)?;
+            replace(&project.output(), &guest.to_bytes()?)?;
             (suite, guest)
         }
     };
 
     let (console, mut checks) = (&context.console, Vec::new());
     let name = guest.name().trim_end_matches(".wasm").to_owned();
-    suite.run(context, guest, args.update, |check| {
+    let unprobed = suite.run(&env, guest, args.update, |check| {
         if context.json {
             console.json(&check);
         } else if !check.is_probe() || check.status != Status::Ok {
@@ -60,8 +61,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         }
         checks.push(check);
     })?;
+    for verifier in unprobed {
+        console.hint(&format!(
+            "no case of {verifier} has `verdict = \"pass\"`, and the probes of a submission start from one"
+        ));
+    }
     if let Some(path) = args.junit {
-        author::replace(&path, junit(&name, &checks).as_bytes())?;
+        replace(&path, junit(&name, &checks).as_bytes())?;
     }
     let count = |wanted: fn(&&Check) -> bool| checks.iter().filter(wanted).count();
     let cases = text::count(count(|check| !check.is_probe()), "case");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fumehood_authoring::{Interfaces, Source};
 use fumehood_record::Error::BadBundle;
 use fumehood_runtime::Error;
 use fumehood_runtime::internal::Installed;
@@ -10,7 +11,7 @@ use fumehood_runtime::signing::PublicKey;
 use serde_json::json;
 
 use crate::context::{self, BundleLimit, Context, Refusal};
-use crate::sharing::{Interfaces, Network, Source, Trust};
+use crate::sharing::{NetworkOptions, Trust};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     bundle: BundleLimit,
     #[command(flatten)]
-    network: Network,
+    network: NetworkOptions,
 }
 
 #[derive(Default)]
@@ -81,7 +82,7 @@ fn given(path: &Path, args: &Args, context: &Context) -> Result<Findings> {
         let (bundle, signers) = context.signed_bundle(path, &args.bundle, &trusted)?;
         return Ok(Findings { signers: Some(signers), ..of_runs(bundle.runs().len()) });
     }
-    let fetched = source.fetch(context, args.network)?;
+    let fetched = source.fetch(&context.authoring(), args.network.into())?;
     let signers = Some(source.check(&fetched, &trusted)?);
     Interfaces::of(&fetched.guest)?;
     let summary = format!("{source} has the digest {}", fetched.pin.blake3);

@@ -64,7 +64,7 @@ impl Console {
     /// Prints bytes on stdout once those before them are out, so that a slow reader holds up the
     /// writer. Says whether anyone still reads.
     pub(crate) fn stream(&self, bytes: &[u8]) -> bool {
-        self.printer.wait_for_reader(|| self.interrupted.load(Ordering::Relaxed));
+        self.printer.wait_for_reader(|| self.is_interrupted());
         self.printer.push(Channel::Stdout, bytes);
         self.printer.is_read()
     }
@@ -116,6 +116,10 @@ impl Console {
         })
     }
 
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn give_up_at(&self, deadline: Option<Instant>) {
         *self.deadline.lock().unwrap_or_else(PoisonError::into_inner) = deadline;
     }
@@ -128,10 +132,7 @@ impl Console {
     /// Waits until all is printed, and returns the exit status: `status`, unless output was lost.
     pub(crate) fn finish(&self, status: u8) -> u8 {
         let deadline = *self.deadline.lock().unwrap_or_else(PoisonError::into_inner);
-        let late = || {
-            self.interrupted.load(Ordering::Relaxed)
-                || deadline.is_some_and(|at| Instant::now() >= at)
-        };
+        let late = || self.is_interrupted() || deadline.is_some_and(|at| Instant::now() >= at);
         let (status, why) = match self.printer.flush(late) {
             Flushed::Done => return status,
             Flushed::Failed(error) => {
@@ -187,7 +188,7 @@ impl Watcher {
 
 impl Watch for Watcher {
     fn cancelled(&self) -> bool {
-        self.console.interrupted.load(Ordering::Relaxed)
+        self.console.is_interrupted()
     }
 
     fn phase(&self, phase: Phase) {

@@ -8,7 +8,7 @@ use fumehood_report::{Format, Render};
 use serde::Serialize;
 
 use crate::context::{Context, Refusal};
-use crate::{author, text};
+use crate::text;
 
 pub(super) const HEADING: &str = "Other formats (a FILE of - is stdout)";
 
@@ -87,7 +87,7 @@ impl Outputs {
             if is_stdout(path) {
                 printed = Some(contents);
             } else {
-                author::replace(path, contents.as_bytes())?;
+                fumehood_authoring::replace(path, contents.as_bytes())?;
                 written.push(path);
             }
         }

@@ -1,0 +1,159 @@
+//! componentize-py, which makes a component of CPython and a Python program.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::environment::{Environment, POLL_INTERVAL};
+use crate::error::{Context, Error, Result, refuse};
+use crate::{embedded, files};
+
+const VERSION: &str = "0.25.1";
+/// How many of a failed program's last lines are shown.
+const SHOWN_LINES: usize = 30;
+/// Runs componentize-py as its own script does, but reports a failure without that script's frames.
+const LAUNCHER: &str = "import componentize_py
+try: componentize_py.script()
+except AssertionError as error: raise SystemExit(str(error))";
+
+/// The pinned componentize-py, which is installed on first use. It has a virtual environment to
+/// itself, so `python` is beside it, with pip.
+pub(super) fn componentize_py(env: &Environment<'_>) -> Result<PathBuf> {
+    let tools = env.tools_folder()?;
+    let folder = tools.join(format!("componentize-py-{VERSION}"));
+    let (program, whole) = (folder.join("bin/componentize-py"), folder.join("whole"));
+    let unwritable = |error| {
+        let message = format!("cannot write to {}: {error}", tools.display());
+        refuse(message, "name another folder with FUMEHOOD_CACHE")
+    };
+
+    // A virtual environment cannot be moved, so it is made in place, under a lock, and then marked.
+    env.progress.doing("installing componentize-py");
+    let lock = fs::create_dir_all(&tools).and_then(|()| File::create(tools.join("lock")));
+    let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(unwritable)?;
+    // An upgrade of the system's Python breaks an environment that was whole.
+    if whole.exists() && run(env, Command::new(&program).arg("--version"))?.is_ok() {
+        return Ok(program);
+    }
+    if whole.exists() {
+        fs::remove_file(&whole).map_err(unwritable)?;
+    }
+    create_environment(env, &folder)?;
+    let mut install = pip(&program, &["-m", "pip"]);
+    install.args([
+        "install",
+        "--quiet",
+        "--only-binary=:all:",
+        &format!("componentize-py=={VERSION}"),
+    ]);
+    run(env, &mut install)?.map_err(|why| {
+        refuse(
+            format!("pip cannot install componentize-py {VERSION}:\n{why}"),
+            "it needs Python 3.9 or later, and PyPI or the index that PIP_INDEX_URL names",
+        )
+    })?;
+    File::create(whole).map_err(unwritable)?;
+    Ok(program)
+}
+
+fn create_environment(env: &Environment<'_>, folder: &Path) -> Result<()> {
+    let mut venv = Command::new("python3");
+    run(env, venv.args(["-I", "-m", "venv", "--clear"]).arg(folder))?.map_err(|why| {
+        refuse(
+            format!("python3 cannot make an environment for componentize-py:\n{why}"),
+            "install Python 3.9 or later with venv and pip: on Debian or Ubuntu, `apt install python3-venv`",
+        )
+    })
+}
+
+/// The Python that is beside componentize-py, which ignores the user's modules and settings.
+fn python(componentize_py: &Path) -> Command {
+    let mut python = Command::new(componentize_py.with_file_name("python"));
+    python.arg("-I");
+    python
+}
+
+/// The pip that is beside componentize-py, started by these arguments to Python. It follows the user's settings for the index.
+pub(super) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
+    let mut pip = python(componentize_py);
+    pip.args(launcher).args(["--disable-pip-version-check", "--no-input"]);
+    // These override any configuration that would have it install somewhere else.
+    pip.env("PIP_USER", "0").env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
+    pip
+}
+
+/// A Python program to make a plugin of.
+pub(crate) struct App<'a> {
+    /// The module that implements `fumehood:plugin/tools`, as a class `Tools`.
+    pub(crate) module: &'a str,
+    /// Where modules are found; the host's own packages never are. The build sees these folders as
+    /// `/0`, `/1` and so on, and writes `__pycache__` into them.
+    pub(crate) folders: &'a [&'a Path],
+}
+
+/// Builds a component. The inner error is what the build printed, such as a module's traceback.
+pub(crate) fn componentize(
+    env: &Environment<'_>,
+    app: &App<'_>,
+) -> Result<Result<Vec<u8>, String>> {
+    let mut build = python(&componentize_py(env)?);
+    build.args(["-c", LAUNCHER]).env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
+    let work = files::temporary_folder()?;
+    let (contract, output) = (work.path().join("wit"), work.path().join("plugin.wasm"));
+    embedded::unpack(&fumehood_sdk::sources::WIT, &contract)?;
+    // Without HTTP and the toolbox, which Python does not use and every call would pay to link.
+    files::replace(&contract.join("app.wit"), b"world app { export tools; }")?;
+    // It adds the packages of the active environment, or else the system's. So it gets an empty one.
+    fs::create_dir_all(work.path().join("lib/site-packages")).context("cannot make a folder")?;
+    build.env("VIRTUAL_ENV", work.path());
+    // What it leaves behind when it fails goes with the rest.
+    build.env("TMPDIR", work.path());
+    build.args(["--quiet", "--world", "app"]);
+    build.arg("--wit-path").arg(contract).args(["componentize", app.module]);
+    for folder in app.folders {
+        build.arg("--python-path").arg(folder);
+    }
+    env.progress.doing("building");
+    Ok(match run(env, build.arg("--output").arg(&output))? {
+        Ok(()) => Ok(fs::read(output).context("componentize-py wrote no component")?),
+        Err(why) => Err(why),
+    })
+}
+
+/// Runs a program to its end. The inner error says why it failed, in its own last words if it had any.
+pub(super) fn run(env: &Environment<'_>, command: &mut Command) -> Result<Result<(), String>> {
+    let name = command.get_program().display().to_string();
+    let work = files::temporary_folder()?;
+    let [stdout, stderr] = ["stdout", "stderr"].map(|name| work.path().join(name));
+    let mut start = || {
+        command
+            .stdin(Stdio::null())
+            .stdout(File::create(&stdout)?)
+            .stderr(File::create(&stderr)?)
+            .spawn()
+    };
+    let mut child = match start() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Ok(Err(format!("{name} is not installed")));
+        }
+        child => child.context(format!("cannot run {name}"))?,
+    };
+    let status = loop {
+        if env.progress.cancelled() {
+            let _ = child.kill().and_then(|()| child.wait());
+            return Err(Error::Cancelled);
+        }
+        match child.try_wait().context(format!("cannot run {name}"))? {
+            Some(status) if status.success() => return Ok(Ok(())),
+            Some(status) => break status,
+            None => std::thread::sleep(POLL_INTERVAL),
+        }
+    };
+    let said = files::read_text(&stdout)? + &files::read_text(&stderr)?;
+    let lines: Vec<&str> = said.trim().lines().collect();
+    Ok(Err(match lines.len() {
+        0 => format!("{name} ended with {status}"),
+        count => lines[count.saturating_sub(SHOWN_LINES)..].join("\n"),
+    }))
+}
