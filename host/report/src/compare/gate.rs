@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Comparison, Ranking};
-use crate::render::words::{count, number};
+use crate::words::{count, number};
 
 /// What B must do to pass.
 #[derive(Clone, Copy, Debug, Serialize)]

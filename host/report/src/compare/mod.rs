@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::report::success::NO_GROUP;
-use crate::stats::{Bootstrap, Interval, Rate, Resampling, mcnemar, share};
+use crate::figures::paired::{Ablation, Paired, Ranking, rank};
+use crate::figures::success::NO_GROUP;
+use crate::stats::{Bootstrap, Rate, Resampling};
 use crate::{Layer, Report, Role, Trial, Verdict};
 pub use gate::Gate;
 use pairs::{Listed, Pair, Pairing};
@@ -57,18 +58,6 @@ pub(crate) struct Side<'a> {
     pub(crate) infrastructure_failures: Vec<Listed<'a>>,
 }
 
-/// A table of paired results.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Paired {
-    pub(crate) pairs: usize,
-    pub(crate) both: usize,
-    pub(crate) only_a: usize,
-    pub(crate) only_b: usize,
-    pub(crate) neither: usize,
-    pub(crate) difference: Option<f64>,
-    pub(crate) mcnemar_p: f64,
-}
-
 #[derive(Debug, Serialize)]
 pub(crate) struct ByCheck<'a> {
     pub(crate) name: &'a str,
@@ -82,50 +71,6 @@ pub(crate) struct ByTask<'a> {
     pub(crate) task_id: &'a str,
     #[serde(flatten)]
     pub(crate) paired: Paired,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Ranking {
-    ABetter,
-    BBetter,
-    WithinNoise,
-    NothingPaired,
-}
-
-/// A comparison in brief, for the report of its A.
-#[derive(Debug, Serialize)]
-pub(crate) struct Ablation {
-    pub(crate) name: String,
-    pub(crate) changed: Vec<String>,
-    #[serde(flatten)]
-    pub(crate) paired: Paired,
-    pub(crate) interval: Option<Interval>,
-    pub(crate) verdict: Ranking,
-}
-
-impl Paired {
-    fn of(results: impl IntoIterator<Item = [bool; 2]>) -> Self {
-        let mut table = [[0usize; 2]; 2];
-        results.into_iter().for_each(|[a, b]| table[usize::from(a)][usize::from(b)] += 1);
-        let [[neither, only_b], [only_a, both]] = table;
-        let pairs = neither + only_a + only_b + both;
-        let difference = (pairs > 0).then(|| (only_b as f64 - only_a as f64) / pairs as f64);
-        Self {
-            pairs,
-            both,
-            only_a,
-            only_b,
-            neither,
-            difference,
-            mcnemar_p: mcnemar(only_a, only_b),
-        }
-    }
-
-    /// The share of pairs in which A passed, and in which B did.
-    pub(crate) fn rates(&self) -> [f64; 2] {
-        [self.only_a, self.only_b].map(|only| share(self.both + only, self.pairs).unwrap_or(0.0))
-    }
 }
 
 impl<'a> Comparison<'a> {
@@ -168,7 +113,7 @@ impl<'a> Comparison<'a> {
         [("A", &self.a), ("B", &self.b)]
     }
 
-    pub(crate) fn ablation(&self) -> Ablation {
+    fn ablation(&self) -> Ablation {
         let name =
             |changed: &settings::Changed<'_>| format!("{} {}", changed.layer.code(), changed.name);
         Ablation {
@@ -178,6 +123,18 @@ impl<'a> Comparison<'a> {
             interval: self.bootstrap.interval,
             verdict: self.verdict,
         }
+    }
+}
+
+impl Report {
+    /// Adds how a variant of the system fared against this one.
+    pub fn add_ablation(&mut self, variant: &Self) {
+        let comparison = Comparison::new(self, variant);
+        let (ablation, name) = (comparison.ablation(), &variant.evaluation.name);
+        let warnings = comparison.warnings.iter().map(|text| format!("Ablation {name}: {text}"));
+        let warnings: Vec<_> = warnings.collect();
+        self.warnings.extend(warnings);
+        self.ablations.push(ablation);
     }
 }
 
@@ -193,16 +150,6 @@ impl<'a> Side<'a> {
             unpaired_trials: trials,
             infrastructure_failures: all.filter(|(_, t)| t.broke_down()).map(Listed::new).collect(),
         }
-    }
-}
-
-/// One side is better only if McNemar's test and the bootstrap both say so.
-fn rank(paired: &Paired, interval: Option<Interval>) -> Ranking {
-    let Some(difference) = paired.difference else { return Ranking::NothingPaired };
-    match interval.unwrap_or([difference; 2]) {
-        [low, _] if paired.mcnemar_p < 0.05 && low > 0.0 && difference > 0.0 => Ranking::BBetter,
-        [_, high] if paired.mcnemar_p < 0.05 && high < 0.0 && difference < 0.0 => Ranking::ABetter,
-        _ => Ranking::WithinNoise,
     }
 }
 

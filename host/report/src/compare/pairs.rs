@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::render::words;
-use crate::{Evaluation, Event, Speaker, Trial};
+use crate::{Evaluation, Event, Speaker, Trial, words};
 
 /// The same attempt at the same task, in A and in B.
 #[derive(Debug)]

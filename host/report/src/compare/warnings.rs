@@ -1,7 +1,7 @@
 //! What a reader must know before trusting a comparison.
 
 use super::{Comparison, Pair, Paired, Ranking};
-use crate::render::words::{count, percent, some_of};
+use crate::words::{count, percent, some_of};
 
 /// Below so many tasks, a bootstrap says little about other tasks.
 const FEW: usize = 10;

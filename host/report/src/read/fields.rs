@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use super::Fault;
 use super::numbers::Notation;
 use super::room::Room;
+use crate::figures::checks::MOST_JUDGES;
 use crate::measures::COUNTERS;
 use crate::render::sheet::{DERIVED, unguarded};
-use crate::report::checks::MOST_JUDGES;
 use crate::{Check, Failure, Role, Trial, Verdict};
 
 pub(super) const REQUIRED: &str = "each trial needs a task_id and a verifier_passed";

@@ -14,7 +14,7 @@ use std::io::Read;
 
 use flate2::read::MultiGzDecoder;
 
-use crate::render::words::some_of;
+use crate::words::some_of;
 use crate::{Evaluation, Trial};
 use room::Room;
 

@@ -2,12 +2,13 @@
 
 use super::document::{Block, Document, part, present};
 use super::plots;
-use super::words::{
+use crate::compare::Side;
+use crate::compare::pairs::Listed;
+use crate::figures::paired::{Paired, Ranking};
+use crate::words::{
     BLANK, NOT_STATED, count, cut, or_blank, out_of, p_value, percent, points, range,
     range_of_points, setting, some_of, whole,
 };
-use crate::compare::pairs::Listed;
-use crate::compare::{Paired, Ranking, Side};
 use crate::{Comparison, Quantity};
 
 pub(super) fn document(of: &Comparison<'_>) -> Document {
@@ -119,7 +120,7 @@ fn results(of: &Comparison<'_>) -> Vec<Block> {
 fn changes(of: &Comparison<'_>) -> Vec<Block> {
     let rows = of.settings.iter().map(|changed| {
         let [a, b] = [changed.a, changed.b].map(|value| value.map_or("not set".into(), setting));
-        let [a, b] = super::words::where_they_differ(&a, &b);
+        let [a, b] = crate::words::where_they_differ(&a, &b);
         let tasks = if changed.tasks.is_empty() { BLANK.into() } else { some_of(&changed.tasks) };
         [changed.layer.code().into(), changed.name.into(), a, b, tasks]
     });

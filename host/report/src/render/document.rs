@@ -1,7 +1,7 @@
 //! What a report says, apart from how it is set. Every string here is plain text.
 
 use super::svg::Plot;
-use super::words::{cut, whole};
+use crate::words::{cut, whole};
 
 /// The most rows that any format shows of a table.
 const MOST_ROWS: usize = 200;
@@ -74,7 +74,7 @@ impl Block {
         let mut rows: Vec<Row> = rest.by_ref().take(MOST_ROWS).map(R::into).collect();
         let mut head: Vec<String> = head.iter().map(|name| cut(name, 60)).collect();
         for column in (1..head.len()).rev() {
-            if rows.iter().all(|row| row.cells[column] == super::words::BLANK) {
+            if rows.iter().all(|row| row.cells[column] == crate::words::BLANK) {
                 head.remove(column);
                 rows.iter_mut().for_each(|row| _ = row.cells.remove(column));
             }

@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::words::cut;
 use crate::compare::pairs::Pair;
 use crate::measures::COUNTERS;
+use crate::words::cut;
 use crate::{Report, Role, Trial};
 
 /// How many bytes of details a page holds.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::document::{Block, Extent, part};
-use super::words::{self, BLANK, count, cut, number, or_blank, out_of, percent, whole};
+use crate::figures::conduct::{Example, Tally, UNSTATED};
 use crate::measures::COUNTERS;
-use crate::report::conduct::{Example, Tally, UNSTATED};
+use crate::words::{self, BLANK, count, cut, number, or_blank, out_of, percent, whole};
 use crate::{Event, Failure, Measures, Report, Support, Trial, Verdict};
 
 /// How many steps of a representative trace are quoted.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Visible;
 use super::document::{Block, Document, Table};
-use super::words::cut;
+use crate::words::cut;
 
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = concat!(
@@ -90,7 +90,7 @@ fn block(block: &Block, text: &dyn Fn(&str) -> String) -> String {
         Block::Note(words) => format!("<p class=\"note\">{}</p>", text(words)),
         Block::Facts(facts) => {
             let fact = |(name, value): &(String, String)| {
-                let class = if value == super::words::NOT_STATED { " class=\"none\"" } else { "" };
+                let class = if value == crate::words::NOT_STATED { " class=\"none\"" } else { "" };
                 format!("<dt>{}</dt><dd{class}>{}</dd>", text(name), text(value))
             };
             format!("<dl>{}</dl>", facts.iter().map(fact).collect::<String>())

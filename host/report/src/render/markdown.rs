@@ -2,7 +2,7 @@
 
 use super::Visible;
 use super::document::{Block, Document, Table};
-use super::words::cut;
+use crate::words::cut;
 
 const MOST_ROWS: usize = 50;
 

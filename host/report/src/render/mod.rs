@@ -13,7 +13,6 @@ mod setup;
 pub(crate) mod sheet;
 mod svg;
 mod text;
-pub(crate) mod words;
 
 use crate::{Comparison, Report};
 use document::Extent;

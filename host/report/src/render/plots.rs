@@ -2,9 +2,9 @@
 
 use super::document::Block;
 use super::svg::{Axis, Curve, Plot, Span};
-use super::words::{count, or_blank, percent, points, time_unit};
-use crate::report::success::Success;
+use crate::figures::success::Success;
 use crate::stats::{Bootstrap, Rate, quantile, sorted};
+use crate::words::{count, or_blank, percent, points, time_unit};
 use crate::{Comparison, Quantity, Report, Trial};
 
 const MOST_SPANS: usize = 25;

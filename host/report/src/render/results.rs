@@ -1,14 +1,14 @@
 //! A report's outline, and its results.
 
 use super::document::{Block, Document, Extent, part, present};
-use super::words::{
-    BLANK, count, number, or_blank, out_of, p_value, percent, points, range, range_of_points, whole,
-};
 use super::{failures, plots, setup};
 use crate::Report;
-use crate::compare::Ranking;
-use crate::report::success::AtK;
+use crate::figures::paired::Ranking;
+use crate::figures::success::AtK;
 use crate::stats::{Bootstrap, Rate};
+use crate::words::{
+    BLANK, count, number, or_blank, out_of, p_value, percent, points, range, range_of_points, whole,
+};
 
 pub(super) fn document(report: &Report, extent: Extent) -> Document {
     let (evaluation, success) = (&report.evaluation, &report.success);

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::document::{Block, Extent, Row, part, present};
-use super::words::{
+use crate::evaluation::flat;
+use crate::figures::checks::{Agreement, CheckResult};
+use crate::words::{
     BLANK, NOT_STATED, count, number, or_blank, out_of, percent, range, setting, some_of, whole,
 };
-use crate::evaluation::flat;
-use crate::report::checks::{Agreement, CheckResult};
 use crate::{Evaluation, Layer, Quantity, Report, Role, Task};
 
 /// The most labels that a confusion table has columns for, and the most such tables.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use crate::compare::pairs::Pair;
+use crate::figures::spending::milestones_passed;
 use crate::measures::COUNTERS;
-use crate::report::spending::milestones_passed;
 use crate::{Check, Comparison, Report, Trial};
 
 /// With more checks than this, they share a column of JSON.

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::words::{cut, number};
 use crate::stats::Interval;
+use crate::words::{cut, number};
 
 pub(super) enum Plot {
     /// Estimates with their intervals, one to a row.

@@ -2,7 +2,7 @@
 
 use super::Visible;
 use super::document::{Block, Document, Table};
-use super::words::{NOT_STATED, cut};
+use crate::words::{NOT_STATED, cut};
 
 const MOST_ROWS: usize = 20;
 const WIDEST_CELL: usize = 72;

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::{Quantity, Report};
 use crate::Trial;
 use crate::measures::COUNTERS;
-use crate::render::words::count;
 use crate::stats::Random;
+use crate::words::count;
 
 /// A trial that an audit chose, and what came of replaying its runs.
 #[derive(Clone, Debug, Serialize)]

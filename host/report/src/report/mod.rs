@@ -1,21 +1,17 @@
 //! The analysis of one evaluation. Every rate here is over all trials, the broken ones included.
 
 mod audit;
-pub(crate) mod checks;
-pub(crate) mod conduct;
-pub(crate) mod spending;
-pub(crate) mod success;
 mod warnings;
 
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use crate::compare::Ablation;
+use crate::figures::paired::Ablation;
+use crate::figures::{Quantity, checks, conduct, spending, success};
 use crate::stats::Resampling;
-use crate::{Comparison, Evaluation, Measures, Role};
+use crate::{Evaluation, Measures, Role};
 pub use audit::Replayed;
-pub use spending::Quantity;
 pub use warnings::NO_CALLS;
 
 /// What the reader of a report may choose.
@@ -95,16 +91,6 @@ impl Report {
     /// What it is about, with the trials in order.
     pub fn evaluation(&self) -> &Evaluation {
         &self.evaluation
-    }
-
-    /// Adds how a variant of the system fared against this one.
-    pub fn add_ablation(&mut self, variant: &Self) {
-        let comparison = Comparison::new(self, variant);
-        let (ablation, name) = (comparison.ablation(), &variant.evaluation.name);
-        let warnings = comparison.warnings.iter().map(|text| format!("Ablation {name}: {text}"));
-        let warnings: Vec<_> = warnings.collect();
-        self.warnings.extend(warnings);
-        self.ablations.push(ablation);
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a reader must know before trusting a report's figures.
 
 use super::Report;
-use crate::render::words::{count, cut, number, percent, some_of};
 use crate::stats::{Rate, newcombe, share};
+use crate::words::{count, cut, number, percent, some_of};
 use crate::{Layer, Trial};
 
 /// The warning for a model that called none of its tools.

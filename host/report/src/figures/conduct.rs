@@ -55,7 +55,7 @@ pub(crate) struct Example {
 pub(crate) const UNSTATED: &str = "not-stated";
 
 impl Conduct {
-    pub(super) fn of(trials: &[Trial], measures: &[Option<Measures>]) -> Self {
+    pub(crate) fn of(trials: &[Trial], measures: &[Option<Measures>]) -> Self {
         let (mut failures, mut examples) = (BTreeMap::new(), Vec::new());
         let mut add_example = |of, test: &dyn Fn(usize) -> bool| {
             let mut indexes: Vec<usize> = (0..trials.len()).filter(|index| test(*index)).collect();

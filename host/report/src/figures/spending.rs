@@ -128,7 +128,7 @@ pub(crate) struct Reached {
 }
 
 impl Spending {
-    pub(super) fn of(trials: &[Trial], budgets: &[(Quantity, f64)]) -> Self {
+    pub(crate) fn of(trials: &[Trial], budgets: &[(Quantity, f64)]) -> Self {
         let counts = trials.iter().filter_map(Trial::milestone_counts);
         let (passed, total) = counts.fold((0.0, 0.0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
         let distribution = |of: Quantity| Distribution::of(trials.iter().filter_map(|t| of.of(t)));

@@ -61,7 +61,7 @@ pub(crate) struct TaskResult {
 pub(crate) const NO_GROUP: &str = "(no group)";
 
 impl Success {
-    pub(super) fn of(evaluation: &Evaluation, resampling: Resampling) -> Self {
+    pub(crate) fn of(evaluation: &Evaluation, resampling: Resampling) -> Self {
         let trials = &evaluation.trials;
         let by_task: Vec<TaskResult> = (evaluation.by_task())
             .map(|task| TaskResult {

@@ -57,7 +57,7 @@ pub(crate) struct Disagreement {
 }
 
 impl Checks {
-    pub(super) fn of(
+    pub(crate) fn of(
         trials: &[Trial],
         [shared_verifiers, sharing_tasks]: [BTreeSet<String>; 2],
         withheld: usize,
@@ -120,7 +120,7 @@ pub(super) fn over_tasks<'a, K: Ord + Copy, T, I: Iterator<Item = (K, T)>>(
 
 /// The verifiers that two roles share, and the tasks in which they do. A milestone's validation
 /// check is a part of the reward's work by design, and no second opinion, so it does not count.
-pub(super) fn shared_verifiers(trials: &[Trial]) -> [BTreeSet<String>; 2] {
+pub(crate) fn shared_verifiers(trials: &[Trial]) -> [BTreeSet<String>; 2] {
     let (mut shared, mut tasks) = (BTreeSet::new(), BTreeSet::new());
     for trial in trials {
         let milestones = trial.milestones.iter();
