@@ -5,6 +5,7 @@ use std::io;
 
 use fumehood_record::terminal::is_active;
 pub(crate) use fumehood_record::terminal::{count, include_option, line, plain, shell_word};
+use fumehood_report::text::columns;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
@@ -89,14 +90,7 @@ pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
     const WIDEST: usize = 60;
     let rows: Vec<[String; N]> =
         rows.iter().map(|row| row.each_ref().map(|cell| line(cell))).collect();
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let row = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(row).collect::<Vec<_>>().join("\n")
+    columns(&rows, WIDEST, |_| false).join("\n")
 }
 
 #[cfg(test)]

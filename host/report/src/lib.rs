@@ -20,6 +20,7 @@ mod report;
 mod stats;
 #[cfg(test)]
 mod tests;
+pub mod text;
 mod trace;
 mod trial;
 mod words;

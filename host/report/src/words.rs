@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::stats::Interval;
+use crate::text::clip;
 use crate::{Event, Quantity, Speaker};
 
 pub(crate) const NOT_STATED: &str = "not stated";
@@ -85,21 +86,14 @@ pub(crate) fn or_blank<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> 
     value.map_or_else(|| BLANK.into(), write)
 }
 
-pub(crate) fn cut(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
 /// Two texts, each cut to its start and the place where they part.
 pub(crate) fn where_they_differ(a: &str, b: &str) -> [String; 2] {
     let same = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
     [a, b].map(|text| match same {
-        0..50 => cut(text, 120),
+        0..50 => clip(text, 120),
         _ => {
             let around: String = text.chars().skip(same - 20).take(100).collect();
-            cut(text, 25) + &cut(&around, 90)
+            clip(text, 25) + &clip(&around, 90)
         }
     })
 }
@@ -107,7 +101,7 @@ pub(crate) fn where_they_differ(a: &str, b: &str) -> [String; 2] {
 /// The first few of some names, and how many more there are.
 pub(crate) fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
-    let first: Vec<String> = names.by_ref().take(8).map(|name| cut(name.as_ref(), 100)).collect();
+    let first: Vec<String> = names.by_ref().take(8).map(|name| clip(name.as_ref(), 100)).collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {} more", first.join(", "), whole(more)),

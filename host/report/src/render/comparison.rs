@@ -5,9 +5,10 @@ use super::plots;
 use crate::compare::Side;
 use crate::compare::pairs::Listed;
 use crate::figures::paired::{Paired, Ranking};
+use crate::text::clip;
 use crate::words::{
-    BLANK, NOT_STATED, count, cut, or_blank, out_of, p_value, percent, points, range,
-    range_of_points, setting, some_of, whole,
+    BLANK, NOT_STATED, count, or_blank, out_of, p_value, percent, points, range, range_of_points,
+    setting, some_of, whole,
 };
 use crate::{Comparison, Quantity};
 
@@ -34,7 +35,7 @@ pub(super) fn document(of: &Comparison<'_>) -> Document {
     };
     let mut tiles = Vec::from(of.sides().map(|(label, Side { rate, name, .. })| {
         let trials = format!("{} trials", out_of(rate.passed, rate.trials));
-        [format!("{label}: {}", cut(name, 40)), or_blank(rate.rate, percent), trials]
+        [format!("{label}: {}", clip(name, 40)), or_blank(rate.rate, percent), trials]
     }));
     let discordant = format!("only A {}, only B {}", whole(paired.only_a), whole(paired.only_b));
     tiles.push(["B − A, in points".into(), difference, interval.unwrap_or_default()]);
@@ -176,7 +177,7 @@ fn leftovers(of: &Comparison<'_>) -> Vec<Block> {
         let trials = &side.report.evaluation.trials;
         let table = |listed: &[Listed<'_>]| {
             let rows = listed.iter().map(|Listed { index, result, .. }| {
-                let notes = or_blank(trials[*index].notes.as_ref(), |notes| cut(notes, 200));
+                let notes = or_blank(trials[*index].notes.as_ref(), |notes| clip(notes, 200));
                 (offset + index, [trials[*index].label(), outcome(result), notes])
             });
             Block::table(&["Trial", "Result", "Notes"], rows)

@@ -1,7 +1,8 @@
 //! What a report says, apart from how it is set. Every string here is plain text.
 
 use super::svg::Plot;
-use crate::words::{cut, whole};
+use crate::text::clip;
+use crate::words::whole;
 
 /// The most rows that any format shows of a table.
 const MOST_ROWS: usize = 200;
@@ -72,7 +73,7 @@ impl Block {
     ) -> Option<Self> {
         let mut rest = rows.into_iter();
         let mut rows: Vec<Row> = rest.by_ref().take(MOST_ROWS).map(R::into).collect();
-        let mut head: Vec<String> = head.iter().map(|name| cut(name, 60)).collect();
+        let mut head: Vec<String> = head.iter().map(|name| clip(name, 60)).collect();
         for column in (1..head.len()).rev() {
             if rows.iter().all(|row| row.cells[column] == crate::words::BLANK) {
                 head.remove(column);

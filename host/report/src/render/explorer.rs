@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::compare::pairs::Pair;
 use crate::measures::COUNTERS;
-use crate::words::cut;
+use crate::text::clip;
 use crate::{Report, Role, Trial};
 
 /// How many bytes of details a page holds.
@@ -93,7 +93,7 @@ pub(super) fn data(reports: &[&Report], pairs: &[Pair<'_>]) -> String {
             ),
             verdicts.collect(),
             (incident(index).into(), has_details(t).into()),
-            t.notes.as_ref().map(|notes| cut(notes, 500)),
+            t.notes.as_ref().map(|notes| clip(notes, 500)),
         )
     });
 
@@ -154,8 +154,10 @@ fn shorten(value: &mut Value) {
     match value {
         Value::String(text) if text.len() > LONGEST => {
             if let more @ 1.. = text.chars().count().saturating_sub(LONGEST) {
-                *text =
-                    format!("{} [{more} more characters are not in this page]", cut(text, LONGEST));
+                *text = format!(
+                    "{} [{more} more characters are not in this page]",
+                    clip(text, LONGEST)
+                );
             }
         }
         Value::Array(items) => items.iter_mut().for_each(shorten),

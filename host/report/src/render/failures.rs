@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::document::{Block, Extent, part};
 use crate::figures::conduct::{Example, Tally, UNSTATED};
 use crate::measures::COUNTERS;
-use crate::words::{self, BLANK, count, cut, number, or_blank, out_of, percent, whole};
+use crate::text::clip;
+use crate::words::{self, BLANK, count, number, or_blank, out_of, percent, whole};
 use crate::{Event, Failure, Measures, Report, Support, Trial, Verdict};
 
 /// How many steps of a representative trace are quoted.
@@ -86,7 +87,7 @@ pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
     let rows = conduct.examples.iter().map(|example| {
         let trial = &trials[example.index];
         let detail = detail(example.of, trial, report.measures[example.index].as_ref());
-        (example.index, [trial.label(), kind(example), or_blank(detail, |text| cut(&text, 300))])
+        (example.index, [trial.label(), kind(example), or_blank(detail, |text| clip(&text, 300))])
     });
     let table = Block::table(&["Trial", "Example of", "Detail"], rows);
     blocks.extend(part(
@@ -108,7 +109,7 @@ pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
     }
 
     let rows = (report.checks.disagreements.iter())
-        .map(|of| (of.index, [trials[of.index].label(), cut(&of.detail, 300)]));
+        .map(|of| (of.index, [trials[of.index].label(), clip(&of.detail, 300)]));
     blocks.extend(part(
         "Evaluators' disagreements",
         [Block::table(&["Trial", "Verdicts"], rows)],
@@ -165,7 +166,7 @@ fn ending(trial: &Trial) -> Option<Block> {
             Event::Message { .. } => (BLANK, None),
         };
         let run = or_blank(run, |run| format!("{run:.12}"));
-        [whole(index + 1), cut(&words::event(&step.event), 200), outcome.into(), run]
+        [whole(index + 1), clip(&words::event(&step.event), 200), outcome.into(), run]
     });
     Block::table(&["Step", "Event", "Outcome", "Run"], rows)
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Visible;
 use super::document::{Block, Document, Table};
-use crate::words::cut;
+use crate::text::clip;
 
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = concat!(
@@ -24,7 +24,7 @@ const TALL: usize = 14;
 pub(super) fn write(document: &Document, data: &str, visible: Visible) -> String {
     let text = |text: &str| {
         let lines: Vec<String> =
-            cut(text, 20_000).lines().map(|line| escape(&visible(line))).collect();
+            clip(text, 20_000).lines().map(|line| escape(&visible(line))).collect();
         lines.join("\n")
     };
     // A checkout may have CRLF, and a browser hashes what it parsed.
@@ -120,7 +120,7 @@ fn table(table: &Table, text: &dyn Fn(&str) -> String) -> String {
     for row in &table.rows {
         out.push_str("<tr>");
         for (column, (cell, class)) in row.cells.iter().zip(&classes).enumerate() {
-            let cell = text(&cut(cell, 400));
+            let cell = text(&clip(cell, 400));
             let _ = match row.trial.filter(|_| column == 0) {
                 Some(trial) => write!(out, "<td><a href=\"#trial-{trial}\">{cell}</a></td>"),
                 None => write!(out, "<td{class}>{cell}</td>"),

@@ -2,12 +2,12 @@
 
 use super::Visible;
 use super::document::{Block, Document, Table};
-use crate::words::cut;
+use crate::text::clip;
 
 const MOST_ROWS: usize = 50;
 
 pub(super) fn write(document: &Document, visible: Visible) -> String {
-    let text = |text: &str| escape(&visible(&cut(text, 2000)));
+    let text = |text: &str| escape(&visible(&clip(text, 2000)));
     let mut parts =
         vec![format!("# {}: {}", document.kind, text(&document.title)), text(&document.lead)];
     parts.extend(

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use crate::stats::Interval;
-use crate::words::{cut, number};
+use crate::text::clip;
+use crate::words::number;
 
 pub(super) enum Plot {
     /// Estimates with their intervals, one to a row.
@@ -112,7 +113,7 @@ fn draw_spans(axis: &Axis, spans: &[Span], text: &dyn Fn(&str) -> String) -> (f6
     }
     for (row, span) in spans.iter().enumerate() {
         let y = ROW * (row as f64 + 0.5);
-        label(&mut out, "end ink", [left - 14.0, y + 4.0], &text(&cut(&span.label, 24)));
+        label(&mut out, "end ink", [left - 14.0, y + 4.0], &text(&clip(&span.label, 24)));
         label(&mut out, "end ink", [880.0, y + 4.0], &text(&span.figure));
         let _ = write!(out, r#"<g class="c{}">"#, span.colour);
         for (class, interval) in ["thick", "thin"].into_iter().zip(span.intervals) {

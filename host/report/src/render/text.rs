@@ -1,8 +1,11 @@
 //! Sets a document for a terminal.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::Visible;
 use super::document::{Block, Document, Table};
-use crate::words::{NOT_STATED, cut};
+use crate::text::{clip, columns, padding};
+use crate::words::NOT_STATED;
 
 const MOST_ROWS: usize = 20;
 const WIDEST_CELL: usize = 72;
@@ -11,7 +14,8 @@ const LONGEST_TEXT: usize = 400;
 const WIDTH: usize = 110;
 
 pub(super) fn write(document: &Document, visible: Visible) -> String {
-    let line = |text: &str| visible(&cut(&short_digests(text), LONGEST_TEXT));
+    let line = |text: &str| visible(&clip(&short_digests(text), LONGEST_TEXT));
+    let wrap = |start: &str, text: &str| crate::text::wrap(start, text, WIDTH);
     let mut lines = vec![format!("{}: {}", document.kind, line(&document.title))];
     lines.extend(wrap("", &line(&document.lead)));
     for warning in &document.warnings {
@@ -33,8 +37,8 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
                 }
                 Block::Text(text) => wrap("", &line(text)),
                 Block::Facts(facts) => {
-                    let width = facts.iter().map(|(name, _)| line(name).chars().count()).max();
-                    let start = |name| format!("{:1$}  ", line(name), width.unwrap_or(0));
+                    let width = facts.iter().map(|(name, _)| line(name).width()).max();
+                    let start = |name| line(name) + &padding(&line(name), width.unwrap_or(0) + 2);
                     facts
                         .iter()
                         .flat_map(|(name, value)| wrap(&start(name), &line(value)))
@@ -66,44 +70,14 @@ fn short_digests(text: &str) -> String {
     short.collect()
 }
 
-/// Breaks a text at spaces. Later lines are indented, so that none can pass for one of the report's own.
-fn wrap(start: &str, text: &str) -> Vec<String> {
-    let (mut lines, mut line) = (Vec::new(), start.to_owned());
-    let indent = start.chars().count().max(2);
-    for (index, word) in text.split(' ').enumerate() {
-        if index > 0 && line.chars().count() + 1 + word.chars().count() > WIDTH {
-            lines.push(std::mem::replace(&mut line, " ".repeat(indent)));
-        } else if index > 0 {
-            line.push(' ');
-        }
-        line += word;
-    }
-    lines.push(line);
-    lines
-}
-
 fn table(table: &Table, visible: Visible) -> Vec<String> {
     let shown = table.rows.iter().take(MOST_ROWS).map(|row| &row.cells);
     let rows: Vec<Vec<String>> = ([&table.head].into_iter().chain(shown))
         .map(|cells| {
-            cells.iter().map(|cell| visible(&cut(&short_digests(cell), WIDEST_CELL))).collect()
+            cells.iter().map(|cell| visible(&clip(&short_digests(cell), WIDEST_CELL))).collect()
         })
         .collect();
-    let mut lines = columns(&rows, |column| table.is_numeric(column));
+    let mut lines = columns(&rows, usize::MAX, |column| table.is_numeric(column));
     lines.extend(table.rest(MOST_ROWS).map(|rest| format!("... {rest}")));
     lines
-}
-
-fn columns(rows: &[Vec<String>], flush_right: impl Fn(usize) -> bool) -> Vec<String> {
-    let mut lines = vec![String::new(); rows.len()];
-    for column in 0..rows.first().map_or(0, Vec::len) {
-        let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let flush_right = flush_right(column);
-        for (line, row) in lines.iter_mut().zip(rows) {
-            let cell = &row[column];
-            *line +=
-                &if flush_right { format!("{cell:>width$}  ") } else { format!("{cell:width$}  ") };
-        }
-    }
-    lines.iter().map(|line| line.trim_end().to_owned()).collect()
 }

@@ -2,7 +2,8 @@
 
 use super::Report;
 use crate::stats::{Rate, newcombe, share};
-use crate::words::{count, cut, number, percent, some_of};
+use crate::text::clip;
+use crate::words::{count, number, percent, some_of};
 use crate::{Layer, Trial};
 
 /// The warning for a model that called none of its tools.
@@ -27,13 +28,13 @@ pub(super) fn of(report: &Report) -> Vec<String> {
 fn unjudged(report: &Report) -> Option<String> {
     let Rate { trials, passed, .. } = report.success.overall;
     let first = report.evaluation.trials.iter().find(|trial| trial.is_verifier_error())?;
-    let why = first.notes.as_ref().map(|notes| format!(": {}", cut(notes, 300)));
+    let why = first.notes.as_ref().map(|notes| format!(": {}", clip(notes, 300)));
     Some(format!(
         "{} ended in a verifier's error, which counts as not passed and is not wrong work. \
          Otherwise success could have been as high as {}. The first is {}{}",
         count(report.verifier_errors, "trial"),
         percent(share(passed + report.verifier_errors, trials)?),
-        cut(&first.label(), 200),
+        clip(&first.label(), 200),
         why.unwrap_or(".".to_owned()),
     ))
 }
