@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{BlobRef, Collection, RunId, Source, Store};
-use fumehood_report::Failure;
+use fumehood_report::{Failure, called_no_tool};
 use fumehood_runtime::{Error, Result};
 use serde::Serialize;
 
@@ -131,19 +131,14 @@ impl Evaluation {
 
     /// Whether a model was offered tools, and called none in any trial that it finished.
     pub fn ignored_its_tools(&self) -> Result<bool> {
-        let mut any = false;
-        for (&(place, trial), entry) in &self.trials {
-            if matches!(self.plan.system, System::Loop { .. })
-                && !self.tasks[place].conditions.callees.is_empty()
-                && entry.failure != Some(Failure::Infrastructure)
-            {
-                if self.verify((place, trial))?.is_ok_and(|one| one.trial.calls != Some(0)) {
-                    return Ok(false);
-                }
-                any = true;
-            }
-        }
-        Ok(any)
+        let is_model = matches!(self.plan.system, System::Loop { .. });
+        let with_tools = (self.trials.keys())
+            .filter(|(place, _)| is_model && !self.tasks[*place].conditions.callees.is_empty());
+        let mut error = None;
+        let verified =
+            with_tools.map_while(|key| self.verify(*key).map_err(|e| error = Some(e)).ok());
+        let ignored = called_no_tool(verified.flatten().map(|scored| scored.trial));
+        error.map_or(Ok(ignored), Err)
     }
 
     /// Whether a task's key, and the runs that hold it, were left out of the bundle that this came in.

@@ -98,6 +98,12 @@ impl Evaluation {
     }
 }
 
+impl Task {
+    pub(crate) fn has_tools(&self) -> bool {
+        self.settings.get(&Layer::Tools).is_some_and(|tools| !tools.is_empty())
+    }
+}
+
 impl Layer {
     /// Its name in a report.
     pub fn code(self) -> &'static str {

@@ -31,6 +31,6 @@ pub use figures::Quantity;
 pub use measures::{Citation, Leak, Measures, Support};
 pub use read::{MAX_FILE, MAX_STREAM, ReadError, read};
 pub use render::{Format, Render};
-pub use report::{NO_CALLS, Options, Replayed, Report};
+pub use report::{NO_CALLS, Options, Replayed, Report, called_no_tool};
 pub use trace::{Call, Event, Sent, Speaker, Spent, Step, Trace, Unauthorised};
 pub use trial::{Check, Failure, Milestone, Role, Trial, Verdict};

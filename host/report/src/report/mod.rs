@@ -12,7 +12,7 @@ use crate::figures::{Quantity, checks, conduct, spending, success};
 use crate::stats::Resampling;
 use crate::{Evaluation, Measures, Role};
 pub use audit::Replayed;
-pub use warnings::NO_CALLS;
+pub use warnings::{NO_CALLS, called_no_tool};
 
 /// What the reader of a report may choose.
 #[derive(Clone, Debug, Default)]

@@ -1,10 +1,12 @@
 //! What a reader must know before trusting a report's figures.
 
+use std::borrow::Borrow;
+
 use super::Report;
 use crate::stats::{Rate, newcombe, share};
 use crate::text::clip;
 use crate::words::{count, number, percent, some_of};
-use crate::{Layer, Trial};
+use crate::{Layer, Task, Trial};
 
 /// The warning for a model that called none of its tools.
 pub const NO_CALLS: &str = "The model was offered tools, and called none in any trial. Its server \
@@ -57,15 +59,18 @@ fn broken(report: &Report) -> Option<String> {
     ))
 }
 
+/// Whether a model finished some of these trials, in which it had tools, and called none in any.
+/// It takes no more trials than it needs to tell.
+pub fn called_no_tool(trials: impl Iterator<Item = impl Borrow<Trial>>) -> bool {
+    let mut finished = trials.filter(|trial| !trial.borrow().broke_down()).peekable();
+    finished.peek().is_some() && finished.all(|trial| trial.borrow().calls == Some(0))
+}
+
 fn no_calls(Report { evaluation, .. }: &Report) -> Option<String> {
     evaluation.settings.get(&Layer::Model)?.get("provider")?;
-    let had_tools = |trial: &&Trial| {
-        let task = evaluation.tasks.get(&trial.task_id);
-        task.and_then(|task| task.settings.get(&Layer::Tools)).is_some_and(|all| !all.is_empty())
-    };
-    let finished = evaluation.trials.iter().filter(had_tools).filter(|trial| !trial.broke_down());
-    let none = finished.map(|trial| trial.calls == Some(0)).reduce(|all, one| all && one)?;
-    none.then(|| NO_CALLS.to_owned())
+    let had_tools =
+        |trial: &&Trial| evaluation.tasks.get(&trial.task_id).is_some_and(Task::has_tools);
+    called_no_tool(evaluation.trials.iter().filter(had_tools)).then(|| NO_CALLS.to_owned())
 }
 
 fn shared_verifier(report: &Report) -> Option<String> {
