@@ -88,12 +88,18 @@ impl Evaluation {
                                 .iter()
                                 .for_each(|(name, one)| set(Layer::Model, name, one.clone()));
                         }
-                        ("base_url" | "prices", _) => set(Layer::Model, name, value.clone()),
+                        ("base_url" | "protocol" | "prices", _) => {
+                            set(Layer::Model, name, value.clone())
+                        }
                         _ => set(Layer::Scaffold, name, value.clone()),
                     }
                 }
             }
             System::Command(command) => set(Layer::Scaffold, "agent", command.as_str().into()),
+            System::Completions { file, digest, .. } => {
+                set(Layer::Model, "replies", format!("{file}@{digest}").into());
+                set(Layer::Scaffold, "agent", "replies from a file".into());
+            }
             System::Solution => set(Layer::Scaffold, "agent", "the reference solution".into()),
         }
         if !revisions.is_empty() {
@@ -114,6 +120,12 @@ impl Evaluation {
                 matches!(self.plan.system, System::Command(_)),
                 "The agent's own process ran outside the sandbox. Only its tool calls were confined and \
                  recorded, and its tokens, turns and cost are its own word."
+                    .to_owned(),
+            ),
+            (
+                matches!(self.plan.system, System::Completions { .. }),
+                "The replies were read from a file. Nothing shows who wrote them, what the \
+                 prompts were, or what they cost."
                     .to_owned(),
             ),
             (

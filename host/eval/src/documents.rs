@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use fumehood_providers::Finish;
 use fumehood_record::internal::{Callee, Document};
 use fumehood_record::{BlobId, BlobRef, RunId, Source};
 use fumehood_report::{Exclusion, Failure, Role, Verdict};
@@ -33,6 +34,9 @@ pub(crate) struct Plan {
     pub(crate) seed: u64,
     /// Of each task.
     pub(crate) trials: u64,
+    /// The tasks that have fewer, for want of replies in a file, each with its count.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) fewer: BTreeMap<String, u64>,
     pub(crate) tasks: Vec<BlobRef>,
     pub(crate) exclusions: Vec<Exclusion>,
     pub(crate) claim: Option<String>,
@@ -47,6 +51,13 @@ pub(crate) struct Plan {
     pub(crate) rescored: u64,
 }
 
+impl Plan {
+    /// How many trials a task is to have.
+    pub(crate) fn trials_of(&self, task: &Task) -> u64 {
+        self.fewer.get(&task.id).map_or(self.trials, |count| self.trials.min(*count))
+    }
+}
+
 /// The agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -59,6 +70,13 @@ pub(crate) enum System {
         seeded: bool,
     },
     Command(String),
+    Completions {
+        /// The name of the file of replies, without its folder.
+        file: String,
+        digest: BlobId,
+        /// The field that the user said has them.
+        field: Option<String>,
+    },
     Solution,
 }
 
@@ -228,9 +246,21 @@ pub(crate) enum Episode {
         overrun: u64,
         finished: Finished,
     },
+    Reply(Reply),
     Solution,
     /// The generator failed.
     Unstarted,
+}
+
+/// A reply that was read from a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Reply {
+    /// Its text, without its reasoning.
+    pub(crate) text: String,
+    pub(crate) finish: Finish,
+    /// The file's own word for that, or its error, unless it is complete.
+    pub(crate) reason: Option<String>,
 }
 
 /// What came of an external agent's process.
@@ -309,7 +339,7 @@ impl Evidence {
         match &self.episode {
             Episode::Loop { run, .. } => vec![*run],
             Episode::Command { calls, .. } => calls.iter().filter_map(Logged::run).collect(),
-            Episode::Solution | Episode::Unstarted => Vec::new(),
+            Episode::Reply(_) | Episode::Solution | Episode::Unstarted => Vec::new(),
         }
     }
 

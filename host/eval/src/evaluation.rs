@@ -42,7 +42,7 @@ pub(crate) struct Entry {
 pub struct Summary {
     /// Its name.
     pub name: String,
-    /// The model, the command, or `solution`.
+    /// The model, the command, the file of replies, or `solution`.
     pub agent: String,
     /// When it was started.
     pub started: String,
@@ -90,8 +90,9 @@ impl Evaluation {
         let documents = collection.documents.iter().rev().filter(|one| one.kind == TRIAL);
         for document in documents.filter(|one| seen.insert(one.content)) {
             let evidence: Evidence = read(&*source, document.content)?;
-            let planned = (1..=plan.trials).contains(&evidence.trial);
-            if let Some(place) = places.get(&evidence.task).filter(|_| planned) {
+            let planned =
+                |place: &&usize| (1..=plan.trials_of(&tasks[**place])).contains(&evidence.trial);
+            if let Some(place) = places.get(&evidence.task).filter(planned) {
                 let Evidence { passed, failure, retried, .. } = evidence;
                 let (document, runs) = (document.content, evidence.runs());
                 let entry = Entry { document, passed, failure, retried, runs };
@@ -121,7 +122,11 @@ impl Evaluation {
             agent: self.plan.system.label().to_owned(),
             started: self.plan.started.clone(),
             tasks: self.tasks.len(),
-            planned: self.plan.trials.saturating_mul(self.tasks.len() as u64),
+            planned: self
+                .tasks
+                .iter()
+                .map(|task| self.plan.trials_of(task))
+                .fold(0, u64::saturating_add),
             trials: self.trials.len(),
             passed: count(|entry| entry.passed),
             infrastructure: count(|entry| entry.failure == Some(Failure::Infrastructure)),
@@ -196,6 +201,7 @@ impl System {
         match self {
             Self::Loop { input, .. } => input.get("model").and_then(|id| id.as_str()).unwrap_or(""),
             Self::Command(command) => command,
+            Self::Completions { file, .. } => file,
             Self::Solution => "solution",
         }
     }

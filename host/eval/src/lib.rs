@@ -1,6 +1,6 @@
 //! Runs agents on task packages, and keeps what it takes to derive every score again.
 //!
-//! A [`Suite`] is read from disk, and [`Job`] runs its trials. What is stored of a trial is evidence:
+//! [`evaluate`] reads a [`Suite`] from disk and runs its trials. What is stored of a trial is evidence:
 //! which runs it consists of. An [`Evaluation`] derives each trial's record from those runs whenever
 //! it is read, and refuses evidence that they do not bear out.
 //!
@@ -9,12 +9,15 @@
 #![doc(hidden)]
 
 mod audit;
+mod completions;
 mod describe;
 mod documents;
+mod evaluate;
 mod evaluation;
 mod export;
 mod journal;
 mod merge;
+mod options;
 mod package;
 mod run;
 mod score;
@@ -23,10 +26,13 @@ use fumehood_runtime::Error;
 
 pub use audit::Audited;
 pub use documents::{Budget, Ending, Finished, Usage};
+pub use evaluate::{Caller, Evaluated, evaluate};
 pub use evaluation::{Evaluation, Summary};
 pub use export::Parcel;
+pub use fumehood_providers::Protocol;
+pub use options::{Options, Shard};
 pub use package::Suite;
-pub use run::{Agent, Brief, Job, Launcher, Model, Progress, Rescored, Resume, Start};
+pub use run::{Brief, Job, Launcher, Progress, Rescored};
 
 /// The label on the receipt of each run that may hold something hidden.
 pub const HIDDEN_LABEL: &str = "hidden";
@@ -35,11 +41,6 @@ pub const HIDDEN_LABEL: &str = "hidden";
 fn time(microseconds: u64) -> String {
     let time = jiff::Timestamp::from_second((microseconds / 1_000_000).cast_signed());
     time.map(|time| time.to_string()).unwrap_or_default()
-}
-
-/// The variable that holds a provider's key, unless another is named.
-fn key_variable(provider: &str) -> String {
-    format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_"))
 }
 
 /// An error of the user's, and what to do about it.

@@ -23,7 +23,7 @@ impl Evaluation {
                 ("agents", own.system == theirs.system),
                 ("tasks", own.tasks == theirs.tasks),
                 ("seeds", own.seed == theirs.seed),
-                ("numbers of trials", own.trials == theirs.trials),
+                ("numbers of trials", (own.trials, &own.fewer) == (theirs.trials, &theirs.fewer)),
                 ("versions", (&own.fumehood, &own.engine) == (&theirs.fumehood, &theirs.engine)),
             ];
             if let Some((part, _)) = parts.iter().find(|(_, same)| !same) {

@@ -8,21 +8,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use fumehood_eval::{Agent, Job, Resume, Start, Suite};
+use fumehood_eval::{Caller, Evaluated, Job, Options, Shard, evaluate};
 use fumehood_mcp::Shell;
 use fumehood_runtime::Watch;
 
 use crate::console::Echo;
-use crate::context::{Context, Refusal};
+use crate::context::Context;
 use crate::options;
 use crate::text::shell_word;
 use progress::Follower;
 
-/// With more trials at once, a pool of instances could run out.
-const POOLED: u16 = 24;
-
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("who").required(true).args(["model", "agent_command", "solution"])))]
+#[command(group(clap::ArgGroup::new("who").required(true).args(["model", "agent_command", "completions", "solution"])))]
 pub(crate) struct Args {
     /// A task's folder, a folder of tasks, or a task file
     tasks: PathBuf,
@@ -32,15 +29,21 @@ pub(crate) struct Args {
     /// Evaluate a shell command, which gets the instruction on stdin and the tools at $FUMEHOOD_MCP_URL
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,
+    /// Score the replies in this file of JSON Lines, JSON or CSV
+    #[arg(long, value_name = "FILE")]
+    completions: Option<PathBuf>,
+    /// The field of that file that holds each reply [default: one such as completion or response]
+    #[arg(long, value_name = "NAME", requires = "completions")]
+    reply_field: Option<String>,
     /// Evaluate each task's reference solution
     #[arg(long)]
     solution: bool,
     /// The evaluation's name [default: from the tasks and the agent]
     #[arg(long)]
     name: Option<String>,
-    /// How many trials each task gets
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
-    trials: u64,
+    /// How many trials each task gets [default: 1, or one for each of its completions]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    trials: Option<u64>,
     #[command(flatten)]
     jobs: Jobs,
     /// Only the tasks with this id, in this folder, or that match this glob
@@ -50,8 +53,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
     /// Run only one part of the trials, such as 2/4, for `merge` to join
-    #[arg(long, value_name = "I/N", default_value = "1/1", hide_default_value = true, value_parser = shard)]
-    shard: (u64, u64),
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// What the trials' seeds derive from
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -68,7 +71,7 @@ pub(crate) struct Args {
     #[arg(long)]
     retry_infrastructure: bool,
     #[command(flatten)]
-    options: model::Options,
+    for_model: model::Flags,
 }
 
 #[derive(clap::Args)]
@@ -81,8 +84,9 @@ pub(super) struct Jobs {
 impl Jobs {
     pub(super) fn job(&self, context: &Context) -> Result<Job> {
         let watch: Arc<dyn Watch> = Arc::new(Interrupt(context.console.watch(Echo::Nothing)));
-        let runtime = context.runtime(self.jobs <= POOLED);
-        Ok(Job { runtime, store: context.store()?, watch, jobs: self.jobs.into() })
+        let jobs = self.jobs.into();
+        let runtime = context.runtime(Options::fits_a_pool(jobs));
+        Ok(Job { runtime, store: context.store()?, watch, jobs })
     }
 }
 
@@ -95,65 +99,68 @@ impl Watch for Interrupt {
     }
 }
 
-pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
-    let model = args.model.as_deref().map(|model| args.options.model(model)).transpose()?;
-    let command = args.agent_command.clone();
-    if command.as_ref().is_some_and(|command| command.trim().is_empty()) {
-        Err(Refusal::new(
-            "the agent's command is empty",
-            "for an agent that does nothing, give `true`",
-        ))?;
+impl Args {
+    fn options(&self) -> Options {
+        Options {
+            tasks: self.tasks.clone(),
+            model: self.model.clone(),
+            agent_command: self.agent_command.clone(),
+            completions: self.completions.clone(),
+            reply_field: self.reply_field.clone(),
+            solution: self.solution,
+            name: self.name.clone(),
+            trials: self.trials,
+            jobs: Some(self.jobs.jobs.into()),
+            task: self.task.clone(),
+            limit: self.limit.map(|most| most as usize),
+            shard: self.shard,
+            seed: self.seed,
+            budget: self
+                .budget
+                .iter()
+                .map(|(key, value)| (key.clone(), value.as_str().into()))
+                .collect(),
+            claim: self.claim.clone(),
+            resume: self.resume,
+            retry_infrastructure: self.retry_infrastructure,
+            ..self.for_model.options()
+        }
     }
-    let (job, console) = (args.jobs.job(context)?, &context.console);
-    console.doing("reading the tasks");
-    let mut suite = Suite::read(&args.tasks, &job.runtime, &job.store, &job.watch)?;
-    suite.select(&args.task)?;
-    args.limit.iter().for_each(|most| suite.limit(*most as usize));
-    args.budget.iter().try_for_each(|(key, value)| suite.set_budget(key, value))?;
+}
 
-    let shell = command.map(|command| Shell { command, signals: Arc::clone(&job.watch) });
-    let agent = match (model, &shell) {
-        (Some(model), _) => Agent::Model(model),
-        (_, Some(shell)) => Agent::Command(shell.command.clone(), shell),
-        _ => Agent::Solution,
-    };
-    let resume = match (args.retry_infrastructure, args.resume) {
-        (true, _) => Resume::Failed,
-        (_, true) => Resume::Missing,
-        _ => Resume::No,
-    };
-    let (name, claim, command) =
-        (args.name.clone(), args.claim.clone(), command_line(&context.words, &args.tasks));
-    let start = Start {
-        name,
-        resume,
-        seed: args.seed,
-        trials: args.trials,
-        shard: args.shard,
-        claim,
-        command,
-    };
+pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
+    let Job { runtime, store, watch, .. } = args.jobs.job(context)?;
+    let console = &context.console;
+    let shell =
+        args.agent_command.clone().map(|command| Shell { command, signals: Arc::clone(&watch) });
     let follower = Follower::new(console, args.solution);
-    let evaluation =
-        job.evaluate(suite, &agent, &start, &follower).inspect_err(|_| follower.stopped())?;
+    let caller = Caller {
+        runtime,
+        store,
+        watch,
+        variables: &|name| std::env::var(name).ok(),
+        launcher: shell.as_ref().map(|shell| shell as _),
+        progress: &follower,
+        command: command_line(&context.words, &args.tasks),
+    };
+    console.doing("reading the tasks");
+    let Evaluated { evaluation, warnings, .. } =
+        evaluate(&args.options(), caller).inspect_err(|_| follower.stopped())?;
 
     let summary = evaluation.summary();
     if context.json {
         console.json(&summary);
     } else {
-        let shard = match args.shard {
-            (_, 1) => String::new(),
-            (one, all) => format!(", as shard {one}/{all}"),
-        };
-        let is_part = (summary.trials as u64) < summary.planned;
-        console.out(&(super::evals::in_words(&summary) + if is_part { &shard } else { "" }));
+        let shard = args.shard.filter(|_| (summary.trials as u64) < summary.planned);
+        let shard = shard.map(|shard| format!(", as shard {shard}")).unwrap_or_default();
+        console.out(&(super::evals::in_words(&summary) + &shard));
         console.hint(&format!(
             "`fumehood report {}` gives intervals, checks and traces",
             summary.name
         ));
     }
-    if evaluation.ignored_its_tools()? {
-        console.note(&format!("warning: {}", fumehood_report::NO_CALLS));
+    for warning in warnings {
+        console.note(&format!("warning: {warning}"));
     }
     if summary.verifier_errors > 0 {
         console.hint(&format!(
@@ -169,17 +176,10 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     Ok(0)
 }
 
-fn shard(text: &str) -> Result<(u64, u64), &'static str> {
-    let numbers =
-        || Some((text.split_once('/')?.0.parse().ok()?, text.split_once('/')?.1.parse().ok()?));
-    let shard = numbers().filter(|(one, all)| (1..=*all).contains(one));
-    shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
-}
-
 /// This command as it was typed, less this machine's paths and what only says where to go on. A path
 /// outside the current folder keeps only its last name, and a comment says so.
 fn command_line(typed: &[OsString], tasks: &Path) -> String {
-    const PLACES: [&str; 2] = ["--agent", "--system-file"];
+    const PLACES: [&str; 3] = ["--agent", "--completions", "--system-file"];
     let (mut words, mut shortened) = (vec!["fumehood".to_owned()], Vec::new());
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
     let mut place = |path: &Path| {
@@ -204,7 +204,7 @@ fn command_line(typed: &[OsString], tasks: &Path) -> String {
         }
         match word.as_str() {
             "--store" | "--shard" => drop(typed.next()),
-            "--resume" | "--retry-infrastructure" | "--json" => {}
+            "--resume" | "--retry-infrastructure" | "--keep-going" | "--json" => {}
             _ if word.starts_with("--store=") || word.starts_with("--shard=") => {}
             _ if is_place => words.push(place(path)),
             _ => words.push(shell_word(&word)),

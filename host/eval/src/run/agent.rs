@@ -1,41 +1,47 @@
-//! The three kinds of agent, and how each makes an episode.
+//! The kinds of agent, and how each makes an episode.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use fumehood_record::internal::HttpAnswer;
-use fumehood_record::{Outcome, Record};
+use fumehood_record::Outcome;
 use fumehood_runtime::internal::{Desk, Sitting};
-use fumehood_runtime::{Call, Channel, Error, Guest, HttpGrant, Phase, Result, Secret, Watch};
-use serde_json::{Map, Value};
-use url::Url;
+use fumehood_runtime::{Call, Channel, Error, Phase, Result, Watch};
 
 use super::Job;
+use super::model::Model;
+use super::streak::Obstacle;
+use crate::completions::Completions;
 use crate::documents::{Budget, Episode, Finished, System};
 use crate::package::Kit;
+use crate::refuse;
 use crate::score::{Case, Stage};
-use crate::{key_variable, refuse};
 
 /// What is evaluated.
-#[expect(clippy::large_enum_variant, reason = "there is one for an evaluation")]
-pub enum Agent<'a> {
+pub(crate) enum Agent<'a> {
     /// A loop that is a guest, and the model that it talks to.
     Model(Model),
     /// A command outside the sandbox, and what starts it.
     Command(String, &'a dyn Launcher),
+    /// Replies that exist already.
+    Completions(Completions),
     /// Each task's reference solution.
     Solution,
 }
 
-/// An agent loop and its way to a model.
-pub struct Model {
-    guest: Guest,
-    input: Map<String, Value>,
-    seeded: bool,
-    grant: HttpGrant,
-    secret: Option<Secret>,
-    /// The variable that holds the key, or that would.
-    variable: String,
+/// What an agent did in one trial.
+pub(super) struct Acted {
+    pub(super) episode: Episode,
+    /// How long it took, in microseconds.
+    pub(super) wall_us: u64,
+    /// The error of its model's server that ended it, if no retry mends that.
+    pub(super) obstacle: Option<Obstacle>,
+}
+
+impl From<Episode> for Acted {
+    fn from(episode: Episode) -> Self {
+        Self { episode, wall_us: 0, obstacle: None }
+    }
 }
 
 /// Starts an external agent.
@@ -58,83 +64,6 @@ pub struct Brief<'a> {
     pub budget: Budget,
 }
 
-impl Model {
-    /// `input` is the loop's, less the prompt and the budget. `seeded` also sends the model a seed.
-    /// `key` names the variable that holds the API key, by default `PROVIDER_API_KEY` if that is set,
-    /// and `retry` is an HTTP grant's words for retries.
-    pub fn new(
-        guest: Guest,
-        input: Map<String, Value>,
-        seeded: bool,
-        key: Option<&str>,
-        retry: &str,
-    ) -> Result<Self> {
-        let text = |name: &str| input.get(name).and_then(Value::as_str);
-        let model = text("model").unwrap_or_default();
-        let Some((provider, _)) =
-            model.split_once('/').filter(|(a, b)| !a.is_empty() && !b.is_empty())
-        else {
-            let hint =
-                "write openai/ID or anthropic/ID; any other provider is spoken to as OpenAI is";
-            return Err(refuse(format!("the model {model:?} is not PROVIDER/ID"), hint));
-        };
-        let (address, hosted) = match (text("base_url"), provider) {
-            (Some(url), _) => (url, false),
-            (None, "openai") => ("https://api.openai.com", true),
-            (None, "anthropic") => ("https://api.anthropic.com", true),
-            _ => {
-                let hint = "give --base-url, such as http://127.0.0.1:8080/v1";
-                return Err(refuse(format!("the address of {provider} is not known"), hint));
-            }
-        };
-        // The URL is stored, so a key may not be in it, and no message repeats it.
-        let plain = |url: &Url| {
-            matches!(url.scheme(), "http" | "https")
-                && (url.username(), url.password(), url.query()) == ("", None, None)
-        };
-        let origin = Url::parse(address).ok().filter(plain).ok_or_else(|| {
-            let hint = "write it as http://127.0.0.1:8080/v1, and give a key by --api-key-env";
-            refuse("the base URL is not an http or https URL without a user or a query", hint)
-        })?;
-        let origin = origin.origin().ascii_serialization();
-        let usual = key_variable(provider);
-        let is_set = |name: &str| std::env::var(name).is_ok_and(|value| !value.trim().is_empty());
-        let variable = key.or(Some(usual.as_str()).filter(|usual| hosted || is_set(usual)));
-        if let Some(variable) = variable.filter(|variable| !is_set(variable)) {
-            // A key that was pasted in place of its variable's name is not repeated.
-            let variable =
-                if key.is_some() { "the variable that --api-key-env names" } else { variable };
-            let hint = "export the API key in it, or give --base-url for a server that needs none";
-            return Err(refuse(format!("{variable} is not set"), hint));
-        }
-        let header = if provider == "anthropic" { "x-api-key:" } else { "Authorization: Bearer" };
-        let secret =
-            variable.map(|name| Secret::from_env(&format!("{origin} {header} {{{name}}}")));
-        let grant =
-            format!("POST {retry} {} {origin}", if hosted { "" } else { "private" }).parse()?;
-        let variable = variable.unwrap_or(&usual).to_owned();
-        Ok(Self { guest, input, seeded, grant, secret: secret.transpose()?, variable })
-    }
-
-    /// Stops the evaluation if an episode ended for want of a good key, as every other would. With a
-    /// key, a 403 may be about the one request.
-    fn check_key(&self, episode: &Record) -> Result<()> {
-        let last = episode.observed.exchanges.last().map(|exchange| &exchange.answer);
-        let Some(HttpAnswer::Response(response)) = last else { return Ok(()) };
-        let (status, variable) = (response.status, &self.variable);
-        let why = match (status, &self.secret) {
-            (401, Some(_)) => format!("it refuses the key in {variable}"),
-            (401 | 403, None) => format!("it wants a key, and {variable} is not set"),
-            _ => return Ok(()),
-        };
-        let hint = format!(
-            "export the API key in {variable}, or name another variable with --api-key-env; \
-             then repeat this with --resume"
-        );
-        Err(refuse(format!("the model's server answered {status}: {why}"), hint))
-    }
-}
-
 impl Agent<'_> {
     pub(super) fn system(&self) -> System {
         match self {
@@ -144,45 +73,70 @@ impl Agent<'_> {
                 seeded: *seeded,
             },
             Self::Command(command, _) => System::Command(command.clone()),
+            Self::Completions(completions) => completions.system.clone(),
             Self::Solution => System::Solution,
         }
     }
 
-    /// Lets it work on a trial, and says how many microseconds that took.
+    /// How many trials a task gets, unless the user says.
+    pub(crate) fn usual_trials(&self) -> u64 {
+        if let Self::Completions(completions) = self { completions.most() } else { 1 }
+    }
+
+    /// The tasks that cannot have so many, each with how many it can.
+    pub(super) fn fewer_trials(&self) -> BTreeMap<String, u64> {
+        if let Self::Completions(completions) = self {
+            completions.fewer()
+        } else {
+            BTreeMap::new()
+        }
+    }
+
+    /// Reasons to doubt the scores that it has had so far.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        match self {
+            Self::Model(model) => model.warnings(),
+            Self::Completions(completions) => completions.warnings.clone(),
+            Self::Command(..) | Self::Solution => Vec::new(),
+        }
+    }
+
+    /// Lets it work on a trial.
     pub(super) fn act(
         &self,
         job: &Job,
         desk: &Desk,
         (case, stage): (&Case<'_>, &Stage),
         kit: &Kit,
-    ) -> Result<(Episode, u64)> {
+    ) -> Result<Acted> {
         let (budget, first) = (case.task.conditions.budget, Arc::clone(&stage.first));
         match self {
             Self::Model(model) => {
                 let mut call = Call::new(model.guest.clone());
                 (call.input, call.seed) = (case.loop_input(stage), case.agent_seed());
-                (call.http, call.secrets) =
-                    (vec![model.grant.clone()], Vec::from_iter(model.secret.clone()));
+                call.http = vec![model.grant.clone()];
+                call.secrets = model.secrets.clone();
                 (call.budget.fuel, call.budget.timeout_us) = (budget.fuel, budget.time_us);
                 call.toolbox = kit.toolbox.clone();
                 let (started, times) = Default::default();
                 let clock = Arc::new(Stopwatch { caller: Arc::clone(&job.watch), started, times });
                 let run =
                     desk.run_agent(call, first, kit.fixtures.clone(), Arc::clone(&clock) as _)?;
-                match run.record.result.outcome {
+                let obstacle = match run.record.result.outcome {
                     Outcome::Cancelled => return Err(Error::Cancelled),
                     Outcome::Error => {
                         let message =
-                            format!("the agent cannot start: {}", run.error().unwrap_or_default());
+                            format!("the agent cannot run: {}", run.error().unwrap_or_default());
                         return Err(refuse(
                             message,
                             "mend the option that it names; see docs/agent.md",
                         ));
                     }
-                    _ => model.check_key(&run.record)?,
-                }
+                    _ => model.review(&run, case.source)?,
+                };
                 let times_us = clock.times.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                Ok((Episode::Loop { run: run.id, times_us }, run.receipt.wall_us))
+                let episode = Episode::Loop { run: run.id, times_us };
+                Ok(Acted { episode, wall_us: run.receipt.wall_us, obstacle })
             }
             Self::Command(_, launcher) => {
                 let tools = (kit.toolbox.clone(), kit.fixtures.clone());
@@ -194,12 +148,13 @@ impl Agent<'_> {
                     (Brief { task, trial: case.trial, instruction, budget }, Instant::now());
                 let finished = launcher.launch(&brief, Arc::clone(&sitting))?;
                 let (calls, overrun) = (sitting.calls()?, sitting.overrun());
-                Ok((
-                    Episode::Command { calls, overrun, finished },
-                    started.elapsed().as_micros() as u64,
-                ))
+                let episode = Episode::Command { calls, overrun, finished };
+                Ok(Acted { episode, wall_us: started.elapsed().as_micros() as u64, obstacle: None })
             }
-            Self::Solution => Ok((Episode::Solution, 0)),
+            Self::Completions(completions) => {
+                Ok(Episode::Reply(completions.reply(&case.task.id, case.trial)?).into())
+            }
+            Self::Solution => Ok(Episode::Solution.into()),
         }
     }
 }

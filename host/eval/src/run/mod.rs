@@ -1,8 +1,10 @@
 //! Running trials, and running their checks again.
 
 mod agent;
+mod model;
 mod rescore;
 mod start;
+mod streak;
 mod trial;
 mod vet;
 
@@ -14,9 +16,11 @@ use fumehood_record::Store;
 use fumehood_report::Trial;
 use fumehood_runtime::{Error, Result, Runtime, Watch};
 
-pub use agent::{Agent, Brief, Launcher, Model};
+pub(crate) use agent::Agent;
+pub use agent::{Brief, Launcher};
+pub(crate) use model::Model;
 pub use rescore::Rescored;
-pub use start::{Resume, Start};
+pub(crate) use start::{Resume, Start};
 
 /// What trials are run with.
 pub struct Job {
@@ -37,6 +41,12 @@ pub trait Progress: Sync {
 
     /// A trial has been stored.
     fn stored(&self, trial: &Trial);
+}
+
+impl Progress for () {
+    fn begun(&self, _: &str, _: usize, _: usize) {}
+
+    fn stored(&self, _: &Trial) {}
 }
 
 pub(crate) fn cores() -> usize {

@@ -7,37 +7,38 @@ use fumehood_record::BlobRef;
 use fumehood_report::Failure;
 use fumehood_runtime::{Result, Runtime};
 
+use super::streak::Streak;
 use super::trial::Attempt;
 use super::vet::refuse_faulty_cells;
 use super::{Agent, Job, Progress, in_parallel};
-use crate::documents::{Plan, System, encode};
+use crate::documents::{Evidence, Plan, System, encode};
 use crate::evaluation::systems_tried;
 use crate::journal::Journal;
-use crate::{Evaluation, Suite, refuse};
+use crate::{Evaluation, Shard, Suite, refuse};
 
 const MAX_TRIALS: u64 = 1_000_000;
 
 /// What an evaluation is to be.
-pub struct Start {
+pub(crate) struct Start {
     /// Its name. Without one it is named after its tasks and its agent.
-    pub name: Option<String>,
+    pub(crate) name: Option<String>,
     /// What to do if there is one of that name.
-    pub resume: Resume,
+    pub(crate) resume: Resume,
     /// What its trials' seeds derive from.
-    pub seed: u64,
+    pub(crate) seed: u64,
     /// How many trials each task gets.
-    pub trials: u64,
-    /// Which part of the trials to run, counted from 1, and of how many.
-    pub shard: (u64, u64),
+    pub(crate) trials: u64,
+    /// Which part of the trials to run.
+    pub(crate) shard: Shard,
     /// What it is meant to show.
-    pub claim: Option<String>,
+    pub(crate) claim: Option<String>,
     /// The command line that runs it, for its report.
-    pub command: String,
+    pub(crate) command: String,
 }
 
 /// What to do with an evaluation that has trials already.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Resume {
+pub(crate) enum Resume {
     /// Leave it alone.
     No,
     /// Run the trials that it lacks.
@@ -48,7 +49,7 @@ pub enum Resume {
 
 impl Job {
     /// Runs an agent on a suite. Whatever stops this, the trials that were stored stay.
-    pub fn evaluate(
+    pub(crate) fn evaluate(
         &self,
         suite: Suite,
         agent: &Agent<'_>,
@@ -60,6 +61,7 @@ impl Job {
             system: agent.system(),
             seed: start.seed,
             trials: start.trials,
+            fewer: agent.fewer_trials(),
             tasks: suite.tasks.iter().map(|one| BlobRef::of(&encode(&one.task))).collect(),
             exclusions: suite.exclusions.clone(),
             claim: start.claim.clone(),
@@ -98,21 +100,28 @@ impl Job {
         // Every task gets its first trial before any gets its second, so that a part is a fair sample.
         let all =
             (1..=plan.trials).flat_map(|trial| (0..tasks.len()).map(move |place| (place, trial)));
+        let all = all.filter(|(place, trial)| *trial <= plan.trials_of(&tasks[*place].task));
         let due = |(place, trial): (usize, u64)| match done.get(&(plan.tasks[place], trial)) {
             None => Some((place, trial, 0)),
             Some(entry) => (start.resume == Resume::Failed
                 && entry.failure == Some(Failure::Infrastructure))
             .then_some((place, trial, entry.retried + 1)),
         };
-        let (shard, shards) = start.shard;
-        let own = all.skip(shard.saturating_sub(1) as usize).step_by(shards.max(1) as usize);
+        let own = all.skip(start.shard.number as usize - 1).step_by(start.shard.count as usize);
         let due: Vec<_> = own.clone().filter_map(due).collect();
         progress.begun(&journal.name, due.len(), own.count() - due.len());
+        let streak = Streak::new(self.jobs);
+        let finish = |(attempt, evidence): (Attempt<'_>, Evidence)| {
+            progress.stored(&attempt.finish(evidence, &|_| None)?.0);
+            Ok(())
+        };
         let ran = in_parallel(&due, self.jobs, |&(place, trial, retried)| {
             let attempt = Attempt::new(self, &journal, &plan, (&tasks[place], trial))?;
-            progress.stored(&attempt.run(agent, plan.tasks[place].digest, retried)?);
-            Ok(())
+            let (evidence, obstacle) = attempt.work(agent, plan.tasks[place].digest, retried)?;
+            streak.admit((attempt, evidence), obstacle)?.into_iter().try_for_each(finish)
         });
+        let held = streak.rest();
+        let ran = ran.and_then(move |_| held.into_iter().try_for_each(finish));
         let synced = journal.sync();
         ran.and(synced)?;
         drop(tasks);
@@ -128,6 +137,7 @@ impl Job {
         }
         let agent = match &plan.system {
             System::Command(_) => "command",
+            System::Completions { file, .. } => file.split('.').next().unwrap_or_default(),
             system => system.label().rsplit('/').next().unwrap_or_default(),
         };
         let words = format!("{:.24} {agent:.32}", suite.name());
@@ -197,12 +207,13 @@ fn continued(before: &Evaluation, suite: &Suite, plan: Plan) -> Result<Plan> {
         (System::Loop { input: a, .. }, System::Loop { input: b, .. }) => {
             a.keys().chain(b.keys()).find(|key| a.get(*key) != b.get(*key)).map(String::as_str)
         }
+        (System::Completions { .. }, System::Completions { .. }) => Some("file of replies"),
         _ => None,
     };
     for (what, same) in [
+        ("version of fumehood", (&old.fumehood, &old.engine) == (&plan.fumehood, &plan.engine)),
         (setting.unwrap_or("agent"), old.system == plan.system),
         ("seed", old.seed == plan.seed),
-        ("version of fumehood", (&old.fumehood, &old.engine) == (&plan.fumehood, &plan.engine)),
     ] {
         if !same {
             return Err(differs(format!("it has another {what}")));
@@ -222,6 +233,7 @@ fn continued(before: &Evaluation, suite: &Suite, plan: Plan) -> Result<Plan> {
         trials,
         claim: plan.claim.or(old.claim.clone()),
         command: if grows { plan.command } else { old.command.clone() },
+        fewer: plan.fewer,
         tasks: plan.tasks,
         exclusions: plan.exclusions,
         ..old.clone()

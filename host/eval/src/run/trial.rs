@@ -7,6 +7,8 @@ use fumehood_report::Trial;
 use fumehood_runtime::internal::Desk;
 use fumehood_runtime::{Call, Error, Result, Run};
 
+use super::agent::Acted;
+use super::streak::Obstacle;
 use super::{Agent, Job};
 use crate::HIDDEN_LABEL;
 use crate::documents::{EVALUATION, Episode, Evidence, Generated, Judged, Pinned, Plan, encode};
@@ -52,18 +54,23 @@ impl<'a> Attempt<'a> {
         Case { source: &self.desk, plan: self.plan, task, key: Some(key), trial: self.trial }
     }
 
-    /// Runs it from the start, and stores it.
-    pub(super) fn run(&self, agent: &Agent<'_>, task: BlobId, retried: u64) -> Result<Trial> {
+    /// Runs its generator and its agent. Also gives the error that ended it, if no retry mends that.
+    pub(super) fn work(
+        &self,
+        agent: &Agent<'_>,
+        task: BlobId,
+        retried: u64,
+    ) -> Result<(Evidence, Option<Obstacle>)> {
         let (case, generated) = (self.case(), self.generate()?);
         let stage = case.stage(generated.as_ref())?;
-        let (episode, wall_us) = match &stage.generator {
-            Some(generator) if generator.result.outcome != Outcome::Ok => (Episode::Unstarted, 0),
+        let Acted { episode, wall_us, obstacle } = match &stage.generator {
+            Some(generator) if generator.result.outcome != Outcome::Ok => Episode::Unstarted.into(),
             _ => agent.act(self.job, &self.desk, (&case, &stage), &self.loaded.kit)?,
         };
         let (trial, checks, passed, failure) = (self.trial, Vec::new(), false, None);
         let evidence =
             Evidence { task, trial, retried, generated, episode, wall_us, checks, passed, failure };
-        self.finish(evidence, &|_| None).map(|(trial, _)| trial)
+        Ok((evidence, obstacle))
     }
 
     /// Runs the task's generator, if it has one.

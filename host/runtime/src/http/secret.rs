@@ -30,6 +30,11 @@ impl Secret {
     /// Reads `ORIGIN HEADER: TEXT`, where `{NAME}` in the text stands for that environment variable
     /// of this process. So the secret itself is in no command line and no file.
     pub fn from_env(text: &str) -> Result<Self> {
+        Self::from_variables(text, &|name| std::env::var(name).ok())
+    }
+
+    /// The same, with the variable's value taken from a function.
+    pub fn from_variables(text: &str, variables: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
         // No message repeats the text, in case the secret was pasted into it.
         let parts = text.trim().split_once(' ').and_then(|(origin, header)| {
             let (name, value) = header.split_once(':')?;
@@ -48,7 +53,7 @@ impl Secret {
                 hint,
             ));
         };
-        let hidden = std::env::var(variable).unwrap_or_default().trim().to_owned();
+        let hidden = variables(variable).unwrap_or_default().trim().to_owned();
         if hidden.is_empty() {
             let message =
                 format!("the variable that holds the secret for {origin} is unset or empty");

@@ -20,6 +20,7 @@ struct Output {
     stop: String,
     reason: String,
     answer: String,
+    warnings: Vec<String>,
     messages: Vec<Message>,
 }
 
@@ -143,6 +144,7 @@ impl Case<'_> {
             None => builder.trace.notes.push(output.reason),
         }
         let trace = &mut builder.trace;
+        trace.notes.extend(output.warnings);
         trace.is_checked = trace.failure != Some(Failure::Infrastructure);
         (trace.usage, trace.message) = (usage, output.answer);
         (trace.fuel, trace.run) = (run.receipt.fuel, Some(run.id));
@@ -151,8 +153,8 @@ impl Case<'_> {
 
     /// The loop gives its advice on keys for `run`, whose `--secret` is no option of `eval`.
     fn for_eval(&self, reason: &str) -> String {
-        let provider = self.plan.system.label().split('/').next().unwrap_or_default();
-        let place = format!("in {} or where --api-key-env says", crate::key_variable(provider));
+        let variable = fumehood_providers::key_variable(self.plan.system.label());
+        let place = format!("in {variable} or where --api-key-env says");
         reason.replacen("which the host adds with --secret", &place, 1)
     }
 
@@ -198,5 +200,5 @@ fn stopped(run: &Run) -> Output {
         }
     };
     let answer = last.map(|last| last.text.clone()).unwrap_or_default();
-    Output { failure: Some(failure), stop: String::new(), reason, answer, messages }
+    Output { failure: Some(failure), reason, answer, messages, ..Output::default() }
 }

@@ -4,6 +4,7 @@ mod guest;
 
 use std::sync::Arc;
 
+use fumehood_providers::Finish;
 use fumehood_record::internal::Called;
 use fumehood_record::{Record, RunId, Source};
 use fumehood_report::{Call, Event, Failure, Speaker, Spent, Step};
@@ -13,7 +14,7 @@ use fumehood_runtime::{Result, Run};
 use super::calls::{HIDDEN, Rules, unauthorised};
 use super::stage::overlaid;
 use super::{Case, Stage};
-use crate::documents::{Ending, Episode, Finished, Solution, System, Usage, forged, read};
+use crate::documents::{Ending, Episode, Finished, Reply, Solution, System, Usage, forged, read};
 
 /// What an agent said and did, and what it left for the checks.
 #[derive(Default)]
@@ -59,6 +60,10 @@ impl Case<'_> {
             (Episode::Command { calls, overrun, finished }, System::Command(_)) => {
                 builder.say(Speaker::User, &stage.prompt);
                 self.trace_command(&mut builder, calls, *overrun, finished)?;
+            }
+            (Episode::Reply(reply), System::Completions { .. }) => {
+                builder.say(Speaker::User, &stage.prompt);
+                builder.replied(reply);
             }
             (Episode::Solution, System::Solution) => self.trace_solution(&mut builder, stage)?,
             (Episode::Unstarted, _) => {
@@ -164,6 +169,25 @@ impl TraceBuilder<'_> {
     fn end(&mut self, failure: Failure, why: String) {
         self.trace.failure = Some(failure);
         self.trace.notes.push(why);
+    }
+
+    /// Ends with a reply from a file, as the loop would have ended with it.
+    fn replied(&mut self, Reply { text, finish, reason }: &Reply) {
+        self.say(Speaker::Assistant, text);
+        self.trace.message = text.clone();
+        match finish {
+            Finish::Complete => {}
+            Finish::Refusal => self.trace.notes.push("the model declined".to_owned()),
+            Finish::Length => self.end(Failure::Budget, "the reply was cut off".to_owned()),
+            Finish::Malformed => {
+                self.end(Failure::InvalidAction, "its call was malformed".to_owned())
+            }
+            Finish::Broken => {
+                let reason = reason.as_deref().unwrap_or_default();
+                self.end(Failure::Infrastructure, format!("the file has no whole reply: {reason}"));
+                self.trace.is_checked = false;
+            }
+        }
     }
 
     /// `told` is what the agent got back, if not all that the run gave.

@@ -1,0 +1,187 @@
+//! The rows of a file of replies: JSON Lines, one JSON value, or a table.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::Read;
+use std::path::Path;
+
+use fumehood_record::BlobId;
+use fumehood_runtime::Result;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::matching::{IDS, POSITIONS};
+use super::reply::{self, REPLIES, plain};
+use crate::documents::Reply;
+use crate::options::as_text;
+use crate::refuse;
+
+const MAX_FILE: u64 = 1 << 30;
+const MAX_ROW: usize = 32 << 20;
+const MAX_ROWS: usize = 1_000_000;
+/// The longest value that may be an id.
+const MAX_KEY: usize = 1000;
+/// The names under which one JSON object may hold all the rows, besides those of replies.
+const WRAPPERS: [&str; 5] = ["samples", "results", "data", "rows", "items"];
+const FORMS: &str = "give JSON Lines, JSON or CSV, with rows such as \
+                     {\"task_id\": \"1\", \"completion\": \"...\"}; --reply-field names another field";
+
+/// One row, less what is not needed of it.
+pub(super) struct Row {
+    /// Where it is, for a message.
+    pub(super) place: String,
+    /// Its short values, by their fields' plain names.
+    pub(super) keys: BTreeMap<String, String>,
+    pub(super) prompt: Option<String>,
+    pub(super) replies: Vec<Reply>,
+}
+
+/// Gathers a file's rows.
+struct Reader<'a> {
+    path: &'a Path,
+    text: &'a str,
+    /// The field that the user says has the replies.
+    chosen: Option<&'a str>,
+    rows: Vec<Row>,
+    /// How far lines have been counted, and which one that is on.
+    counted: usize,
+    line: usize,
+}
+
+/// The file's digest and its rows, of which there is at least one.
+pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row>)> {
+    let bad = |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), FORMS);
+    let too_large = "it is larger than the limit of 1GiB";
+    let file = std::fs::File::open(path).map_err(|error| bad(&error))?;
+    if file.metadata().is_ok_and(|found| found.len() > MAX_FILE) {
+        return Err(bad(&too_large));
+    }
+    let mut bytes = Vec::new();
+    if file.take(MAX_FILE + 1).read_to_end(&mut bytes).map_err(|error| bad(&error))? as u64
+        > MAX_FILE
+    {
+        return Err(bad(&too_large));
+    }
+    let digest = BlobId::of(&bytes);
+    let text =
+        fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
+
+    let mut reader = Reader { path, text: &text, chosen, rows: Vec::new(), counted: 0, line: 1 };
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_json =
+        extension == "json" || extension == "jsonl" || text.trim_start().starts_with(['{', '[']);
+    if is_json && extension != "csv" && extension != "tsv" {
+        reader.json()?;
+    } else {
+        reader.table()?;
+    }
+    if reader.rows.is_empty() {
+        return Err(bad(&"it has no rows"));
+    }
+    Ok((digest, reader.rows))
+}
+
+impl<'a> Reader<'a> {
+    fn wrong(&self, line: usize, why: impl Display) -> fumehood_runtime::Error {
+        refuse(format!("{}, line {line}: {why}", self.path.display()), FORMS)
+    }
+
+    fn json(&mut self) -> Result<()> {
+        let values = serde_json::Deserializer::from_str(self.text).into_iter::<&RawValue>();
+        let values: Vec<_> = (values.take(MAX_ROWS + 1).collect::<Result<_, _>>())
+            .map_err(|error| self.wrong(error.line(), format!("it is not JSON: {error}")))?;
+        let [whole] = values[..] else {
+            return values.into_iter().try_for_each(|value| self.add_json(None, value));
+        };
+        if let Some(items) = items(whole) {
+            return items.into_iter().try_for_each(|item| self.add_json(None, item));
+        }
+        let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(whole.get()) else {
+            return self.add_json(None, whole);
+        };
+        let member =
+            |names: &[&str]| members.iter().find(|(name, _)| names.contains(&&*plain(name)));
+        let has_replies = REPLIES.iter().any(|names| member(names).is_some())
+            || self.chosen.is_some_and(|chosen| member(&[&plain(chosen)]).is_some());
+        let is_row = member(&IDS).or(member(&POSITIONS)).or(member(&["choices"])).is_some();
+        let wrapped = member(&WRAPPERS).or(member(REPLIES[0])).and_then(|(_, value)| items(value));
+        match wrapped {
+            _ if is_row && has_replies => self.add_json(None, whole),
+            Some(items) => items.into_iter().try_for_each(|item| self.add_json(None, item)),
+            None if has_replies => self.add_json(None, whole),
+            None => {
+                let mut members = Vec::from_iter(members);
+                members.sort_by_key(|(_, value)| value.get().as_ptr());
+                members.into_iter().try_for_each(|(id, value)| self.add_json(Some(id), value))
+            }
+        }
+    }
+
+    /// Adds a value that is a part of the text, after any that come before it there.
+    fn add_json(&mut self, id: Option<String>, value: &'a RawValue) -> Result<()> {
+        let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
+        self.line += self.text[self.counted..start].matches('\n').count();
+        self.counted = start;
+        if value.get().len() > MAX_ROW {
+            return Err(self.wrong(self.line, "the row is larger than the limit of 32MiB"));
+        }
+        let value =
+            serde_json::from_str(value.get()).map_err(|error| self.wrong(self.line, error))?;
+        self.add(self.line, id, &value)
+    }
+
+    fn table(&mut self) -> Result<()> {
+        let mut table = csv::Reader::from_reader(self.text.as_bytes());
+        let names = table.headers().map_err(|error| self.wrong(1, error))?.clone();
+        for record in table.records() {
+            let record = record.map_err(|error| self.wrong(1, error))?;
+            let line = record.position().map_or(1, |at| at.line() as usize);
+            let cells =
+                names.iter().zip(&record).map(|(name, cell)| (name.to_owned(), cell.into()));
+            self.add(line, None, &Map::from_iter(cells).into())?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, line: usize, id: Option<String>, value: &Value) -> Result<()> {
+        if self.rows.len() == MAX_ROWS {
+            return Err(self.wrong(line, format!("a file may have {MAX_ROWS} rows; split it")));
+        }
+        let (replies, mut keys, prompt) = match value {
+            Value::Object(row) => {
+                (reply::in_object(row, self.chosen), keys(row), reply::prompt(row))
+            }
+            other => (reply::replies(other), BTreeMap::new(), None),
+        };
+        keys.extend(id.map(|id| (IDS[0].to_owned(), id)));
+        let replies = replies.map_err(|why| self.wrong(line, why))?;
+        self.rows.push(Row { place: format!("line {line}"), keys, prompt, replies });
+        Ok(())
+    }
+}
+
+/// The items of an array, unless it is one conversation.
+fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
+    let items: Vec<&RawValue> = serde_json::from_str(value.get()).ok()?;
+    let first = items.first().and_then(|first| serde_json::from_str::<Value>(first.get()).ok());
+    let opens = |first: Value| first["role"] == "system" || first["role"] == "user";
+    (!first.is_some_and(opens)).then_some(items)
+}
+
+/// The values of a row that may say which task it answers.
+fn keys(row: &Map<String, Value>) -> BTreeMap<String, String> {
+    // The id of a provider's response is its own.
+    let is_response =
+        ["choices", "object", "stop_reason"].iter().any(|name| row.contains_key(*name))
+            && row.get("id").is_some_and(|id| {
+                ["chatcmpl", "cmpl", "gen-", "resp_", "msg_"]
+                    .iter()
+                    .any(|start| as_text(id).starts_with(start))
+            });
+    let is_reply = |name: &str| REPLIES.iter().any(|names| names.contains(&name));
+    let short = row.iter().filter(|(_, value)| {
+        value.is_number() || value.as_str().is_some_and(|text| (1..=MAX_KEY).contains(&text.len()))
+    });
+    let keys = short.map(|(name, value)| (plain(name), as_text(value).trim().to_owned()));
+    keys.filter(|(name, _)| !(is_reply(name) || is_response && name == "id")).collect()
+}

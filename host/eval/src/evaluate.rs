@@ -1,0 +1,88 @@
+//! From options to a finished evaluation. The command and the Python package both come through here.
+
+use std::sync::Arc;
+
+use fumehood_record::Store;
+use fumehood_runtime::{Result, Runtime, Watch};
+
+use crate::completions::Completions;
+use crate::options::{Options, Shard, as_text};
+use crate::run::{Agent, Model, Resume, Start};
+use crate::{Evaluation, Job, Launcher, Progress, Suite, refuse};
+
+/// What a front end hands to an evaluation, besides the user's options.
+pub struct Caller<'a> {
+    /// The runtime. See [`Options::fits_a_pool`].
+    pub runtime: Runtime,
+    /// Where the trials are kept.
+    pub store: Arc<Store>,
+    /// Says when to stop. The trials that were stored by then stay.
+    pub watch: Arc<dyn Watch>,
+    /// Gives the value of a variable, such as the one that holds the model's key.
+    pub variables: &'a dyn Fn(&str) -> Option<String>,
+    /// What starts `agent_command`, if this front end can.
+    pub launcher: Option<&'a dyn Launcher>,
+    /// Is told of each trial. `&()` says nothing.
+    pub progress: &'a dyn Progress,
+    /// The command or the code that runs it again, for its report.
+    pub command: String,
+}
+
+/// An evaluation whose trials have all run.
+#[non_exhaustive]
+pub struct Evaluated {
+    /// The evaluation.
+    pub evaluation: Evaluation,
+    /// Reasons to doubt its scores, each in a sentence for the user.
+    pub warnings: Vec<String>,
+}
+
+/// Runs an evaluation, or takes one up where it stopped. After an error, the stored trials stay.
+pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
+    options.check()?;
+    let Caller { runtime, store, watch, variables, launcher, progress, command } = caller;
+    // A missing key should not be found only after a large suite has been read.
+    let model = options.model.as_deref().map(|name| Model::new(name, options, variables));
+    let model = model.transpose()?;
+    let job = Job { runtime, store, watch, jobs: options.jobs() };
+
+    let mut suite = Suite::read(&options.tasks, &job.runtime, &job.store, &job.watch)?;
+    let all_ids: Vec<String> = suite.tasks.iter().map(|one| one.task.id.clone()).collect();
+    suite.select(&options.task)?;
+    if let Some(most) = options.limit {
+        suite.limit(most);
+    }
+    for (key, value) in &options.budget {
+        suite.set_budget(key, &as_text(value))?;
+    }
+
+    let agent = match (model, &options.agent_command, &options.completions) {
+        (Some(model), ..) => Agent::Model(model),
+        (_, Some(command), _) => {
+            let unable =
+                || refuse("a command cannot be evaluated from here", "use `fumehood eval`");
+            Agent::Command(command.clone(), launcher.ok_or_else(unable)?)
+        }
+        (.., Some(file)) => Agent::Completions(Completions::read(file, options, &suite, &all_ids)?),
+        _ => Agent::Solution,
+    };
+    let start = Start {
+        name: options.name.clone(),
+        resume: match (options.retry_infrastructure, options.resume) {
+            (true, _) => Resume::Failed,
+            (_, true) => Resume::Missing,
+            _ => Resume::No,
+        },
+        seed: options.seed,
+        trials: options.trials.unwrap_or_else(|| agent.usual_trials()),
+        shard: options.shard.unwrap_or(Shard::WHOLE),
+        claim: options.claim.clone(),
+        command,
+    };
+    let evaluation = job.evaluate(suite, &agent, &start, progress)?;
+    let mut warnings = agent.warnings();
+    if evaluation.ignored_its_tools()? {
+        warnings.push(fumehood_report::NO_CALLS.to_owned());
+    }
+    Ok(Evaluated { evaluation, warnings })
+}
