@@ -13,7 +13,7 @@ use fumehood_eval::Evaluation;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::signing::{self, PublicKey};
-use fumehood_runtime::{Options, Run, Runtime, Watch};
+use fumehood_runtime::{Options, Proxies, Run, Runtime, Watch};
 
 use crate::console::{Console, Echo};
 
@@ -111,6 +111,7 @@ impl Context {
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {
         let mut options = Options::default();
         (options.cache, options.long_lived) = (cache_folder(), long_lived);
+        options.proxies = Proxies::from_variables(&|name| std::env::var(name).ok());
         Runtime::new(options)
     }
 

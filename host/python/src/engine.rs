@@ -34,6 +34,8 @@ impl Engine {
         let cache = cache.or_else(fumehood::cache_folder);
         let mut options = Options::default();
         (options.cache, options.long_lived) = (cache.clone(), true);
+        options.proxies =
+            fumehood_runtime::Proxies::from_variables(&|name| std::env::var(name).ok());
         let runtime = Runtime::new(options);
         Ok(Self { runtime, store: Arc::new(py.detach(|| Store::open(&folder))?), cache })
     }

@@ -11,7 +11,7 @@ use crate::description::check_weight;
 use crate::desk::Holdings;
 use crate::engine::STACK;
 use crate::fs::{below, is_name, is_plain_path};
-use crate::http::Network;
+use crate::http::{Network, Proxies};
 use crate::workspace::View;
 use crate::world::HostFiles;
 use crate::{
@@ -184,7 +184,12 @@ impl Call {
     }
 
     /// `private` are folders that the guest must not see, even inside a mount.
-    pub(crate) fn resolve(&self, description: &Description, private: &[&Path]) -> Result<Resolved> {
+    pub(crate) fn resolve(
+        &self,
+        description: &Description,
+        private: &[&Path],
+        proxies: &Proxies,
+    ) -> Result<Resolved> {
         let name = self.guest.name();
         let mut mounts = self.mounts.clone();
         let (tool, input) = if description.kind == GuestKind::Command {
@@ -229,7 +234,7 @@ impl Call {
             view.mount(&mut files, &mut grants)?;
         }
         self.held.iter().try_for_each(|held| held.mount(&mut grants))?;
-        let network = Network::new(&self.http, &self.secrets, self.fixtures.clone())?;
+        let network = Network::new(&self.http, &self.secrets, self.fixtures.clone(), proxies)?;
         let mut request = Request::new(self.guest.reference(), profile::NUMBER, self.clock);
         (request.tool, request.input) = (tool, input.as_ref().map(Blob::reference));
         (request.args, request.env) = (self.args.clone(), self.env.clone());

@@ -113,7 +113,7 @@ pub use error::{Error, Result};
 pub use explain::Denied;
 pub use fields::Field;
 pub use guest::Guest;
-pub use http::{Fixtures, HttpGrant, Secret};
+pub use http::{Fixtures, HttpGrant, Proxies, Secret};
 pub use lock::Lock;
 pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};

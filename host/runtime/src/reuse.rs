@@ -88,7 +88,8 @@ impl Search<'_> {
     fn today(&self, call: &Call) -> Result<Today> {
         let description = self.runtime.describe(&call.guest, Arc::clone(&self.leash.watch))?;
         let private = self.family.private();
-        let Resolved { mut request, files, network, .. } = call.resolve(&description, &private)?;
+        let Resolved { mut request, files, network, .. } =
+            call.resolve(&description, &private, &self.runtime.options.proxies)?;
         let family = self.family.granting(call, &mut request, &self.leash.watch)?;
         let origin = crate::apply::origin(&request, &files, &call.exclude, &private);
         let live = Live::new((files, None, Holdings::of(call)), network, family, None);

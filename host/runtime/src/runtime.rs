@@ -17,6 +17,7 @@ use crate::engine::{self, Cache, Engine, Entry, Ready, WhenFull};
 use crate::execute::{Plan, Task, execute};
 use crate::guest::Opened;
 use crate::host::Leash;
+use crate::http::Proxies;
 use crate::toolbox::Family;
 use crate::watch::Quiet;
 use crate::world::{Live, World};
@@ -54,6 +55,8 @@ pub struct Options {
     /// Keep a pool of instance slots, which pays off over many calls. It holds 128 at once, and
     /// any more calls wait.
     pub long_lived: bool,
+    /// The proxies that granted HTTP requests go through.
+    pub proxies: Proxies,
 }
 
 /// Runs and replays guests. It keeps what it has compiled, and its clones share that.
@@ -185,7 +188,7 @@ impl Runtime {
         let description = self.describe(&call.guest, Arc::clone(&watch))?;
         let private = family.private();
         let Resolved { mut request, input: input_blob, files, network } =
-            call.resolve(&description, &private)?;
+            call.resolve(&description, &private, &self.options.proxies)?;
         let family = family.granting(&call, &mut request, &watch)?;
         let input = input_blob.as_ref().map(|input| input.to_text()).transpose()?;
         let plan = Plan {

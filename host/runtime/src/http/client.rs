@@ -1,96 +1,32 @@
-//! One buffered exchange with a real server. It follows no redirect and uses no proxy, so it reaches
-//! only the address that was checked.
+//! One buffered exchange with a real server. It follows no redirect.
 
-use std::collections::BTreeSet;
 use std::io::{Cursor, Read};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use fumehood_record::BlobRef;
 use fumehood_record::internal::{HttpAnswer, Response};
-use ureq::config::Config;
+use ureq::SendBody;
 use ureq::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE};
-use ureq::http::{HeaderValue, Request, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
-use ureq::{Agent, SendBody};
+use ureq::http::{HeaderValue, Request};
 
-use super::address::{Resolve, is_public};
+use super::dialer::{Dialer, PrivateAddress};
 use super::secret::redact;
-use super::{Answered, Outgoing, Secret, origin_of};
+use super::{Answered, Outgoing, Secret};
 use crate::host::{Halt, Leash};
-use crate::profile::{MAX_HEADERS, MAX_HTTP_BODY};
+use crate::profile::MAX_HTTP_BODY;
 
 /// Headers that describe one hop, and not the response.
 const HOP_BY_HOP: [&str; 3] = ["connection", "keep-alive", "transfer-encoding"];
 
 pub(super) struct Client {
-    resolver: Checked,
-    agent: OnceLock<Agent>,
-}
-
-/// A resolver that refuses private addresses, except for these origins.
-#[derive(Clone, Debug)]
-struct Checked {
-    private: BTreeSet<String>,
-    resolve: Resolve,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("the name leads to a private address")]
-struct PrivateAddress;
-
-impl Resolver for Checked {
-    fn resolve(
-        &self,
-        uri: &Uri,
-        _: &Config,
-        _: NextTimeout,
-    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        let (scheme, authority) =
-            uri.scheme().zip(uri.authority()).ok_or(ureq::Error::HostNotFound)?;
-        let name =
-            DefaultResolver::host_and_port(scheme, authority).ok_or(ureq::Error::HostNotFound)?;
-        let found = (self.resolve)(&name).ok().filter(|found| !found.is_empty());
-        let found = found.ok_or(ureq::Error::HostNotFound)?;
-        let origin = origin_of(scheme.as_str(), authority.as_str()).unwrap_or_default();
-        if !self.private.contains(&origin) && !found.iter().all(|address| is_public(address.ip())) {
-            return Err(ureq::Error::Other(Box::new(PrivateAddress)));
-        }
-        let mut addresses = self.empty();
-        found.into_iter().take(16).for_each(|address| addresses.push(address));
-        Ok(addresses)
-    }
+    dialer: Arc<Dialer>,
 }
 
 impl Client {
-    pub(super) fn new(private: BTreeSet<String>, resolve: Resolve) -> Self {
-        Self { resolver: Checked { private, resolve }, agent: OnceLock::new() }
-    }
-
-    #[expect(
-        deprecated,
-        reason = "the provider with post-quantum key exchange takes minutes to build"
-    )]
-    fn agent(&self) -> Agent {
-        let agent = self.agent.get_or_init(|| {
-            let tls = TlsConfig::builder()
-                .root_certs(RootCerts::PlatformVerifier)
-                .unversioned_rustls_crypto_provider(Arc::new(
-                    rustls::crypto::ring::default_provider(),
-                ));
-            let config = Agent::config_builder()
-                .http_status_as_error(false)
-                .max_redirects(0)
-                .proxy(None)
-                .max_response_header_size(MAX_HEADERS)
-                .user_agent("fumehood")
-                .tls_config(tls.build());
-            Agent::with_parts(config.build(), DefaultConnector::new(), self.resolver.clone())
-        });
-        agent.clone()
+    pub(super) fn new(dialer: Dialer) -> Self {
+        Self { dialer: Arc::new(dialer) }
     }
 
     /// Sends on a thread of its own, so that no server and no resolver can outlast the deadline.
@@ -100,18 +36,19 @@ impl Client {
         secrets: &[Secret],
         leash: &Leash,
     ) -> Result<Answered, Halt> {
-        let (agent, secrets) = (self.agent(), secrets.to_vec());
+        let dialer = Arc::clone(&self.dialer);
+        let secrets = secrets.to_vec();
         // The thread gives up a little after the run has.
         let left = leash
             .deadline
             .map(|at| at.saturating_duration_since(Instant::now()) + Duration::from_secs(1));
-        let answered = leash.detach("HTTP", move || exchange(&agent, &request, &secrets, left))?;
+        let answered = leash.detach("HTTP", move || exchange(&dialer, &request, &secrets, left))?;
         Ok(answered.unwrap_or_else(|failure| (failure, None)))
     }
 }
 
 fn exchange(
-    agent: &Agent,
+    dialer: &Dialer,
     outgoing: &Outgoing,
     secrets: &[Secret],
     left: Option<Duration>,
@@ -137,6 +74,8 @@ fn exchange(
         headers.remove(RANGE);
         headers.insert(&secret.name, secret.value.clone());
     }
+    let has_secret = secrets.iter().any(|secret| secret.origin == outgoing.origin);
+    let agent = dialer.prepare(&mut request, has_secret).map_err(failure)?;
     let request = agent.configure_request(request).timeout_global(left).build();
     let (mut parts, body) = agent.run(request).map_err(failure)?.into_parts();
 
@@ -185,6 +124,10 @@ fn read_all(reader: impl Read, broken: HttpAnswer) -> Result<Vec<u8>, HttpAnswer
 fn failure(error: ureq::Error) -> HttpAnswer {
     match error {
         ureq::Error::Other(error) if error.is::<PrivateAddress>() => HttpAnswer::Private,
+        ureq::Error::ConnectProxyFailed(why) => {
+            tracing::warn!("the proxy opened no tunnel: {why}");
+            HttpAnswer::Connect
+        }
         ureq::Error::HostNotFound => HttpAnswer::Dns,
         ureq::Error::Tls(_) | ureq::Error::Rustls(_) => HttpAnswer::Tls,
         ureq::Error::Io(error)
@@ -221,7 +164,7 @@ mod tests {
         let leash =
             Leash { deadline: Some(Instant::now() + Duration::from_secs(60)), watch: Arc::new(()) };
         let send = |private: &str| {
-            Client::new([private.to_owned()].into(), stub)
+            Client::new(Dialer::new([private.to_owned()].into(), stub, Default::default()))
                 .send(request.clone(), &[], &leash)
                 .unwrap()
         };

@@ -16,7 +16,7 @@ const ON_REQUEST: [&str; 5] = ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 ///
 /// GET and HEAD are always included. `private` lets the origin's name resolve to a private address,
 /// which an IP address or `localhost` implies. With `retry` the host sends a request again, whatever its method, after a 429,
-/// a 5xx, a broken connection or a stall. In full that is `retry=5 backoff=1s stall=5m`.
+/// a 5xx, a broken connection or a stall. In full that is `retry=5 backoff=1s stall=10m`.
 #[derive(Clone, Debug)]
 pub struct HttpGrant {
     pub(super) origin: String,

@@ -2,8 +2,10 @@
 
 mod address;
 mod client;
+mod dialer;
 mod fixtures;
 mod grant;
+mod proxy;
 mod retry;
 mod secret;
 
@@ -18,6 +20,7 @@ use crate::{Error, Result};
 pub use fixtures::Fixtures;
 pub use grant::HttpGrant;
 pub(crate) use grant::origin_of;
+pub use proxy::Proxies;
 pub use secret::Secret;
 
 /// A request whose origin and method are granted.
@@ -62,6 +65,7 @@ impl Network {
         grants: &[HttpGrant],
         secrets: &[Secret],
         fixtures: Option<Fixtures>,
+        proxies: &Proxies,
     ) -> Result<Self> {
         let mut grants = grants.to_vec();
         // With fixtures nothing reaches the network, so what their runs were granted is harmless.
@@ -73,8 +77,13 @@ impl Network {
             let message = format!("there is a secret for {origin}, which is not granted");
             return Err(Error::call(message, format!("add --allow-http {origin}")));
         }
+        if fixtures.is_none() {
+            grants.iter().try_for_each(|grant| check_proxy(&grant.origin, secrets, proxies))?;
+        }
         let private = grants.iter().filter(|grant| grant.private).map(|grant| grant.origin.clone());
-        let client = client::Client::new(private.collect(), address::system_resolver);
+        let dialer =
+            dialer::Dialer::new(private.collect(), address::system_resolver, proxies.clone());
+        let client = client::Client::new(dialer);
         Ok(Self { grants, secrets: secrets.to_vec(), fixtures, client })
     }
 
@@ -94,10 +103,22 @@ impl Network {
         });
         match (&self.fixtures, grants.find_map(|grant| grant.retry)) {
             (Some(fixtures), _) => Ok(fixtures.answer(&request)?),
-            (None, Some(retry)) => {
-                retry.send(leash, |leash| self.client.send(request.clone(), &self.secrets, leash))
-            }
+            (None, Some(retry)) => retry.send(&request.url, leash, |leash| {
+                self.client.send(request.clone(), &self.secrets, leash)
+            }),
             (None, None) => self.client.send(request, &self.secrets, leash),
         }
     }
+}
+
+/// Refuses to go round a proxy that the user has set for an origin, and that cannot be used.
+fn check_proxy(origin: &str, secrets: &[Secret], proxies: &Proxies) -> Result<()> {
+    let has_secret = secrets.iter().any(|secret| secret.origin == origin);
+    let Some(Err(variable)) = proxies.of(&grant::parse_origin(origin)?, has_secret) else {
+        return Ok(());
+    };
+    // The value may hold a password, so it is not repeated.
+    let message =
+        format!("{variable} is not the URL of an HTTP or HTTPS proxy, and {origin} needs it");
+    Err(Error::call(message, "write it as http://HOST:PORT, or add the origin's host to NO_PROXY"))
 }

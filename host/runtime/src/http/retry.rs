@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use fumehood_providers::is_worth_retrying;
 use fumehood_record::internal::{HttpAnswer, Response};
 use fumehood_record::units::Time;
 
@@ -12,6 +13,10 @@ use super::Answered;
 use crate::host::{Halt, Leash};
 
 const MAX_RETRIES: u32 = 100;
+/// How long one try may take by default, which is what the providers' own clients allow.
+const STALL: Duration = Duration::from_secs(600);
+/// How many tries may stall. The server may finish each of them, and charge for it.
+const MAX_STALLS: u32 = 2;
 /// A server that asks for a longer wait has run out of something that waiting will not bring back.
 const MAX_WAIT: Duration = Duration::from_secs(600);
 /// How often the wait doubles.
@@ -33,8 +38,7 @@ pub(super) struct Retry {
 impl Retry {
     /// Reads the words `retry[=N]`, `backoff=TIME` and `stall=TIME`, in lower case.
     pub(super) fn parse(words: &[String]) -> Result<Option<Self>, String> {
-        let mut retry =
-            Self { retries: 5, backoff: Duration::from_secs(1), stall: Duration::from_secs(300) };
+        let mut retry = Self { retries: 5, backoff: Duration::from_secs(1), stall: STALL };
         for word in words {
             match word.split_once('=') {
                 Some(("retry", count)) => {
@@ -57,6 +61,7 @@ impl Retry {
     /// Sends until the answer is one to keep, the tries are used up, or the run has no time for more.
     pub(super) fn send(
         &self,
+        url: &str,
         leash: &Leash,
         mut once: impl FnMut(&Leash) -> Result<Answered, Halt>,
     ) -> Result<Answered, Halt> {
@@ -65,12 +70,17 @@ impl Retry {
             at - (at.saturating_duration_since(Instant::now()) / 5).min(Duration::from_secs(1))
         });
         let (mut retried, mut until) = (0, leash.deadline);
+        let mut stalls = 0;
         loop {
             let deadline = Instant::now().checked_add(self.stall).into_iter().chain(until).min();
             let answered = match once(&Leash { deadline, watch: Arc::clone(&leash.watch) }) {
                 Err(Halt::Timeout) => leash.check().map(|()| (HttpAnswer::Stalled, None))?,
                 other => other?,
             };
+            stalls += u32::from(answered.0 == HttpAnswer::Stalled);
+            if stalls == MAX_STALLS || !may_pass(url, &answered) {
+                return Ok(answered);
+            }
             let in_time = |wait: &_| last_moment.is_none_or(|at| Instant::now() + *wait < at);
             let Some(wait) = self.wait(&answered.0, retried).filter(in_time) else {
                 return Ok(answered);
@@ -96,9 +106,8 @@ impl Retry {
     fn wait(&self, answer: &HttpAnswer, retried: u32) -> Option<Duration> {
         let asked = match answer {
             _ if retried >= self.retries => return None,
-            HttpAnswer::Response(response) if may_pass(response.status) => retry_after(response),
-            HttpAnswer::Connect | HttpAnswer::Dns | HttpAnswer::Stalled => None,
-            _ => return None,
+            HttpAnswer::Response(response) => retry_after(response),
+            _ => None,
         };
         let backoff = (self.backoff * (1 << retried.min(DOUBLINGS))).min(MAX_WAIT);
         // Runs that were refused together should not come back together.
@@ -108,15 +117,25 @@ impl Retry {
     }
 }
 
-/// 501 and 505 say that the server will never do it.
-fn may_pass(status: u16) -> bool {
-    matches!(status, 408 | 429 | 500 | 502..=504 | 506..=599)
+/// Whether another try may get a better answer.
+fn may_pass(url: &str, (answer, body): &Answered) -> bool {
+    let HttpAnswer::Response(response) = answer else {
+        return matches!(answer, HttpAnswer::Connect | HttpAnswer::Dns | HttpAnswer::Stalled);
+    };
+    // The providers' own clients obey this header on an error.
+    let advice = header(response, "x-should-retry").filter(|_| response.status >= 400);
+    let advice = advice.and_then(|word| word.parse().ok());
+    advice.unwrap_or_else(|| {
+        is_worth_retrying(url, response.status, body.as_deref().unwrap_or_default())
+    })
+}
+
+fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
+    response.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim())
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
-    let header = |name: &str| {
-        response.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim())
-    };
+    let header = |name: &str| header(response, name);
     let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
     let date = |text| httpdate::parse_http_date(text).ok();
     header("retry-after-ms").and_then(seconds).map(|time| time / 1000).or_else(|| {
@@ -151,9 +170,9 @@ mod tests {
         }
         assert_eq!(retry.wait(&HttpAnswer::Connect, 8), None);
         for lasting in [200, 400, 401, 404, 501].map(|status| response(status, &[])) {
-            assert_eq!(retry.wait(&lasting, 0), None);
+            assert!(!may_pass("https://example.org/", &(lasting, None)));
         }
-        assert_eq!(retry.wait(&HttpAnswer::Tls, 0), None);
+        assert!(!may_pass("https://example.org/", &(HttpAnswer::Tls, None)));
     }
 
     #[test]
@@ -173,7 +192,7 @@ mod tests {
     #[test]
     fn settings_are_checked() {
         assert_eq!(parse(""), Ok(None));
-        assert_eq!(parse("retry"), parse("retry=5 backoff=1s stall=5m"));
+        assert_eq!(parse("retry"), parse("retry=5 backoff=1s stall=10m"));
         for text in ["backoff=1s", "retry=101", "retry=x", "retry stall=0s", "retry wait=1s"] {
             assert!(parse(text).is_err(), "{text}");
         }
