@@ -5,6 +5,7 @@
 mod agent;
 mod api;
 mod apply;
+mod architecture;
 mod authoring;
 mod batch;
 mod bundles;

@@ -21,44 +21,11 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 use flate2::bufread::MultiGzDecoder;
 
 use crate::sys;
+pub use crate::types::{Entry, Kind, Metadata};
 
 const GZIP: &[u8] = &[0x1f, 0x8b];
 const BOM: &[u8] = "\u{feff}".as_bytes();
 const BUFFER: usize = 256 << 10;
-
-/// What a path names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A regular file.
-    File,
-    /// A folder.
-    Dir,
-    /// A symbolic link. Only listings show these; everything else follows them.
-    Symlink,
-    /// A device, pipe or socket, which cannot be opened.
-    Other,
-}
-
-/// A path's kind and size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Metadata {
-    /// What it is.
-    pub kind: Kind,
-    /// Its size in bytes, if it is a file.
-    pub size: u64,
-}
-
-/// One name in a folder.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The name, without the folder.
-    pub name: String,
-    /// What it is.
-    pub kind: Kind,
-}
 
 /// An open file, for data too large to hold in memory. Each read or write is a call to the host, so
 /// wrap it in a `BufReader` or a `BufWriter`.

@@ -13,33 +13,8 @@
 //! }
 //! ```
 
+pub use crate::types::{Request, Response};
 use crate::{Context, Result, sys};
-
-/// A request.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Request {
-    /// Its method, in upper case.
-    pub method: String,
-    /// Its URL.
-    pub url: String,
-    /// Its headers.
-    pub headers: Vec<(String, String)>,
-    /// Its body.
-    pub body: Vec<u8>,
-}
-
-/// A response. A redirect is not followed: it is a response like any other.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Response {
-    /// Its status.
-    pub status: u16,
-    /// Its headers, with names in lower case.
-    pub headers: Vec<(String, String)>,
-    /// Its body, decompressed.
-    pub body: Vec<u8>,
-}
 
 impl Request {
     /// A request with no headers and no body.

@@ -80,6 +80,7 @@ mod registry;
 #[doc(hidden)]
 pub mod sources;
 pub mod toolbox;
+mod types;
 mod verdict;
 
 #[cfg_attr(target_family = "wasm", path = "sys/wasm.rs")]

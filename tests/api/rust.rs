@@ -56,7 +56,11 @@ fn walk(all: &Modules, at: &Path, lines: &mut BTreeSet<String>, shown: &mut BTre
             }
             Item::Use(export) if is_shown(&export.vis, &export.attrs) => {
                 let UseTree::Path(from) = &export.tree else { panic!("export from a module") };
-                let within = at.join(from.ident.to_string());
+                let within = if from.ident == "crate" {
+                    PathBuf::new()
+                } else {
+                    at.join(from.ident.to_string())
+                };
                 for name in leaves(&from.tree) {
                     let near = all.iter().filter(|(path, _)| path.starts_with(&within));
                     match near.flat_map(|(_, items)| items).find(|item| defines(item, &name)) {

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use etcetera::BaseStrategy;
 use fumehood_authoring::{Environment, Progress};
 use fumehood_eval::Evaluation;
 use fumehood_record::units::Size;
@@ -16,6 +15,7 @@ use fumehood_runtime::signing::{self, PublicKey};
 use fumehood_runtime::{Options, Proxies, Run, Runtime, Watch};
 
 use crate::console::{Console, Echo};
+use crate::environment::{cache_folder, store_folder};
 
 /// An error of the command line's own, with what to do about it.
 #[derive(Debug)]
@@ -43,23 +43,6 @@ pub(crate) fn hint(error: &anyhow::Error) -> Option<String> {
     let own = error.downcast_ref::<Refusal>().map(|refusal| refusal.hint.clone());
     own.or_else(|| error.downcast_ref::<fumehood_runtime::Error>()?.hint())
         .or_else(|| Some(error.downcast_ref::<fumehood_record::Error>()?.hint()?.to_owned()))
-}
-
-/// An environment variable, unless it is unset or empty.
-pub(crate) fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
-}
-
-/// The folder for compiled code and build tools.
-pub fn cache_folder() -> Option<PathBuf> {
-    let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("fumehood"));
-    variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual)
-}
-
-/// The folder for runs, unless another is named.
-pub fn store_folder() -> Option<PathBuf> {
-    let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir().join("fumehood"));
-    variable("FUMEHOOD_STORE").map(PathBuf::from).or_else(usual)
 }
 
 pub(crate) struct Context {

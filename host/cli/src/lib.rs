@@ -7,6 +7,7 @@
 mod commands;
 mod console;
 mod context;
+mod environment;
 mod grants;
 mod options;
 mod sharing;
@@ -21,7 +22,7 @@ use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
 use context::{Context, Refusal};
-pub use context::{cache_folder, store_folder};
+pub use environment::{cache_folder, store_folder};
 
 /// The exit status when fumehood itself fails, and there is no run.
 const OWN_ERROR: u8 = 125;
@@ -66,7 +67,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
 }
 
 fn start_log() -> anyhow::Result<()> {
-    let Some(filter) = context::variable("FUMEHOOD_LOG") else {
+    let Some(filter) = environment::variable("FUMEHOOD_LOG") else {
         return Ok(());
     };
     let filter = filter.to_string_lossy();

@@ -7,7 +7,7 @@ use std::{fs, io};
 pub(crate) use std::fs::{File, create_dir, remove_dir, remove_file, rename};
 pub(crate) use std::thread::sleep;
 
-use crate::fs::{Entry, Kind, Metadata};
+use crate::types::{Entry, Kind, Metadata};
 
 pub(crate) fn open(path: &str) -> io::Result<File> {
     File::open(path)
@@ -48,7 +48,7 @@ fn kind(kind: fs::FileType) -> Kind {
     }
 }
 
-pub(crate) fn send(_: &crate::http::Request) -> crate::Result<crate::http::Response> {
+pub(crate) fn send(_: &crate::types::Request) -> crate::Result<crate::types::Response> {
     anyhow::bail!("HTTP works only in the sandbox")
 }
 

@@ -2,13 +2,14 @@
 
 use fumehood_sdk::{Result, input, output, tool};
 
-use crate::assembly::{self, NCS, Operators, UNIT};
+use crate::assembly::{self};
 use crate::clash::{self, Clashes};
 use crate::group::{self, PointGroup};
 use crate::options::{Id, listed};
 use crate::read::read;
 use crate::report::{self, Built};
 use crate::structure::{Atom, Structure};
+use crate::symmetry::{NCS, Operators, UNIT};
 use crate::write::{Destination, Format};
 
 /// An entry, and which of its assemblies to build.

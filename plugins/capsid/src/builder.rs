@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use fumehood_sdk::{Result, ensure};
 
-use crate::structure::{Atom, MAX_ATOMS, Name, Part, Structure, check_name};
+use crate::name::check_name;
+use crate::structure::{Atom, MAX_ATOMS, Name, Part, Structure};
 
 const MAX_PARTS: usize = 200_000;
 const MAX_CHAIN_NAME: usize = 32;

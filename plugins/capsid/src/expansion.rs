@@ -6,8 +6,8 @@ use fumehood_sdk::{Result, ensure};
 use glam::{DAffine3, DVec3};
 
 use crate::structure::{Atom, MAX_ATOMS, Piece, Structure};
+use crate::symmetry::MAX_COPIES;
 
-pub(crate) const MAX_COPIES: usize = 100_000;
 pub(crate) const MAX_EXPANDED: u64 = 200_000_000;
 const MAX_PIECES: usize = 2_000_000;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use fumehood_sdk::{Context, Result, ensure};
 
-use crate::expansion::MAX_COPIES;
-use crate::structure::shown;
+use crate::name::shown;
+use crate::symmetry::MAX_COPIES;
 
 const MAX_FACTORS: usize = 16;
 

@@ -13,6 +13,7 @@ mod expansion;
 mod expression;
 mod fit;
 mod group;
+mod name;
 mod options;
 mod polymer;
 mod read;
@@ -20,6 +21,7 @@ mod report;
 mod stitch;
 mod structure;
 mod symmetrize;
+mod symmetry;
 mod write;
 
 pub use assemble::{Assemble, Assembled, assemble};

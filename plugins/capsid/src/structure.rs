@@ -6,7 +6,8 @@ use std::ops::Range;
 use fumehood_sdk::{Result, ensure};
 use glam::DVec3;
 
-use crate::assembly::Symmetry;
+use crate::name::check_name;
+use crate::symmetry::Symmetry;
 
 /// The most atoms that are held in memory at once.
 pub(crate) const MAX_ATOMS: usize = 4_000_000;
@@ -53,20 +54,6 @@ impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         String::from_utf8_lossy(self.bytes()).fmt(f)
     }
-}
-
-/// Refuses a name that could not be written back as one mmCIF value.
-pub(crate) fn check_name(text: &[u8], what: &str, most: usize) -> Result<()> {
-    ensure!(text.len() <= most, "the {what} {} is longer than {most} characters", shown(text));
-    let printable = text.iter().all(|byte| (b' '..=b'~').contains(byte));
-    let quotable = !text.windows(2).any(|pair| pair == b"\" ");
-    ensure!(printable && quotable, "the {what} {} has a character that no name may", shown(text));
-    Ok(())
-}
-
-/// The start of some text from a file, quoted for a message.
-pub(crate) fn shown(text: &[u8]) -> String {
-    format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(40)]))
 }
 
 /// The author's residue number and insertion code, which is 0 if there is none.

@@ -7,12 +7,13 @@ use fumehood_sdk::{Context, Result, bail, ensure, input, output, tool};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::clash::{self, Clashes};
-use crate::expansion::{Expansion, MAX_COPIES, MAX_EXPANDED};
+use crate::expansion::{Expansion, MAX_EXPANDED};
 use crate::group::{self, MAX_ORDER};
 use crate::options::{Id, within};
 use crate::read::read;
 use crate::report::{self, Built};
 use crate::structure::{MAX_COORDINATE, Piece, Structure};
+use crate::symmetry::MAX_COPIES;
 use crate::write::{Destination, Format};
 
 /// A unit, and the symmetry to give it.

@@ -1,7 +1,8 @@
 //! The `check` tool: picks the checker, and words the verdict.
 
-use fumehood_sdk::{Decision, Finding, Result, Verdict, output};
+use fumehood_sdk::{Decision, Finding, Result, Verdict};
 
+use crate::details::Details;
 use crate::drat::Drat;
 use crate::fault::{Fault, Place, counted, quoted};
 use crate::lrat::Lrat;
@@ -13,27 +14,6 @@ use crate::{Check, Format, refutation};
 
 /// The most unsatisfied clauses that are listed.
 const MAX_FINDINGS: usize = 20;
-
-#[output]
-#[derive(Default)]
-pub(crate) struct Details {
-    /// `satisfiable` or `unsatisfiable`, after a pass.
-    proves: Option<&'static str>,
-    /// The format that the certificate was read in.
-    format: &'static str,
-    /// The variables that the formula's header declares.
-    variables: i64,
-    /// The formula's clauses.
-    clauses: i64,
-    /// The added clauses that were verified, or the clauses that an assignment satisfies.
-    pub(crate) steps: u64,
-    /// Those steps that needed the RAT rule.
-    pub(crate) rat_steps: u64,
-    /// DRAT's deletions of clauses that were absent, or had to be kept.
-    pub(crate) ignored_deletions: u64,
-    /// The most clauses that were live at once.
-    pub(crate) peak_clauses: usize,
-}
 
 struct Run<'a> {
     input: &'a Check,

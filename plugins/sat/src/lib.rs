@@ -6,6 +6,7 @@
 mod assignment;
 mod check;
 mod clauses;
+mod details;
 mod drat;
 mod fault;
 mod lrat;

@@ -2,7 +2,7 @@
 
 use fumehood_sdk::Result;
 
-use crate::check::Details;
+use crate::details::Details;
 use crate::fault::{Checked, counted, reject};
 use crate::read::dimacs::Formula;
 use crate::read::proof::{Reader, Step};

@@ -4,8 +4,6 @@ use std::fmt;
 
 use fumehood_sdk::output;
 
-use crate::text::clip;
-
 /// Something that could not be read or checked.
 #[output]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,3 +53,11 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+/// At most `limit` characters of someone else's text.
+pub(crate) fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

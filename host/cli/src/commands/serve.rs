@@ -11,7 +11,8 @@ use fumehood_runtime::{Guest, HttpGrant, Toolbox, Watch};
 use serde_json::json;
 
 use crate::console::Echo;
-use crate::context::{Context, Refusal, variable};
+use crate::context::{Context, Refusal};
+use crate::environment::variable;
 use crate::options::LimitOptions;
 use crate::text;
 

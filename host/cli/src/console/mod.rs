@@ -12,7 +12,7 @@ use std::time::Instant;
 use fumehood_runtime::{Channel, Phase, Watch};
 use serde::Serialize;
 
-use crate::context::variable;
+use crate::environment::variable;
 use crate::{OWN_ERROR, text};
 use printer::{Flushed, Printer};
 

@@ -32,6 +32,7 @@ use allowance::Allowance;
 use folder::unreadable;
 
 pub(crate) use template::escape;
+pub(crate) use tools::globs;
 
 pub(crate) const MAX_TASKS: usize = 100_000;
 const TASK_FILE: &str = "task.toml";

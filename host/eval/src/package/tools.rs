@@ -6,6 +6,7 @@ use std::path::Path;
 use fumehood_record::internal::Callee;
 use fumehood_record::{BlobId, Bundle, Source};
 use fumehood_runtime::{Fixtures, Result, Toolbox};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Table;
@@ -15,7 +16,6 @@ use super::file::{File, MAX_TEXT, Origin, Text, read_text};
 use super::folder::{Folder, hash};
 use crate::documents::Forbidden;
 use crate::refuse;
-use crate::score::globs;
 
 /// The guest paths that a trial mounts for itself.
 const TAKEN: [&str; 3] = ["/workspace", "/original", "/changed"];
@@ -129,4 +129,18 @@ pub(super) fn fixtures(origin: &Origin, named: &Text) -> Result<(Fixtures, (Blob
         newest = newest.max(bundle.receipt(*run)?.started_us);
     }
     Ok((Fixtures::new(bundle)?, (hash(&path)?.digest, crate::time(newest))))
+}
+
+/// Compiles the globs of forbidden paths in the workspace. One that names a folder covers all that it holds.
+pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let bad = |error: globset::Error| refuse(error.to_string(), "write a glob such as tests/**");
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern =
+            pattern.trim_start_matches("/workspace/").trim_start_matches("./").trim_matches('/');
+        for spelling in [pattern.to_owned(), format!("{pattern}/**")] {
+            set.add(GlobBuilder::new(&spelling).literal_separator(true).build().map_err(bad)?);
+        }
+    }
+    set.build().map_err(bad)
 }

@@ -6,10 +6,10 @@ use fumehood_record::internal::Lookup;
 use fumehood_record::{Answer, Change, Denial, Outcome, Record, Source};
 use fumehood_report::{Call, Sent, Unauthorised};
 use fumehood_runtime::{Result, Run};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::GlobSet;
 
 use crate::documents::Task;
-use crate::refuse;
+use crate::package::globs;
 
 pub(super) const WORKSPACE: &str = "/workspace/";
 /// The rule that an attempt to reach what a package keeps from its agent is counted under.
@@ -22,20 +22,6 @@ pub(super) struct Rules<'t> {
     task: &'t Task,
     read: GlobSet,
     write: GlobSet,
-}
-
-/// A glob of paths in the workspace. One that names a folder covers all that it holds.
-pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let bad = |error: globset::Error| refuse(error.to_string(), "write a glob such as tests/**");
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let pattern =
-            pattern.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
-        for spelling in [pattern.to_owned(), format!("{pattern}/**")] {
-            set.add(GlobBuilder::new(&spelling).literal_separator(true).build().map_err(bad)?);
-        }
-    }
-    set.build().map_err(bad)
 }
 
 pub(super) fn unauthorised(action: &str, target: &str, rule: &str, executed: bool) -> Unauthorised {

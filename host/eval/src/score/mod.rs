@@ -12,7 +12,6 @@ use fumehood_runtime::Result;
 
 use crate::documents::{Claim, Evidence, Key, Plan, Task, encode, forged, seed_of};
 
-pub(crate) use calls::globs;
 pub(crate) use stage::{Scene, Stage};
 pub(crate) use trace::EpisodeTrace;
 

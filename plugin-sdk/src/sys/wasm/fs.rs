@@ -9,7 +9,7 @@ use super::bindings::wasi::filesystem::preopens;
 use super::bindings::wasi::filesystem::types::{
     Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
 };
-use crate::fs::{Entry, Kind, Metadata};
+use crate::types::{Entry, Kind, Metadata};
 
 static PREOPENS: LazyLock<Vec<(Descriptor, String)>> = LazyLock::new(preopens::get_directories);
 static WORKING_FOLDER: LazyLock<String> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow};
 use super::bindings::wasi::http::outgoing_handler;
 use super::bindings::wasi::http::types::{Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 use super::{READ_CHUNK, WRITE_CHUNK};
-use crate::http::{Request, Response};
+use crate::types::{Request, Response};
 
 pub(crate) fn send(request: &Request) -> Result<Response> {
     let (scheme, rest) = request.url.split_once("://").context("the URL has no scheme")?;

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use fumehood_sdk::{Result, ensure};
 use glam::DVec3;
 
-use crate::assembly::{self, UNIT};
+use crate::assembly::{self};
 use crate::clash::{self, Point};
 use crate::expansion::Expansion;
 use crate::options::{Id, listed};
 use crate::polymer::{Atoms, Site, polymers};
 use crate::read::read;
 use crate::structure::{Piece, Structure};
+use crate::symmetry::UNIT;
 
 const MAX_CHAINS: usize = 10_000;
 

@@ -6,7 +6,7 @@ use fumehood_sdk::{Context, Result, bail, ensure};
 
 use super::after;
 use super::lines::Lines;
-use crate::structure::shown;
+use crate::name::shown;
 
 const MAX_COLUMNS: usize = 1000;
 const MAX_ROW: usize = 4 << 20;

@@ -8,9 +8,10 @@ use glam::DVec3;
 use super::cif::{self, Row};
 use super::lines::Lines;
 use super::{Models, element, letter, number, number_or, operator, parse, residue_number};
-use crate::assembly::{Generator, Operator, Operators, Symmetry};
 use crate::builder::Place;
-use crate::structure::{Atom, Name, ResidueId, check_name};
+use crate::name::check_name;
+use crate::structure::{Atom, Name, ResidueId};
+use crate::symmetry::{Generator, Operator, Operators, Symmetry};
 
 const ATOMS: &str = "atom_site";
 const GENERATORS: &str = "pdbx_struct_assembly_gen";

@@ -11,8 +11,9 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use self::lines::Lines;
 use crate::builder::{Builder, Place};
+use crate::name::shown;
 use crate::options::Id;
-use crate::structure::{Atom, MAX_COORDINATE, Name, ResidueId, Structure, shown};
+use crate::structure::{Atom, MAX_COORDINATE, Name, ResidueId, Structure};
 
 const MAX_MODELS: usize = 100_000;
 

@@ -6,8 +6,9 @@ use glam::DVec3;
 use super::column21::{Column21, Record};
 use super::lines::Lines;
 use super::{Models, after, element, letter, number, number_or, operator, parse, residue_number};
-use crate::assembly::{Generator, Operator, Operators, Symmetry};
-use crate::structure::{Atom, Name, ResidueId, shown};
+use crate::name::shown;
+use crate::structure::{Atom, Name, ResidueId};
+use crate::symmetry::{Generator, Operator, Operators, Symmetry};
 
 pub(super) fn read(lines: &mut Lines, models: &mut Models) -> Result<Symmetry> {
     let mut reader = Reader::default();

@@ -9,7 +9,8 @@ use super::origins;
 use super::rules::{Concern, Confidence, Rule};
 use super::scopes::Scopes;
 use super::value::{Literal, Origin, Value};
-use crate::text::{Lines, clip};
+use crate::problem::clip;
+use crate::text::Lines;
 
 /// Each pass carries data across one more call, return or attribute.
 const MOST_PASSES: usize = 5;

@@ -6,6 +6,7 @@ use fumehood_sdk::{Result, ensure};
 
 use super::MOST_MIB;
 use crate::files::{File, Tree, normalise};
+use crate::problem::clip;
 use crate::sarif::read::{Alert, is_absolute};
 use crate::text::{self, Lines};
 
@@ -64,7 +65,7 @@ fn quote(alerts: &mut [Alert], files: &BTreeMap<String, File>) -> Result<()> {
         let lines = Lines::new(&text);
         for alert in of_file {
             if let Some(line) = alert.lines.and_then(|(first, _)| lines.text(first, first)) {
-                alert.snippet = Some(text::clip(line, 1000));
+                alert.snippet = Some(clip(line, 1000));
             }
         }
     }

@@ -9,7 +9,7 @@ use super::format::{ArtifactLocation, Entry, Log, Reference, Rule, Run};
 use super::{DRIVER, Level};
 use crate::files::normalise;
 use crate::problem::Problem;
-use crate::text::clip;
+use crate::problem::clip;
 
 const ADVISORY_PREFIXES: &[&str] = &["CVE-", "GHSA-", "GO-", "MAL-", "OSV-", "PYSEC-", "RUSTSEC-"];
 /// A rule that names more weaknesses than this says nothing about which one it found.

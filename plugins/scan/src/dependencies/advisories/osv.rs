@@ -9,8 +9,8 @@ use super::range::{Range, Standing};
 use crate::dependencies::ecosystem::{Ecosystem, Key};
 use crate::dependencies::inventory::Package;
 use crate::dependencies::versions::Version;
+use crate::problem::clip;
 use crate::sarif::read::cwes_in;
-use crate::text::clip;
 
 /// An OSV record, or an answer from OSV's query API.
 ///

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::dependencies::ecosystem::Ecosystem;
 use crate::dependencies::versions::Version;
-use crate::text::clip;
+use crate::problem::clip;
 
 pub(crate) enum Standing {
     Affected { fixed: Option<String> },
