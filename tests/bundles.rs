@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use fumehood_record::internal::Lookup;
+use fumehood_record::Lookup;
 use fumehood_record::{
     Answer, Blob, BlobRef, Bundle, Decision, Outcome, Receipt, Record, RunId, Source, Store,
     TranscriptId,

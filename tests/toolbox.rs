@@ -1,7 +1,7 @@
 //! Guests that call other tools.
 
+use fumehood_record::Called;
 use fumehood_record::Source;
-use fumehood_record::internal::Called;
 use serde_json::{Value, json};
 
 use crate::bundles::Forgery;

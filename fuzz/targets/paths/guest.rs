@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{BlobRef, Change, Kind};
+use fumehood_record::{BlobRef, Change, Kind, Request};
 
-use crate::fs::{NewTime, NodeId, OpenOptions, Opened, Result, join};
-use crate::host::{Host, World};
+use crate::world::{InMemory, Paths, Unsupervised};
+use fumehood_machine::file::{NewTime, NodeId, OpenOptions, Opened, Result};
+use fumehood_machine::path::join;
+use fumehood_machine::{Machine, Profile};
 use crate::input::{At, Op, mounts};
 
 const LOOK: OpenOptions = options(0);
@@ -37,18 +39,22 @@ pub(crate) type Snapshot = BTreeMap<String, Seen>;
 pub(crate) type Done = (String, Option<u64>);
 
 pub(crate) struct Guest {
-    pub(crate) host: Host,
+    pub(crate) machine: Machine,
     /// The preopens stay open.
     open: Vec<Opened>,
     preopens: usize,
 }
 
 impl Guest {
-    pub(crate) fn new(world: World) -> Self {
-        let host = Host::new(&mounts(), world);
-        let preopens = host.tree.preopens().into_iter();
+    pub(crate) fn new(paths: Paths) -> Self {
+        let mut request = Request::new(BlobRef::of(b""), 1, 0);
+        request.mounts = mounts();
+        request.limits.scratch = 1 << 14;
+        let world = Box::new(InMemory { paths, asked: Default::default() });
+        let machine = Machine::new(&request, Profile::FIRST, world, Box::new(Unsupervised));
+        let preopens = machine.tree.preopens().into_iter();
         let open: Vec<_> = preopens.map(|(name, node)| Opened::preopen(node, name)).collect();
-        Self { host, preopens: open.len(), open }
+        Self { machine, preopens: open.len(), open }
     }
 
     pub(crate) fn opened(&self, index: u8) -> &Opened {
@@ -61,67 +67,67 @@ impl Guest {
 
     /// Does what the ABIs would, after the checks that they make of a descriptor.
     pub(crate) fn perform(&mut self, op: &Op) -> Result<Done> {
-        let is_file = |index: &u8| self.host.tree.kind(self.opened(*index).node) == Kind::File;
+        let is_file = |index: &u8| self.machine.tree.kind(self.opened(*index).node) == Kind::File;
         match op {
             Op::Open(at, bits) => {
                 let (base, path) = self.at(at);
-                let opened = self.host.open(base, path, options(*bits))?;
+                let opened = self.machine.open(base, path, options(*bits))?;
                 let inode = opened.node.inode();
-                self.host.tree.retain(opened.node);
+                self.machine.tree.retain(opened.node);
                 self.open.push(opened);
                 return Ok((String::new(), Some(inode)));
             }
             Op::Close(index) if usize::from(*index) % self.open.len() >= self.preopens => {
                 let closed = self.open.remove(usize::from(*index) % self.open.len());
-                self.host.tree.release(closed.node);
+                self.machine.tree.release(closed.node);
             }
             Op::Read(index, offset) if is_file(index) => {
                 let mut buffer = [0; 8];
-                let length = self.host.read(self.opened(*index).node, *offset, &mut buffer)?;
+                let length = self.machine.read(self.opened(*index).node, *offset, &mut buffer)?;
                 return Ok((format!("{:?}", &buffer[..length]), None));
             }
             Op::Write(index, offset, byte) if is_file(index) && self.opened(*index).write => {
-                self.host.write(self.opened(*index).node, offset.map(u64::from), &[*byte])?;
+                self.machine.write(self.opened(*index).node, offset.map(u64::from), &[*byte])?;
             }
             Op::SetSize(index, size) if is_file(index) => {
                 let &Opened { node, write, .. } = self.opened(*index);
-                self.host.set_size(node, (*size).into(), write)?;
+                self.machine.set_size(node, (*size).into(), write)?;
             }
             Op::Close(_) | Op::Read(..) | Op::Write(..) | Op::SetSize(..) => {}
             Op::List(index) => {
-                let entries = self.host.read_dir(self.opened(*index).node)?.into_iter();
+                let entries = self.machine.read_dir(self.opened(*index).node)?.into_iter();
                 let entries: Vec<_> = entries.map(|entry| (entry.name, entry.kind)).collect();
                 return Ok((format!("{entries:?}"), None));
             }
             Op::Stat(at, follow) => {
                 let (base, path) = self.at(at);
-                let stat = self.host.stat_at(base, path, *follow)?;
+                let stat = self.machine.stat_at(base, path, *follow)?;
                 return Ok((format!("{:?}", (stat.kind, stat.size, stat.links)), Some(stat.inode)));
             }
             Op::SetTimes(at, follow) => {
                 let (base, path) = self.at(at);
-                self.host.set_times(base, Some((path, *follow)), [NewTime::Now; 2])?;
+                self.machine.set_times(base, Some((path, *follow)), [NewTime::Now; 2])?;
             }
             Op::ReadLink(at) => {
                 let (base, path) = self.at(at);
-                return Ok((self.host.read_link(base, path)?, None));
+                return Ok((self.machine.read_link(base, path)?, None));
             }
             Op::MakeDir(at) | Op::RemoveDir(at) | Op::Unlink(at) | Op::Symlink(_, at) => {
                 let (base, path) = self.at(at);
                 match op {
-                    Op::MakeDir(_) => self.host.create_dir(base, path),
-                    Op::RemoveDir(_) => self.host.remove_dir(base, path),
-                    Op::Symlink(target, _) => self.host.symlink(&target.0, base, path),
-                    _ => self.host.remove_file(base, path),
+                    Op::MakeDir(_) => self.machine.create_dir(base, path),
+                    Op::RemoveDir(_) => self.machine.remove_dir(base, path),
+                    Op::Symlink(target, _) => self.machine.symlink(&target.0, base, path),
+                    _ => self.machine.remove_file(base, path),
                 }?;
             }
             Op::Link(from, to) => {
                 let (from, to) = (self.at(from), self.at(to));
-                self.host.link((from.0, from.1, false), to.0, to.1)?;
+                self.machine.link((from.0, from.1, false), to.0, to.1)?;
             }
             Op::Rename(from, to) => {
                 let (from, to) = (self.at(from), self.at(to));
-                self.host.rename(from.0, from.1, to)?;
+                self.machine.rename(from.0, from.1, to)?;
             }
         }
         Ok((String::new(), None))
@@ -129,25 +135,25 @@ impl Guest {
 
     /// Walks the whole tree, which makes it capture everything.
     pub(crate) fn snapshot(&mut self) -> Result<Snapshot> {
-        let (host, mut snapshot) = (&mut self.host, Snapshot::new());
+        let (machine, mut snapshot) = (&mut self.machine, Snapshot::new());
         let mut pending = vec![("/".to_owned(), NodeId::ROOT, ".".to_owned())];
         while let Some((path, folder, name)) = pending.pop() {
-            let stat = host.stat_at(folder, &name, false)?;
+            let stat = machine.stat_at(folder, &name, false)?;
             let item = match stat.kind {
                 Kind::Dir => {
-                    let node = host.open(folder, &name, LOOK)?.node;
-                    let entries = host.read_dir(node)?.into_iter();
+                    let node = machine.open(folder, &name, LOOK)?.node;
+                    let entries = machine.read_dir(node)?.into_iter();
                     pending
                         .extend(entries.map(|entry| (join(&path, &entry.name), node, entry.name)));
                     Some(Change::Dir)
                 }
                 Kind::File => {
                     let (node, mut bytes) =
-                        (host.open(folder, &name, LOOK)?.node, vec![0; stat.size as usize]);
-                    assert_eq!(host.read(node, 0, &mut bytes)?, bytes.len());
+                        (machine.open(folder, &name, LOOK)?.node, vec![0; stat.size as usize]);
+                    assert_eq!(machine.read(node, 0, &mut bytes)?, bytes.len());
                     Some(Change::File { content: BlobRef::of(&bytes), from: None })
                 }
-                Kind::Symlink => host.read_link(folder, &name).ok().map(Change::Symlink),
+                Kind::Symlink => machine.read_link(folder, &name).ok().map(Change::Symlink),
                 Kind::Other => None,
             };
             snapshot.insert(path, Seen { inode: stat.inode, modified: stat.modified, item });

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use arbitrary::{Arbitrary, Result, Unstructured};
-use fumehood_record::internal::Lookup;
+use fumehood_record::Lookup;
 use fumehood_record::{Access, Grant, Kind};
 
-use crate::fs::is_plain_path;
-use crate::host::World;
+use fumehood_machine::path::is_plain_path;
+use crate::world::Paths;
 
 /// Every kind of mount, some inside others.
 pub(crate) const MOUNTS: [(&str, Access, Kind); 6] = [
@@ -80,11 +80,11 @@ pub(crate) struct Input {
 
 impl Input {
     /// The mounted folders, and each item that has a folder to be in.
-    pub(crate) fn world(&self) -> World {
+    pub(crate) fn world(&self) -> Paths {
         let folders = ["/a", "/a/a", "/a/b", "/a/b/c", "/b"].map(|path| (path, Lookup::Dir));
         let files = ["/a/a/a", "/a/b/c/a", "/b/a", "/b/b"].map(|path| (path, Lookup::File(3)));
         let fixed = folders.into_iter().chain(files);
-        let mut world: World = fixed.map(|(path, lookup)| (path.to_owned(), lookup)).collect();
+        let mut world: Paths = fixed.map(|(path, lookup)| (path.to_owned(), lookup)).collect();
         for (Path(path), item) in self.items.iter().take(16) {
             let path = format!("/{path}");
             let parent = &path[..path.rfind('/').unwrap_or_default()];

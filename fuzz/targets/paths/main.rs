@@ -1,36 +1,22 @@
 //! Path resolution and every operation of the guest's file tree.
 //!
-//! The runtime's `fs` module is compiled in from its source, over a small stand-in for the host, so
-//! that wasmtime need not be built with instrumentation.
-//!
 //! Two trees get the same operations. One is filled as it is touched, as in a run. The other is
 //! walked whole after each operation, which shows what the operation reached and changed.
 
 #![no_main]
 
-#[expect(dead_code, reason = "some of it is only for the ABIs")]
-#[path = "../../../host/runtime/src/fs/mod.rs"]
-mod fs;
 mod guest;
-mod host;
 mod input;
-#[expect(dead_code, reason = "some of it is only for the rest of the runtime")]
-#[path = "../../../host/runtime/src/profile.rs"]
-mod profile;
+mod world;
 
 use std::collections::BTreeMap;
 
 use fumehood_record::{Access, Change};
 
-use fs::{Fault, below};
+use fumehood_machine::file::{self, Fault};
+use fumehood_machine::path::below;
 use guest::{Guest, Snapshot};
 use input::{Input, MOUNTS, Op};
-
-#[derive(Debug)]
-#[expect(dead_code, reason = "the tree builds it, and only a failure prints it")]
-enum Error {
-    Host(String),
-}
 
 libfuzzer_sys::fuzz_target!(|input: Input| check(&input));
 
@@ -41,7 +27,7 @@ fn check(input: &Input) {
     for op in input.ops.iter().take(64) {
         let bases: Vec<u64> = bases(op).map(|index| walked.opened(index).node.inode()).collect();
         let (done, lazily) = (walked.perform(op), lazy.perform(op));
-        let words = |done: &fs::Result<guest::Done>| format!("{:?}", done.as_ref().map(|d| &d.0));
+        let words = |done: &file::Result<guest::Done>| format!("{:?}", done.as_ref().map(|d| &d.0));
         assert_eq!(words(&lazily), words(&done), "what is touched first must not show");
 
         let after = walked.snapshot().unwrap();
@@ -56,7 +42,7 @@ fn check(input: &Input) {
     }
 
     // Many hard links to one file can pass the quota, and then there are no changes at all.
-    let Ok(changes) = lazy.host.take_changes() else { return };
+    let Ok(changes) = lazy.machine.take_changes() else { return };
     let mut applied = items(original);
     for (path, change) in changes.paths {
         assert!(!is_read_only(&path), "{path} is read-only");

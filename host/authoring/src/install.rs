@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use fumehood_record::BlobId;
 use fumehood_runtime::Guest;
-use fumehood_runtime::internal::{Installed, Pin, Provenance};
 use fumehood_runtime::signing::PublicKey;
+use fumehood_runtime::{Installed, Pin, Provenance};
 use serde::Serialize;
 use serde_json::Value;
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fumehood_record::BlobId;
+use fumehood_runtime::Installed;
 use fumehood_runtime::Lock;
-use fumehood_runtime::internal::Installed;
 use fumehood_runtime::signing::PublicKey;
 use serde::Serialize;
 use toml::{Table, Value};

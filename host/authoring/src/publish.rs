@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fumehood_record::{BlobId, Bundle};
 use fumehood_runtime::Guest;
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use fumehood_runtime::signing::{PrivateKey, PublicKey, Signatures, Subject};
 use serde::Serialize;
 

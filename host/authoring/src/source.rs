@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use fumehood_runtime::Guest;
-use fumehood_runtime::internal::Pin;
+use fumehood_runtime::Pin;
 use fumehood_runtime::signing::{PublicKey, Signatures, Subject};
 use url::Url;
 

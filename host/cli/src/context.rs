@@ -58,8 +58,8 @@ pub(crate) struct Target {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) runs: Vec<RunId>,
     collections: Vec<Collection>,
-    /// Whether it is a run that this store executed, and not a stranger's.
-    pub(crate) local: bool,
+    /// The store that has them, unless they are in a bundle.
+    pub(crate) store: Option<Arc<Store>>,
 }
 
 /// The option of every command that reads a bundle.
@@ -146,7 +146,7 @@ impl Context {
                 runs: bundle.runs().to_vec(),
                 collections: bundle.collections().to_vec(),
                 source: Arc::new(bundle),
-                local: false,
+                store: None,
             });
         }
         if !trusted.is_empty() {
@@ -157,11 +157,8 @@ impl Context {
         }
         let store = self.store()?;
         let (runs, collection) = named_runs(&store, &text)?;
-        let mut local = true;
-        for run in &runs {
-            local &= store.latest(*run)?.imported_us.is_none();
-        }
-        Ok(Target { source: store, runs, collections: Vec::from_iter(collection), local })
+        let collections = Vec::from_iter(collection);
+        Ok(Target { source: Arc::clone(&store) as _, runs, collections, store: Some(store) })
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use fumehood_record::Bundle;
-use fumehood_runtime::{Call, Fixtures, Guest, Mount, Result, Secret, Toolbox};
+use fumehood_runtime::spec::{Amount, CallSpec, HostPaths, Several};
 
 use crate::options;
 
@@ -37,7 +36,7 @@ pub(crate) struct Grants {
     fixtures: Option<PathBuf>,
     /// Another guest whose tools it may call, with no grants
     #[arg(long, value_name = "GUEST")]
-    allow_tool: Vec<PathBuf>,
+    allow_tool: Vec<String>,
     /// A file of tools that it may call, each with its own grants
     #[arg(long, value_name = "FILE")]
     toolbox: Option<PathBuf>,
@@ -48,38 +47,26 @@ pub(crate) struct Grants {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Where the clock starts: a date and time, or `now` [default: 2024-01-01T00:00:00Z]
-    #[arg(long, value_name = "TIME", value_parser = options::instant)]
-    clock: Option<u64>,
+    #[arg(long, value_name = "TIME")]
+    clock: Option<String>,
 }
 
 impl Grants {
-    pub(crate) fn add_to(&self, call: &mut Call) -> Result<()> {
-        let grants = self.clone();
-        call.mounts
-            .extend(grants.mount.into_iter().map(|(host, guest)| Mount::read_only(host, guest)));
-        call.mounts
-            .extend(grants.overlay.into_iter().map(|(host, guest)| Mount::overlay(host, guest)));
-        call.mounts.extend(grants.scratch.into_iter().map(Mount::scratch));
-        call.exclude = grants.exclude;
-        call.include = grants.include;
-        call.env = grants.env.into_iter().collect();
-        call.http =
-            grants.allow_http.iter().map(|grant| grant.parse()).collect::<Result<_, _>>()?;
-        call.secrets = grants
-            .secret
-            .iter()
-            .map(|secret| Secret::from_env(secret))
-            .collect::<Result<_, _>>()?;
-        if let Some(path) = grants.fixtures {
-            call.fixtures = Some(Fixtures::new(Bundle::open(&path, Bundle::DEFAULT_LIMIT)?)?);
-        }
-        call.toolbox =
-            grants.toolbox.as_deref().map(Toolbox::open).transpose()?.unwrap_or_default();
-        for guest in grants.allow_tool {
-            call.toolbox.add(Guest::open(guest)?)?;
-        }
-        call.seed = grants.seed;
-        call.clock = grants.clock.unwrap_or(call.clock);
-        Ok(())
+    pub(crate) fn into_spec(self) -> CallSpec {
+        let mut spec = CallSpec::default();
+        spec.mounts = HostPaths::Split(self.mount);
+        spec.overlays = HostPaths::Split(self.overlay);
+        spec.scratch = Several(self.scratch);
+        spec.exclude = Several(self.exclude);
+        spec.include = Several(self.include);
+        spec.env = Some(self.env.into_iter().collect());
+        spec.allow_http = Several(self.allow_http);
+        spec.secret = Several(self.secret);
+        spec.fixtures = self.fixtures;
+        spec.allow_tool = Several(self.allow_tool);
+        spec.toolbox = self.toolbox;
+        spec.seed = Some(self.seed);
+        spec.clock = self.clock.map(Amount);
+        spec
     }
 }

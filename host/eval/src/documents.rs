@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 
 use fumehood_providers::Finish;
-use fumehood_record::internal::{Callee, Document};
 use fumehood_record::{BlobId, BlobRef, RunId, Source};
+use fumehood_record::{Callee, Document};
 use fumehood_report::{Exclusion, Failure, Role, Verdict};
-use fumehood_runtime::internal::Logged;
 use fumehood_runtime::{Error, Result};
+use fumehood_workspace::CallLogEntry;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -241,7 +241,7 @@ pub(crate) enum Episode {
         times_us: Vec<u64>,
     },
     Command {
-        calls: Vec<Logged>,
+        calls: Vec<CallLogEntry>,
         /// How many more were tried once the budget was used up.
         overrun: u64,
         finished: Finished,
@@ -338,7 +338,7 @@ impl Evidence {
     pub(crate) fn agent_runs(&self) -> Vec<RunId> {
         match &self.episode {
             Episode::Loop { run, .. } => vec![*run],
-            Episode::Command { calls, .. } => calls.iter().filter_map(Logged::run).collect(),
+            Episode::Command { calls, .. } => calls.iter().filter_map(CallLogEntry::run).collect(),
             Episode::Reply(_) | Episode::Solution | Episode::Unstarted => Vec::new(),
         }
     }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use fumehood_record::internal::Document;
+use fumehood_record::Document;
 use fumehood_record::{BlobRef, Collection, Source};
 use fumehood_runtime::Result;
-use fumehood_runtime::internal::Tree;
+use fumehood_runtime::files::Snapshot;
 
 use crate::documents::{
     Evidence, HIDDEN, Key, OPEN, PLAN, Solution, System, TRIAL, Task, document, read,
@@ -53,7 +53,7 @@ impl<'s> Gatherer<'s> {
     fn add_tree(&mut self, kind: &str, tree: BlobRef, mount: &'static str) -> Result<()> {
         self.add(kind, tree);
         if self.trees.insert((tree, mount)) {
-            for (path, content) in read::<Tree>(self.source, tree)?.files() {
+            for (path, content) in read::<Snapshot>(self.source, tree)?.files() {
                 self.add(kind, content);
                 self.files.insert((format!("{mount}/{path}"), content));
             }

@@ -9,10 +9,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use fumehood_record::internal::{Claim, CollectionFiles, Document, Head, Staging};
 use fumehood_record::{Blob, BlobRef, Collection, Receipt, Record, RunId, Source, Store};
+use fumehood_record::{CollectionFiles, CollectionLock, Document, Head, Staging};
 use fumehood_runtime::Result;
-use fumehood_runtime::internal::Desk;
+use fumehood_runtime::Transaction;
 
 use crate::documents::{EVALUATION, Evidence, OPEN, PLAN, Plan, TRIAL, Task, document, encode};
 use crate::export::Gatherer;
@@ -25,7 +25,7 @@ const MAX_NAME: usize = 64;
 pub(crate) struct Journal {
     store: Arc<Store>,
     pub(crate) name: String,
-    _claim: Claim,
+    _claim: CollectionLock,
     synced: Mutex<Instant>,
 }
 
@@ -86,7 +86,7 @@ impl Journal {
             }
         }
         let _steady = self.store.hold_off_gc()?;
-        self.store.commit_staged(staging)?;
+        self.store.commit([staging])?;
         vet()?;
         let files = self.store.lock_collection(&self.name)?;
         if begun.is_none() {
@@ -110,20 +110,20 @@ impl Journal {
         let reference = staging.add(Blob::new(encode(plan)));
         staging.pin(reference);
         let _steady = self.store.hold_off_gc()?;
-        self.store.commit_staged(staging)?;
+        self.store.commit([staging])?;
         let (files, state) = (self.files()?, suite.as_os_str().as_bytes().to_vec());
         files.save(&Head { kind: EVALUATION.to_owned(), state, ..Head::default() })?;
         files.extend(&[], &[document(PLAN, reference)])?;
         Ok(files.sync()?)
     }
 
-    /// Stores all that is on a trial's desk, with its evidence.
-    pub(crate) fn add_trial(&self, desk: &Desk, evidence: &Evidence) -> Result<()> {
+    /// Stores all that is on a trial's transaction, with its evidence.
+    pub(crate) fn add_trial(&self, transaction: &Transaction, evidence: &Evidence) -> Result<()> {
         let generated = evidence.generated.iter().map(|generated| document(OPEN, generated.inputs));
         let documents: Vec<_> =
-            generated.chain([document(TRIAL, desk.keep(&encode(evidence))?)]).collect();
+            generated.chain([document(TRIAL, transaction.keep(&encode(evidence))?)]).collect();
         let _steady = self.store.hold_off_gc()?;
-        desk.commit()?;
+        transaction.commit()?;
         let files = self.files()?;
         files.extend(&evidence.runs(), &documents)?;
         let mut synced = self.synced.lock().unwrap_or_else(PoisonError::into_inner);

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fumehood_eval::{Brief, Ending, Finished, Launcher, Usage};
-use fumehood_runtime::internal::Sitting;
 use fumehood_runtime::{Error, Result, Watch};
+use fumehood_workspace::Session;
 use serde_json::json;
 
 use crate::http::Endpoint;
@@ -36,25 +36,25 @@ pub struct Shell {
 }
 
 impl Launcher for Shell {
-    fn launch(&self, brief: &Brief<'_>, sitting: Arc<Sitting>) -> Result<Finished> {
-        let finished = self.serve(brief, &sitting);
+    fn launch(&self, brief: &Brief<'_>, session: Arc<Session>) -> Result<Finished> {
+        let finished = self.serve(brief, &session);
         if self.signals.cancelled() { Err(Error::Cancelled) } else { finished }
     }
 }
 
 impl Shell {
-    fn serve(&self, brief: &Brief<'_>, sitting: &Arc<Sitting>) -> Result<Finished> {
+    fn serve(&self, brief: &Brief<'_>, session: &Arc<Session>) -> Result<Finished> {
         let cannot = |what| move |error| Error::Host(format!("cannot {what}: {error}"));
         let endpoint = Endpoint::private().map_err(cannot("listen on 127.0.0.1"))?;
         let url = format!("http://{}/mcp", endpoint.address);
         let token = endpoint.token.clone();
-        let server = Server::new(Arc::clone(sitting) as _, None, MAX_RESULT, Arc::new(()))?;
+        let server = Server::new(Arc::clone(session), None, MAX_RESULT, Arc::new(()))?;
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
         std::thread::scope(|scope| {
             let serving = std::thread::Builder::new().name("mcp".into()).stack_size(8 << 20);
             let serving = serving.spawn_scoped(scope, || server.over_http_until(endpoint, stopped));
             let serving = serving.map_err(cannot("start the MCP server"))?;
-            let finished = self.run(brief, sitting, &url, &token).map_err(cannot("run the agent"));
+            let finished = self.run(brief, session, &url, &token).map_err(cannot("run the agent"));
             drop(stop);
             serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             finished
@@ -64,7 +64,7 @@ impl Shell {
     fn run(
         &self,
         brief: &Brief<'_>,
-        sitting: &Sitting,
+        session: &Session,
         url: &str,
         token: &str,
     ) -> io::Result<Finished> {
@@ -102,7 +102,7 @@ impl Shell {
         let stopped = wait(&child, |elapsed| match () {
             () if self.signals.cancelled() => Some("it was interrupted"),
             () if elapsed.as_micros() > budget.time_us.into() => Some("its time ran out"),
-            () if sitting.overrun() > GRACE => Some("it went on calling once its budget ran out"),
+            () if session.overrun() > GRACE => Some("it went on calling once its budget ran out"),
             () if size(&stdout) + size(&stderr) > MAX_OUTPUT => Some("it printed more than 256MiB"),
             () => None,
         });

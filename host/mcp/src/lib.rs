@@ -1,4 +1,4 @@
-//! The MCP server, which serves a session's or a trial's tools over stdio or HTTP.
+//! The MCP server, which serves a session's tools over stdio or HTTP.
 //!
 //! This crate is a part of the `fumehood` command, and has no API that it keeps.
 
@@ -14,10 +14,8 @@ mod server;
 mod shapes;
 mod sys;
 mod token;
-mod tools;
 mod weight;
 
 pub use http::Endpoint;
 pub use launch::Shell;
 pub use server::Server;
-pub use tools::Tools;

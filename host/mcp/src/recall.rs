@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::shapes::{object, refusal};
-use crate::tools::Tools;
+use fumehood_workspace::Session;
 
 pub(crate) const NAME: &str = "fumehood_result";
 
@@ -39,12 +39,12 @@ pub(crate) fn tool() -> Tool {
         .with_annotations(annotations)
 }
 
-pub(crate) fn page(session: &dyn Tools, input: Value, limit: usize) -> CallToolResult {
+pub(crate) fn page(session: &Session, input: Value, limit: usize) -> CallToolResult {
     read(session, input, limit)
         .map_or_else(|error| refusal(&format!("{error:.500}")), CallToolResult::structured)
 }
 
-fn read(session: &dyn Tools, input: Value, limit: usize) -> Result<Value, String> {
+fn read(session: &Session, input: Value, limit: usize) -> Result<Value, String> {
     let Input { run, part, offset } = serde_json::from_value(input)
         .map_err(|error| format!("the input does not fit: {error}"))?;
     let blob = session.recall(&run, &part).map_err(|error| error.to_string())?;

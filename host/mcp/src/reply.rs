@@ -1,8 +1,9 @@
 //! A run as an MCP result: what it gave, and then whatever else the agent must know.
 
 use fumehood_record::{Denial, Outcome, json};
-use fumehood_runtime::internal::{Kept, Offer, Reply};
+use fumehood_runtime::GrantedTool;
 use fumehood_runtime::{Error, Run};
+use fumehood_workspace::{ChangeOutcome, Reply};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 
@@ -24,10 +25,10 @@ pub(crate) fn no_run(error: &Error) -> CallToolResult {
     }
 }
 
-pub(crate) fn of(offer: &Offer, reply: &Reply, limit: usize) -> CallToolResult {
+pub(crate) fn of(offer: &GrantedTool, reply: &Reply, limit: usize) -> CallToolResult {
     let run = &reply.run;
     let mut writer = Writer { run, limit, blocks: Vec::new(), cut: Vec::new() };
-    let dropped = matches!(reply.kept, Kept::Conflict(_) | Kept::Full(_));
+    let dropped = matches!(reply.kept, ChangeOutcome::Conflict(_) | ChangeOutcome::Full(_));
     let structured = match run.error() {
         Some(error) => {
             writer.printed();
@@ -87,7 +88,7 @@ impl Writer<'_> {
     }
 
     /// The result of a tool that has a schema for it, if it fits that schema.
-    fn own_output(&mut self, offer: &Offer) -> Option<Value> {
+    fn own_output(&mut self, offer: &GrantedTool) -> Option<Value> {
         let (tool, text) = (offer.tool()?, self.run.output.as_deref().unwrap_or("null"));
         let whole = match json::is_too_heavy(text) {
             true => Err(format!("it {}", json::TOO_HEAVY)),
@@ -163,13 +164,13 @@ impl Writer<'_> {
 fn notes(reply: &Reply, failed: bool) -> Vec<String> {
     let run = &reply.run;
     let mut notes = Vec::from_iter(match &reply.kept {
-        Kept::Unfinished => {
+        ChangeOutcome::Unfinished => {
             Some("Its changes to the workspace were dropped, since it did not finish.".to_owned())
         }
-        Kept::Conflict(path) => Some(format!(
+        ChangeOutcome::Conflict(path) => Some(format!(
             "conflict: {path:?} changed while this call ran, so none of its changes were kept. Look at the file, and call again if they are still wanted."
         )),
-        Kept::Full(most) => Some(format!(
+        ChangeOutcome::Full(most) => Some(format!(
             "None of its changes were kept: a workspace holds {most} changed paths, until the user applies or discards them."
         )),
         _ => None,

@@ -17,8 +17,8 @@ use tokio::sync::Semaphore;
 use crate::approval::{Answer, Approvals};
 use crate::http::Endpoint;
 use crate::shapes::refusal;
-use crate::tools::Tools;
 use crate::{listing, recall, reply, weight};
+use fumehood_workspace::{Approval, Session};
 
 /// How many calls run at once. Any more wait for their turn.
 const AT_ONCE: u32 = 32;
@@ -30,7 +30,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Server(Arc<Shared>);
 
 struct Shared {
-    session: Arc<dyn Tools>,
+    session: Arc<Session>,
     tools: Vec<Tool>,
     /// Why `python_run` is listed and cannot run, if so.
     no_python: Option<String>,
@@ -46,13 +46,13 @@ struct Shared {
 impl Server {
     /// A server that cuts results at `limit` bytes, and stops when `signals` is cancelled.
     pub fn new(
-        session: Arc<dyn Tools>,
+        session: Arc<Session>,
         no_python: Option<String>,
         limit: usize,
         signals: Arc<dyn Watch>,
     ) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
-            tools: listing::tools(&*session, no_python.as_deref())?,
+            tools: listing::tools(&session, no_python.as_deref())?,
             session,
             no_python,
             limit,
@@ -124,10 +124,10 @@ impl Server {
         context: &RequestContext<RoleServer>,
         (tool, input): (String, String),
         why: String,
-        declined: bool,
+        approval: Approval,
     ) -> Result<CallToolResult, ErrorData> {
         let count = move |shared: &Shared, _| {
-            shared.session.refuse(&tool, &input, &why, declined);
+            shared.session.refuse(&tool, &input, approval, &why);
             refusal(&why)
         };
         self.in_turn(context, count).await
@@ -177,7 +177,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("fumehood", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.0.session.instructions())
+            .with_instructions(listing::instructions(&self.0.session))
     }
 
     async fn list_tools(
@@ -199,45 +199,59 @@ impl ServerHandler for Server {
         let (name, input) =
             (request.name.to_string(), Value::from(request.arguments.take().unwrap_or_default()));
         if let Some(why) = weight::refusal(&input) {
-            return Ok(self.refuse(&context, (name, input.to_string()), why, false).await?.into());
+            return Ok(self
+                .refuse(&context, (name, input.to_string()), why, Approval::NotAsked)
+                .await?
+                .into());
         }
-        let Some(offer) = listing::find(&*self.0.session, &name) else {
+        let Some(offer) = listing::find(&self.0.session, &name) else {
             return match (name.as_str(), &self.0.no_python) {
                 (recall::NAME, _) => {
                     let page =
-                        |shared: &Shared, _| recall::page(&*shared.session, input, shared.limit);
+                        |shared: &Shared, _| recall::page(&shared.session, input, shared.limit);
                     Ok(self.in_turn(&context, page).await?.into())
                 }
                 (listing::PYTHON, Some(why)) => Ok(refusal(why).into()),
                 _ => {
                     let why = format!("there is no tool named {name:.200}");
-                    self.refuse(&context, (name, input.to_string()), why.clone(), false).await?;
+                    self.refuse(
+                        &context,
+                        (name, input.to_string()),
+                        why.clone(),
+                        Approval::NotAsked,
+                    )
+                    .await?;
                     Err(ErrorData::invalid_params(why, None))
                 }
             };
         };
         let text = input.to_string();
+        let mut approval = Approval::NotAsked;
         if offer.needs_approval() {
             // Nobody is asked about a call that could not run.
-            if let Err(error) = offer.check(&text) {
-                self.refuse(&context, (name, text), error.to_string(), false).await?;
+            if let Err(error) = Session::check(offer, &text) {
+                self.refuse(&context, (name, text), error.to_string(), Approval::NotAsked).await?;
                 return Ok(reply::no_run(&error).into());
             }
             match self.0.approvals.ask(&request, &input, &context).await? {
-                Answer::Approved => {}
+                Answer::Approved => approval = Approval::Approved,
                 Answer::Pending(question) => return Ok(question.into()),
                 Answer::Refused { why, asked } => {
                     let why = format!("{name} did not run: {why}");
-                    return Ok(self.refuse(&context, (name, text), why, asked).await?.into());
+                    let answer = if asked { Approval::Declined } else { Approval::NotAsked };
+                    return Ok(self.refuse(&context, (name, text), why, answer).await?.into());
                 }
             }
         }
-        let call = move |shared: &Shared, watch| {
-            let offer = listing::find(&*shared.session, &name).expect("it was found before");
-            match shared.session.call(offer, &text, watch) {
-                Ok(done) => reply::of(offer, &done, shared.limit),
-                Err(error) => reply::no_run(&error),
-            }
+        let tool = offer.clone();
+        let call = move |shared: &Shared, watch| match shared.session.call(
+            tool.name(),
+            &text,
+            approval,
+            watch,
+        ) {
+            Ok(done) => reply::of(&tool, &done, shared.limit),
+            Err(error) => reply::no_run(&error),
         };
         Ok(self.in_turn(&context, call).await?.into())
     }

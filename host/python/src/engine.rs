@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{BlobId, BlobRef, Bundle, RunId, Source, Store};
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use fumehood_runtime::{Ceiling, Options, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;

@@ -103,7 +103,7 @@ fn serve_compiler() {
 /// Whether a guest would not see this path in a mounted folder, for being a credential.
 #[pyfunction]
 fn is_credential(path: std::path::PathBuf) -> std::io::Result<bool> {
-    fumehood_runtime::internal::is_credential(&path)
+    fumehood_runtime::files::hiding::is_credential(&path)
 }
 
 /// The digest by which records name these bytes.

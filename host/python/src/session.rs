@@ -1,18 +1,20 @@
 //! A toolbox over a workspace, as `fumehood serve` has it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use fumehood_runtime::Toolbox;
-use fumehood_runtime::internal::{Kept, Workspace};
+use fumehood_runtime::{Overrides, Toolbox};
+use fumehood_workspace::{Approval, ChangeOutcome, Workspace};
 use pyo3::prelude::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::engine::Engine;
-use crate::{Result, Stop, refuse, to_json};
+use crate::{Result, Stop, to_json};
 
 #[pyclass(frozen, module = "fumehood._native")]
-pub(crate) struct Session(fumehood_runtime::internal::Session);
+pub(crate) struct Session {
+    session: fumehood_workspace::Session,
+    workspace: Workspace,
+}
 
 /// The workspace that a session is to work in.
 #[derive(FromPyObject)]
@@ -46,32 +48,29 @@ impl Session {
             let (own_folder, own_name) = toolbox.workspace();
             let (folder, name) = (folder.as_deref().or(own_folder), name.as_deref().or(own_name));
             let name = name.or(folder.is_none().then_some(&fresh));
-            let workspace = Workspace::open(Arc::clone(&engine.store), folder, name)?;
-            let (runtime, limits) = (engine.runtime.clone(), Default::default());
-            Ok(Self(fumehood_runtime::internal::Session::new(
-                runtime,
+            let workspace = Workspace::open(&engine.store, folder, name)?;
+            let (defaults, watch) = (Overrides::default(), stop.watch());
+            let session = fumehood_workspace::Session::new(
+                &engine.runtime,
                 toolbox,
-                workspace,
-                limits,
-                &stop.watch(),
-            )?))
+                &workspace,
+                defaults,
+                &watch,
+            )?;
+            Ok(Self { session, workspace })
         })
     }
 
     fn workspace(&self) -> &str {
-        self.0.workspace().name()
+        self.workspace.name()
     }
 
     fn tools(&self) -> String {
-        let tools = self.0.offers().map(|offer| {
-            let tool = offer.tool();
-            json!({
-                "name": offer.name(),
-                "description": tool.map_or("", |tool| &tool.description),
-                "verifier": tool.is_some_and(|tool| tool.verifier),
-                "input_schema": offer.input_schema(),
-                "needs_approval": offer.needs_approval(),
-            })
+        let tools = self.session.tools().map(|tool| {
+            let mut listing = tool.listing();
+            listing["input_schema"] = tool.input_schema();
+            listing["needs_approval"] = tool.needs_approval().into();
+            listing
         });
         tools.collect::<Value>().to_string()
     }
@@ -85,24 +84,16 @@ impl Session {
         approved: bool,
         stop: &Stop,
     ) -> Result<(String, Option<String>)> {
-        let unknown =
-            || refuse(format!("there is no tool named {name:.80?}"), "`tools` lists them");
-        let offer = self.0.offer(name).ok_or_else(unknown)?;
-        if offer.needs_approval() && !approved {
-            return Err(refuse(
-                format!("{name} needs approval"),
-                "ask the user, and pass approved=True",
-            ));
-        }
-        let reply = py.detach(|| self.0.call(offer, input, stop.watch()))?;
+        let approval = if approved { Approval::Approved } else { Approval::NotAsked };
+        let reply = py.detach(|| self.session.call(name, input, approval, stop.watch()))?;
         Ok((to_json(&reply.run.report()), dropped(&reply.kept)))
     }
 }
 
-fn dropped(kept: &Kept) -> Option<String> {
+fn dropped(kept: &ChangeOutcome) -> Option<String> {
     let why = match kept {
-        Kept::Conflict(path) => format!("{path:?} changed while it ran"),
-        Kept::Full(most) => format!("a workspace holds {most} changed paths at most"),
+        ChangeOutcome::Conflict(path) => format!("{path:?} changed while it ran"),
+        ChangeOutcome::Full(most) => format!("a workspace holds {most} changed paths at most"),
         _ => return None,
     };
     Some(format!("none of its changes to the workspace were kept, since {why}"))

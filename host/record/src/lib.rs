@@ -6,50 +6,28 @@
 //!
 //! `docs/format.md` specifies the encoding and the bundle. The store's layout is private.
 
-mod blob;
 mod bundle;
-mod codes;
-mod collection;
-mod digest;
-mod encoding;
-mod error;
-mod hashing;
-mod http;
-#[doc(hidden)]
-pub mod json;
-mod receipt;
-mod record;
 mod secret;
-mod source;
+mod storage;
 mod store;
+#[doc(hidden)]
+pub mod sys;
 #[doc(hidden)]
 pub mod terminal;
 #[cfg(test)]
 mod testing;
-#[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod units;
 
-pub use blob::{Blob, BlobRef};
 pub use bundle::{Bundle, Exported};
-pub use codes::{Access, Action, Cause, Decision, Denial, Kind, Outcome};
-pub use collection::Collection;
-pub use digest::{BlobId, CollectionId, RunId, TranscriptId};
-pub use error::{Error, Result};
-pub use receipt::{Budget, Receipt};
-pub use record::{Answer, Change, Event, Grant, Limits, Observed, Record, Request, RunResult};
-pub use source::Source;
-pub use store::{Audit, Collected, Execution, Retention, Store};
-
-use internal::*;
-
-/// For fumehood's own crates. Like all that is hidden from the documentation, it may change in any release.
+pub use fumehood_format::{
+    Access, Action, Answer, Blob, BlobId, BlobRef, Budget, Called, Callee, Cause, Change,
+    Collection, CollectionId, Decision, Denial, Document, Error, Event, Exchange, Grant,
+    HttpAnswer, Kind, Limits, Lookup, Observed, Outcome, Receipt, Record, Request, Response,
+    Result, RunId, RunResult, Source, TranscriptId,
+};
 #[doc(hidden)]
-pub mod internal {
-    pub use crate::collection::Document;
-    pub use crate::http::{Exchange, HttpAnswer, Response};
-    pub use crate::record::{Called, Callee, Lookup};
-    pub use crate::secret::find_secret;
-    pub use crate::store::{Claim, CollectionFiles, Head, Origin, Staging, Steady, UndoFile};
-}
+pub use fumehood_format::{json, text, units};
+#[doc(hidden)]
+pub use secret::find_secret;
+pub use store::{Audit, Collected, Execution, Retention, Store};
+#[doc(hidden)]
+pub use store::{CollectionFiles, CollectionLock, GcGuard, Head, Origin, Staging, UndoFile};

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::blob::CHUNK;
 use crate::{Blob, Result};
+use fumehood_format::CHUNK;
 
 /// What each kind is called, and its form. `<` stands for the start of a word, which in JSON may
 /// follow an escape such as `\n`. No form is as long as [`OVERLAP`].

@@ -1,5 +1,7 @@
 //! Why there is no run. Whatever a guest does is an outcome, and never one of these.
 
+use fumehood_machine::Halt;
+
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -51,7 +53,29 @@ pub enum Error {
     Cancelled,
 }
 
+/// Whose fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The caller's: what was asked for is wrong, or is not allowed.
+    Call,
+    /// The computer's, or the store's.
+    Host,
+    /// Nobody's: the caller gave up.
+    Cancelled,
+}
+
 impl Error {
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        use fumehood_record::Error::{Damaged, Index, Io};
+        match self {
+            Self::Host(_) | Self::Record(Io { .. } | Index(_) | Damaged(_)) => ErrorKind::Host,
+            Self::Cancelled => ErrorKind::Cancelled,
+            _ => ErrorKind::Call,
+        }
+    }
+
     /// What the user can do next.
     pub fn hint(&self) -> Option<String> {
         match self {
@@ -68,10 +92,11 @@ impl Error {
 
     /// Whether the call is at fault, and not the machine, so that it would fail again.
     pub fn is_callers(&self) -> bool {
-        matches!(self, Self::Call { .. } | Self::Guest { .. } | Self::Untrusted { .. })
+        self.kind() == ErrorKind::Call
     }
 
-    pub(crate) fn call(message: impl Into<String>, hint: impl Into<String>) -> Self {
+    /// An [`Error::Call`].
+    pub fn call(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Call { message: message.into(), hint: hint.into() }
     }
 
@@ -89,5 +114,24 @@ impl Error {
 
     pub(crate) fn engine(error: wasmtime::Error) -> Self {
         Self::Host(format!("the engine failed: {error:#}"))
+    }
+}
+
+#[doc(hidden)]
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Cancelled => Self::Cancelled,
+            error => Self::Host(Box::new(error)),
+        }
+    }
+}
+
+/// The error that a [`Halt::Host`] carries.
+pub(crate) fn of_halt(error: Box<dyn std::error::Error + Send + Sync>) -> Error {
+    match error.downcast::<Error>().map_err(|other| other.downcast::<fumehood_record::Error>()) {
+        Ok(own) => *own,
+        Err(Ok(of_the_store)) => Error::Record(*of_the_store),
+        Err(Err(other)) => Error::Host(other.to_string()),
     }
 }

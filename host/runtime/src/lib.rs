@@ -5,7 +5,7 @@
 //! | find a tool | [`Guest::open`], or [`Lock::guest`] for one that is pinned or must be signed |
 //! | say what it gets and may use | a [`Call`], with [`Mount`]s, [`HttpGrant`]s and a [`Toolbox`] |
 //! | run it | [`Runtime::run`]. Keep one runtime: its clones share compiled code across threads |
-//! | run many | a [`Batch`] |
+//! | run many | a [`Batch`], or a [`Transaction`] to store them together |
 //! | follow or cancel it | a [`Watch`]; `()` does neither |
 //! | check a run | [`Runtime::replay`], [`Runtime::check`] for its verdict, and [`signing`] for who sent it |
 //!
@@ -70,73 +70,60 @@
 //! ```
 
 mod abi;
-mod apply;
 mod batch;
+#[doc(hidden)]
+pub mod budget;
 mod call;
 #[cfg(test)]
 mod conformance;
 mod description;
-mod desk;
-mod diff;
-mod embedded;
 mod engine;
 mod error;
 mod execute;
-mod explain;
-mod fields;
-mod fs;
+#[doc(hidden)]
+pub mod files;
 mod guest;
 mod host;
 mod http;
-mod installed;
+mod install;
+mod live;
 mod lock;
-mod overrides;
-mod profile;
 mod receiver;
 mod replay;
-mod reuse;
 mod run;
 mod runtime;
 pub mod signing;
 mod small_file;
+pub mod spec;
 mod toolbox;
-mod values;
+mod transaction;
 mod watch;
-mod workspace;
-mod world;
+mod wit_json;
 
 pub use batch::{Batch, BatchOptions, Finished};
-pub use call::{Call, Mount};
+#[doc(hidden)]
+pub use call::check_request;
+pub use call::{Call, CallReader};
+pub use description::fields::{Field, Parameter};
+#[doc(hidden)]
+pub use description::is_identifier;
 pub use description::{Description, GuestKind, Tool};
 pub use engine::compiler;
-pub use error::{Error, Result};
-pub use explain::Denied;
-pub use fields::Field;
-pub use guest::Guest;
+pub use error::{Error, ErrorKind, Result};
+pub use files::Mount;
+pub use files::hiding::{HiddenAs, HiddenPath};
+pub use fumehood_machine::Channel;
+pub use guest::{Guest, Installed};
 pub use http::{Fixtures, HttpGrant, Proxies, Secret};
-pub use lock::Lock;
+pub use install::Provenance;
+pub use lock::{Lock, Pin};
 pub use receiver::{Checked, Expectation};
 pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
-pub use run::{Report, Run};
+pub use run::{Denied, Difference, Part, Report, Run, describe_event, differences};
 pub use runtime::{Options, Runtime};
-pub use toolbox::Toolbox;
-pub use watch::{Channel, Phase, Watch};
-pub use world::{HiddenAs, HiddenPath};
-
-use internal::*;
-
-/// For fumehood's own crates. Like all that is hidden from the documentation, it may change in any release.
+pub use spec::{CallSpec, Overrides};
+pub use toolbox::{GrantedTool, NetworkAccess, Toolbox, WorkspaceAccess};
+pub use transaction::Transaction;
 #[doc(hidden)]
-pub mod internal {
-    pub use crate::apply::{Apply, Conflict, Out, Plan, Selection, Status, Step};
-    pub use crate::desk::{Desk, Held, Item, Tree};
-    pub use crate::diff::{Difference, Part, differences};
-    pub use crate::explain::describe_event;
-    pub use crate::fields::Parameter;
-    pub use crate::installed::{Installed, Provenance};
-    pub use crate::lock::Pin;
-    pub use crate::overrides::Overrides;
-    pub use crate::toolbox::{Logged, Offer, Reply, Session, Sitting};
-    pub use crate::workspace::{Kept, Workspace};
-    pub use crate::world::is_credential;
-}
+pub use transaction::{Shared, ToolWorkspace};
+pub use watch::{Phase, Watch};

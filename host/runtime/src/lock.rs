@@ -99,9 +99,11 @@ impl Lock {
             // A file may use a built-in plugin by default, without naming it.
             (Some(place), None) if self.pins.is_none() || Guest::is_built_in(name) => place,
             (Some(place), Some(_)) => place,
-            (None, Some(pin)) => Installed::here()?.find_pinned(pin.blake3).ok_or_else(|| {
-                Error::guest(format!("{name} has not been fetched"), format!("run {command}"))
-            })?,
+            (None, Some(pin)) => Some(Installed::here()?.pinned(pin.blake3))
+                .filter(|file| file.exists())
+                .ok_or_else(|| {
+                    Error::guest(format!("{name} has not been fetched"), format!("run {command}"))
+                })?,
             (_, None) => {
                 let message = format!("{name} is not pinned in {lock}");
                 return Err(Error::untrusted(message, format!("run {command}")));

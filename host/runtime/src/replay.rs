@@ -3,17 +3,17 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use fumehood_record::{Budget, Limits, Outcome, RunId, Source, json};
+use fumehood_record::{Budget, Limits, Outcome, RunId, Source, Store, json};
 use serde::Serialize;
 
 use crate::call::{canonical_object, check_request};
 use crate::engine::{self, STACK, WhenFull};
 use crate::execute::{Executed, Failure, Plan, execute};
-use crate::host::Leash;
 use crate::runtime::task;
-use crate::watch::Quiet;
-use crate::world::{Recorded, World};
-use crate::{Error, Guest, GuestKind, Phase, Result, Run, Runtime, Watch, differences, profile};
+use crate::watch::{Quiet, StopSignal};
+use crate::{Error, Guest, GuestKind, Phase, Result, Run, Runtime, Watch, differences};
+use fumehood_machine::Profile;
+use fumehood_machine::world::Recorded;
 
 /// How many times its size a JSON text may take in memory once it is parsed.
 const PARSED_SIZE: u64 = 200;
@@ -29,6 +29,14 @@ pub struct Ceiling {
 }
 
 impl Ceiling {
+    /// The ceiling for a stored run: room for it if it was executed here, and else the default.
+    pub fn for_run(store: &Store, run: RunId) -> Result<Self> {
+        match store.latest(run)?.imported_us {
+            None => Self::fitting(store, run),
+            Some(_) => Ok(Self::default()),
+        }
+    }
+
     /// Room for a run that is trusted, such as one executed here, and for those that it called.
     pub fn fitting(source: &dyn Source, run: RunId) -> Result<Self> {
         let Self { mut limits, mut budget } = Self::default();
@@ -147,13 +155,13 @@ impl Runtime {
             && run.record.result.outcome == Outcome::OutOfFuel
             && run.record.observed.calls.is_empty();
         if may_end_alike
-            && let Ok(again) = self.again(source, &run, false, ceiling, Arc::clone(&watch))
+            && let Ok(again) = self.reexecute(source, &run, false, ceiling, Arc::clone(&watch))
             && first_difference(&run, again, fuel)?.is_none()
         {
             span.record("status", tracing::field::debug(Replayed::Identical));
             return Ok(Replay { run, status: Replayed::Identical, difference: None, fuel });
         }
-        let difference = match self.again(source, &run, stopped, ceiling, watch) {
+        let difference = match self.reexecute(source, &run, stopped, ceiling, watch) {
             Ok(again) => first_difference(&run, again, fuel)?,
             Err(Failure::Unanswered(why)) => Some(why),
             Err(Failure::Error(error)) => return Err(error),
@@ -167,7 +175,7 @@ impl Runtime {
         Ok(Replay { run, status, difference, fuel })
     }
 
-    fn again(
+    fn reexecute(
         &self,
         source: &Arc<dyn Source>,
         run: &Run,
@@ -176,7 +184,7 @@ impl Runtime {
         watch: Arc<dyn Watch>,
     ) -> Result<Executed, Failure> {
         let (record, receipt) = (&run.record, &run.receipt);
-        admit(run, stopped, ceiling)?;
+        let profile = admit(run, stopped, ceiling)?;
         let guest = recorded_guest(&**source, run)?;
         let description = self.describe(&guest, Arc::clone(&watch))?;
         // The host itself parses the input of a component's plain function.
@@ -194,6 +202,7 @@ impl Runtime {
         limits.read = u64::MAX;
         let plan = Plan {
             request: &record.request,
+            profile,
             task: task(&description, &record.request, run.input.as_deref())
                 .map_err(Failure::Unanswered)?,
             fuel: if own_budget { receipt.budget.fuel } else { ceiling.budget.fuel },
@@ -205,11 +214,9 @@ impl Runtime {
             let ready = self.ready(&guest, stack, WhenFull::Wait, &*watch)?;
             watch.phase(Phase::Replaying);
             let world = Recorded::new(record.observed.clone(), Arc::clone(source));
-            let leash = Leash {
-                deadline: Instant::now().checked_add(ceiling.budget.timeout()),
-                watch: Arc::new(Quiet(Arc::clone(&watch))),
-            };
-            execute(&ready, &plan, World::Recorded(Box::new(world)), leash)
+            let stop =
+                StopSignal::after(ceiling.budget.timeout(), Arc::new(Quiet(Arc::clone(&watch))));
+            execute(&ready, &plan, Box::new(world), stop)
         };
         let stack = receipt.budget.stack.min(ceiling.budget.stack);
         let mut again = attempt(stack)?;
@@ -237,9 +244,9 @@ pub(crate) fn recorded_guest(source: &dyn Source, run: &Run) -> Result<Guest> {
 }
 
 /// Refuses at once a record that cannot be replayed here, or that no call could have made.
-fn admit(run: &Run, stopped: bool, ceiling: Ceiling) -> Result<(), Failure> {
+fn admit(run: &Run, stopped: bool, ceiling: Ceiling) -> Result<Profile, Failure> {
     let request = &run.record.request;
-    if request.profile > profile::NUMBER {
+    if request.profile > Profile::NEWEST.number {
         let message = format!(
             "the run follows profile {}, which is newer than this fumehood knows",
             request.profile
@@ -250,9 +257,8 @@ fn admit(run: &Run, stopped: bool, ceiling: Ceiling) -> Result<(), Failure> {
         Failure::Unanswered(format!("no call makes this request: {why}"))
     };
     check_request(request).map_err(|error| impossible(&error))?;
-    if request.profile == 0 {
-        return Err(impossible(&"there is no profile 0"));
-    }
+    let profile =
+        Profile::numbered(request.profile).ok_or_else(|| impossible(&"there is no profile 0"))?;
     if let Some(input) = &run.input {
         let canonical = canonical_object(input).map_err(|error| impossible(&error))?;
         if request.input != Some(fumehood_record::BlobRef::of(canonical.as_bytes())) {
@@ -260,18 +266,15 @@ fn admit(run: &Run, stopped: bool, ceiling: Ceiling) -> Result<(), Failure> {
         }
     }
     let flag = match &run.receipt {
-        _ if stopped => return Ok(()),
+        _ if stopped => return Ok(profile),
         receipt if receipt.fuel > ceiling.budget.fuel => "--fuel",
         receipt if receipt.peak_memory > ceiling.limits.memory => "--memory",
-        _ => return Ok(()),
+        _ => return Ok(profile),
     };
     Err(Error::Ceiling { flag }.into())
 }
 
-fn first_difference(run: &Run, mut again: Executed, fuel: FuelCheck) -> Result<Option<String>> {
-    if let World::Recorded(world) = &again.world {
-        again.record.observed.stdin = world.consumed_stdin();
-    }
+fn first_difference(run: &Run, again: Executed, fuel: FuelCheck) -> Result<Option<String>> {
     if again.record == run.record {
         let (recorded, used) = (run.receipt.fuel, again.fuel);
         let differs = fuel == FuelCheck::Compared && again.fuel_exact && recorded != used;

@@ -1,4 +1,4 @@
-//! Reading the small text files that go with a guest: keys, signatures and locks.
+//! Reading the small text files that go with a guest: toolboxes, keys, signatures and locks.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -6,15 +6,14 @@ use std::path::Path;
 
 pub(crate) const LIMIT: u64 = 1 << 20;
 
-/// A file or a pipe that the user named, with `\n` line ends.
+/// A file or a pipe that the user named.
 pub(crate) fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT {
         return Err(io::Error::other("it is larger than the limit of 1MiB"));
     }
     let text = fumehood_record::text::decode(bytes);
-    let text = text.ok_or_else(|| io::Error::other("it is not Unicode text"))?;
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    text.ok_or_else(|| io::Error::other("it is not Unicode text"))
 }
 
 /// A file that is only looked for. A link that leads nowhere is an error, and not an absence.

@@ -1,13 +1,13 @@
 //! How a caller follows a run, and stops it.
 
-/// Stdout or stderr.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
-    /// The guest's stdout.
-    Stdout,
-    /// The guest's stderr.
-    Stderr,
-}
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use fumehood_machine::{Channel, Halt, Supervisor};
+
+/// How often a wait asks whether its run has been stopped.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// What the runtime is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub trait Watch: Send + Sync {
 impl Watch for () {}
 
 /// Passes on all but the guest's output.
-pub(crate) struct Quiet(pub(crate) std::sync::Arc<dyn Watch>);
+pub(crate) struct Quiet(pub(crate) Arc<dyn Watch>);
 
 impl Watch for Quiet {
     fn cancelled(&self) -> bool {
@@ -53,5 +53,61 @@ impl Watch for Quiet {
 
     fn used_fuel(&self, fuel: u64) {
         self.0.used_fuel(fuel);
+    }
+}
+
+/// What can stop a run from outside: its deadline, and its caller.
+#[derive(Clone)]
+pub(crate) struct StopSignal {
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) watch: Arc<dyn Watch>,
+}
+
+impl StopSignal {
+    /// A signal whose deadline is this long from now.
+    pub(crate) fn after(timeout: Duration, watch: Arc<dyn Watch>) -> Self {
+        Self { deadline: Instant::now().checked_add(timeout), watch }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Halt> {
+        if self.watch.cancelled() {
+            Err(Halt::Cancelled)
+        } else if self.deadline.is_some_and(|at| Instant::now() >= at) {
+            Err(Halt::Timeout)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Does work that cannot be interrupted on a thread of its own, and leaves it behind if the run
+    /// is stopped first.
+    pub(crate) fn detach<T: Send + 'static>(
+        &self,
+        name: &str,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Halt> {
+        let fault = |why: &dyn std::fmt::Display| {
+            Halt::Host(format!("the {name} thread failed: {why}").into())
+        };
+        let (sender, receiver) = channel();
+        let thread = std::thread::Builder::new().name(name.into()).stack_size(8 << 20);
+        thread.spawn(move || drop(sender.send(work()))).map_err(|error| fault(&error))?;
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(done) => return self.check().map(|()| done),
+                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(crashed) => return Err(fault(&crashed)),
+            }
+        }
+    }
+}
+
+impl Supervisor for StopSignal {
+    fn check(&self) -> Result<(), Halt> {
+        self.check()
+    }
+
+    fn output(&self, channel: Channel, bytes: &[u8]) {
+        self.watch.output(channel, bytes);
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use fumehood_languages::PYTHON;
 use fumehood_record::{BlobId, Outcome, Store};
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use fumehood_runtime::{Call, Description, Guest};
 use serde::Serialize;
 use serde_json::json;

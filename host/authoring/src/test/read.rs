@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use fumehood_record::{Budget, Decision, Limits, Outcome};
-use fumehood_runtime::internal::Overrides;
+use fumehood_runtime::Overrides;
+use fumehood_runtime::spec::split_mount;
 use fumehood_runtime::{Guest, Mount, Toolbox};
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -148,8 +149,8 @@ impl Reader<'_> {
     }
 
     fn mount(&self, text: &str) -> Result<Mount, String> {
-        let at = text.rfind(":/").ok_or("expected HOST:GUEST, such as \"./data:/data\"")?;
-        Ok(Mount::read_only(self.existing(&text[..at])?, &text[at + 1..]))
+        let (host, guest) = split_mount(text.as_ref()).map_err(|error| error.to_string())?;
+        Ok(Mount::read_only(self.existing(&host.to_string_lossy())?, guest))
     }
 
     fn toolbox(&self, written: &Written) -> Result<Toolbox> {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fumehood_record::{Kind, Outcome, Source};
 use fumehood_runtime::Error;
-use fumehood_runtime::internal::Workspace;
-use fumehood_runtime::internal::{Apply, Conflict, Plan, Selection, Status, Step};
+use fumehood_workspace::Workspace;
+use fumehood_workspace::{Apply, Conflict, Plan, Selection, Status, Step};
 use serde_json::{Value, json};
 
 use crate::console::{Console, Echo, Tone};

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use fumehood_record::json;
+use fumehood_record::text::text_reader;
 use fumehood_record::units::Size;
 use fumehood_runtime::{Batch, BatchOptions, Error, Watch};
 use serde_json::value::RawValue;
@@ -48,7 +49,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let mut options = BatchOptions::default();
     (options.jobs, options.reuse) = (args.jobs.unwrap_or(0).into(), args.reuse);
     (options.allow_tool, options.labels) = (args.allow_tool, args.label.into_iter().collect());
-    args.limits.apply(&mut options.limits, &mut options.budget);
+    args.limits.given().apply(&mut options.limits, &mut options.budget);
     let console = &context.console;
     let watch: Arc<dyn Watch> = console.watch(Echo::Nothing);
     let batch =
@@ -91,16 +92,18 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
 
 /// Submits each line that is not blank or a comment, under its number.
 fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
-    let mut source = BufReader::with_capacity(1 << 16, source);
-    if needs_rewriting(source.fill_buf()?) {
-        source = BufReader::new(Box::new(io::Cursor::new(rewritten(source)?)));
+    let text: Box<dyn Read + Send> = Box::new(text_reader(source));
+    let mut source = BufReader::with_capacity(1 << 16, text);
+    let start = source.fill_buf()?.trim_ascii_start();
+    if start.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{")) {
+        source = BufReader::new(Box::new(io::Cursor::new(lines_of_array(source)?)));
     }
     for number in 1.. {
         let mut bytes = Vec::new();
         if source.by_ref().take(Batch::MAX_LINE + 1).read_until(b'\n', &mut bytes)? == 0 {
             break;
         }
-        let refuse = |message: String, hint: &str| Err(Error::Call { message, hint: hint.into() });
+        let refuse = |message: String, hint: &str| Err(Error::call(message, hint));
         let line = if bytes.len() as u64 > Batch::MAX_LINE && !bytes.ends_with(b"\n") {
             if source.by_ref().take(MAX_SKIPPED).skip_until(b'\n')? as u64 == MAX_SKIPPED {
                 let why = format!("line {number} has no end within {}", Size(MAX_SKIPPED));
@@ -110,8 +113,8 @@ fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
             refuse(message, "pass bulk data as a mount")
         } else {
             match String::from_utf8(bytes) {
-                Ok(line) if is_idle(line.trim_start_matches('\u{feff}').trim()) => continue,
-                Ok(line) => Ok(line.strip_prefix('\u{feff}').map(String::from).unwrap_or(line)),
+                Ok(line) if is_idle(line.trim()) => continue,
+                Ok(line) => Ok(line),
                 Err(_) => refuse("the line is not Unicode text".into(), "save the file as UTF-8"),
             }
         };
@@ -123,36 +126,20 @@ fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
     Ok(())
 }
 
+/// Whether a line is blank or a comment. One that goes on after a carriage return may hide calls.
 fn is_idle(line: &str) -> bool {
-    line.is_empty() || ["#", "//", "```"].iter().any(|mark| line.starts_with(mark))
+    let is_comment = ["#", "//", "```"].iter().any(|mark| line.starts_with(mark));
+    line.is_empty() || (is_comment && !line.contains('\r'))
 }
 
-/// Whether a file is in UTF-16, as PowerShell writes it, or ends its lines in CR, or is one array.
-fn needs_rewriting(start: &[u8]) -> bool {
-    let plain = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
-    matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-        || (!start.contains(&b'\n') && start.windows(2).any(|pair| pair == b"\r{"))
-        || plain.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"))
-}
-
-/// Such a file as plain JSON Lines. It is read whole, so it has a line's limit.
-fn rewritten(source: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    source.take(Batch::MAX_LINE + 1).read_to_end(&mut bytes)?;
-    let small = Some(bytes).filter(|bytes| bytes.len() as u64 <= Batch::MAX_LINE);
-    let why = format!(
-        "it is not text of at most {}; save it as JSON Lines in UTF-8",
-        Size(Batch::MAX_LINE)
-    );
-    let text =
-        small.and_then(fumehood_record::text::decode).ok_or_else(|| io::Error::other(why))?;
-    if json::is_too_heavy(&text) && text.trim_start().starts_with('[') {
-        return Err(io::Error::other(format!("it {}; save it as JSON Lines", json::TOO_HEAVY)));
+/// The items of a JSON array as JSON Lines. It is read whole, so it has a line's limit.
+fn lines_of_array(source: impl Read) -> io::Result<String> {
+    let text = io::read_to_string(source.take(Batch::MAX_LINE + 1))?;
+    if text.len() as u64 > Batch::MAX_LINE || json::is_too_heavy(&text) {
+        return Err(io::Error::other(
+            "it is too large to read as one array; save it as JSON Lines",
+        ));
     }
-    Ok(match serde_json::from_str::<Vec<&RawValue>>(&text) {
-        Ok(calls) => {
-            calls.iter().map(|call| call.get().replace(['\r', '\n'], " ") + "\n").collect()
-        }
-        Err(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
-    })
+    let Ok(calls) = serde_json::from_str::<Vec<&RawValue>>(&text) else { return Ok(text) };
+    Ok(calls.iter().map(|call| call.get().replace(['\r', '\n'], " ") + "\n").collect())
 }

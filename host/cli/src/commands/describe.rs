@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use fumehood_record::BlobRef;
-use fumehood_runtime::internal::Parameter;
+use fumehood_runtime::Parameter;
 use fumehood_runtime::{Description, Guest, GuestKind, Tool};
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fumehood_runtime::internal::{Difference, Part, differences};
+use fumehood_runtime::{Difference, Part, differences};
 use serde_json::json;
 
 use crate::context::{BundleLimit, Context};

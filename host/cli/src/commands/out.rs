@@ -2,7 +2,7 @@
 
 use fumehood_record::Store;
 use fumehood_runtime::Run;
-use fumehood_runtime::internal::{Out, Plan};
+use fumehood_workspace::{Out, Plan};
 
 use super::apply::name;
 use crate::console::Console;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use fumehood_runtime::Guest;
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use serde_json::json;
 
 use crate::console::Echo;

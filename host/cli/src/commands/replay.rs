@@ -8,7 +8,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use fumehood_record::{BlobRef, Decision, Outcome, RunId};
 use fumehood_runtime::{
-    Ceiling, Checked, Error, Expectation, FuelCheck, Guest, Replay, Replayed, Run, Runtime,
+    CallReader, Ceiling, Checked, Error, Expectation, FuelCheck, Guest, Replay, Replayed, Run,
+    Runtime,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -90,7 +91,7 @@ struct Line<'a> {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
-    let mut expectation = args.expected.into_expectation()?;
+    let mut expectation = args.expected.into_expectation(context)?;
     let target = match context.signed_target(&args.target, &args.bundle, &args.trust.keys()?) {
         Err(error) if matches!(error.downcast_ref(), Some(Error::Untrusted { .. })) => {
             context.console.error(&error.to_string());
@@ -146,17 +147,15 @@ impl Replayer<'_> {
     }
 
     fn ceiling(&self, id: RunId) -> Result<Ceiling> {
-        let mut ceiling = match self.target.local {
-            true => Ceiling::fitting(&*self.target.source, id)?,
-            false => Ceiling::default(),
-        };
-        self.limits.apply(&mut ceiling.limits, &mut ceiling.budget);
+        let stored = self.target.store.as_ref().map(|store| Ceiling::for_run(store, id));
+        let mut ceiling = stored.transpose()?.unwrap_or_default();
+        self.limits.given().apply(&mut ceiling.limits, &mut ceiling.budget);
         Ok(ceiling)
     }
 }
 
 impl Expected {
-    fn into_expectation(self) -> Result<Option<Expectation>> {
+    fn into_expectation(self, context: &Context) -> Result<Option<Expectation>> {
         let names_a_guest = self.guest.is_some() || self.tool.is_some();
         if !names_a_guest && self.expect.is_empty() && self.require.is_none() {
             if !self.any.is_empty() || self.grants != Grants::default() {
@@ -174,7 +173,9 @@ impl Expected {
             self.expect.iter().map(|field| field.parse()).collect::<Result<_, _>>()?;
         expected.any = self.any;
         expected.verdict = self.require;
-        expected.grant(move |call| self.grants.add_to(call));
+        let reader = CallReader::new(context.runtime(false));
+        let spec = self.grants.into_spec();
+        expected.grant(move |call| reader.grant(&spec, call));
         Ok(Some(expected))
     }
 }

@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Decision, Outcome, Source, Store};
-use fumehood_runtime::internal::Out;
-use fumehood_runtime::{Call, Ceiling, Channel, Guest, GuestKind, Replayed, Report, Run, Watch};
+use fumehood_runtime::{
+    Call, CallReader, Ceiling, Channel, GuestKind, Overrides, Replayed, Report, Run, Runtime, Watch,
+};
+use fumehood_workspace::Out;
 use serde::Serialize;
 
 use crate::console::{Console, Echo, Tone};
@@ -69,13 +71,13 @@ struct Printed<'a> {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let (replay, words, out) = (args.replay, args.words.clone(), args.out.clone());
+    let (runtime, console) = (context.runtime(false), &context.console);
     // Unpacking a guest takes the processor about as long as opening a store takes the disk.
     let (call, store) = std::thread::scope(|scope| {
-        let (call, store) = (scope.spawn(|| args.into_call()), context.store());
+        let (call, store) = (scope.spawn(|| args.into_call(&runtime)), context.store());
         (call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), store)
     });
     let (mut call, store) = (call?, store?);
-    let (runtime, console) = (context.runtime(false), &context.console);
     let out = out.map(|folder| Out::prepare(&runtime, &store, &mut call, &folder)).transpose()?;
     let mut watch = console.watch(Echo::Nothing);
     let description = runtime.describe(&call.guest, watch.clone())?;
@@ -125,18 +127,21 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
 }
 
 impl Args {
-    fn into_call(self) -> Result<Call> {
-        let mut call = Call::new(Guest::open(&self.guest)?);
+    fn into_call(self, runtime: &Runtime) -> Result<Call> {
         let mut words = self.words.into_iter().peekable();
-        call.tool = words.next_if(|word| !word.contains('='));
+        let mut spec = self.grants.into_spec();
+        spec.guest = Some(self.guest);
+        spec.tool = words.next_if(|word| !word.contains('='));
+        spec.args = Some(self.args);
+        spec.reuse = Some(self.reuse);
+        spec.labels = Some(self.label.into_iter().collect());
+
+        let (mut limits, mut budget) = Default::default();
+        Overrides { max_read: self.max_read, ..self.limits.given() }
+            .apply(&mut limits, &mut budget);
+        let mut call = CallReader::new(runtime.clone()).call(spec, limits, budget)?;
         call.fields = words.map(|word| word.parse()).collect::<Result<_, _>>()?;
         call.input = self.input.map(read_input).transpose()?;
-        (call.args, call.reuse) = (self.args, self.reuse);
-        call.labels = self.label.into_iter().collect();
-
-        self.grants.add_to(&mut call)?;
-        self.limits.apply(&mut call.limits, &mut call.budget);
-        call.limits.read = self.max_read.map_or(call.limits.read, |size| size.0);
         Ok(call)
     }
 }

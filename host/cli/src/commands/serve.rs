@@ -6,8 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use fumehood_mcp::{Endpoint, Server};
 use fumehood_record::units::Size;
-use fumehood_runtime::internal::{Installed, Session, Workspace};
+use fumehood_runtime::Installed;
 use fumehood_runtime::{Guest, HttpGrant, Toolbox, Watch};
+use fumehood_workspace::{Session, Workspace};
 use serde_json::json;
 
 use crate::console::Echo;
@@ -72,19 +73,17 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         .transpose()?;
     let (folder, name) = toolbox.workspace();
     let workspace = Workspace::open(
-        store,
+        &store,
         args.workspace.as_deref().or(folder),
         args.name.as_deref().or(name),
     )?;
     let (name, folder, unapplied) =
         (workspace.name().to_owned(), workspace.folder(), workspace.unapplied()?);
 
-    let (mut limits, mut budget) = Default::default();
-    args.limits.apply(&mut limits, &mut budget);
     let signals: Arc<dyn Watch> = console.watch(Echo::Nothing);
     let session =
-        Session::new(context.runtime(true), toolbox, workspace, (limits, budget), &signals)?;
-    let globs = remembered_globs(session.workspace());
+        Session::new(&context.runtime(true), toolbox, &workspace, args.limits.given(), &signals)?;
+    let globs = remembered_globs(&workspace);
     let server =
         Server::new(Arc::new(session), no_python.clone(), args.max_result.0 as usize, signals)?;
 

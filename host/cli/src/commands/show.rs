@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Answer, BlobRef, Change, Receipt, Record};
-use fumehood_runtime::internal::describe_event;
+use fumehood_runtime::describe_event;
 use fumehood_runtime::{Guest, Report, Run};
 use serde::Serialize;
 use serde_json::value::RawValue;

@@ -1,7 +1,7 @@
 //! `fumehood uninstall`
 
 use anyhow::Result;
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use serde_json::json;
 
 use crate::context::{Context, Refusal};

@@ -6,7 +6,7 @@ use anyhow::Result;
 use fumehood_authoring::{Interfaces, Source};
 use fumehood_record::Error::BadBundle;
 use fumehood_runtime::Error;
-use fumehood_runtime::internal::Installed;
+use fumehood_runtime::Installed;
 use fumehood_runtime::signing::PublicKey;
 use serde_json::json;
 

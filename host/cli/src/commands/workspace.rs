@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_record::Store;
-use fumehood_runtime::internal::Workspace;
-use fumehood_runtime::internal::{Apply, Selection};
+use fumehood_workspace::Workspace;
+use fumehood_workspace::{Apply, Selection};
 use serde_json::json;
 
 use super::{apply, export};

@@ -6,10 +6,10 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use fumehood_record::internal::Staging;
+use fumehood_record::Staging;
 use fumehood_record::units::Size;
 use fumehood_record::{BlobId, BlobRef};
-use fumehood_runtime::internal::{Item, Tree};
+use fumehood_runtime::files::{Item, Snapshot};
 use fumehood_runtime::{Error, Result};
 
 use crate::refuse;
@@ -68,9 +68,14 @@ impl Folder {
     }
 
     /// Stages a folder's files. One that does not exist is empty.
-    pub(super) fn capture(&self, path: &Path, reader: Reader, into: &mut Staging) -> Result<Tree> {
+    pub(super) fn capture(
+        &self,
+        path: &Path,
+        reader: Reader,
+        into: &mut Staging,
+    ) -> Result<Snapshot> {
         if path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
-            return Ok(Tree::default());
+            return Ok(Snapshot::default());
         }
         self.walk(path, reader, &mut |path| {
             let file = fs::File::open(path).map_err(unreadable(path))?;
@@ -91,8 +96,8 @@ impl Folder {
         top: &Path,
         reader: Reader,
         take: &mut dyn FnMut(&Path) -> Result<BlobRef>,
-    ) -> Result<Tree> {
-        let (mut tree, mut bytes) = (Tree::default(), 0u64);
+    ) -> Result<Snapshot> {
+        let (mut tree, mut bytes) = (Snapshot::default(), 0u64);
         // Many links may lead to one file, which is read once.
         let mut taken = HashMap::new();
         let mut pending = vec![(top.to_owned(), String::new())];

@@ -18,7 +18,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::internal::Staging;
+use fumehood_record::Staging;
 use fumehood_record::{BlobRef, Store};
 use fumehood_report::Exclusion;
 use fumehood_runtime::signing::PublicKey;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fumehood_record::{BlobId, BlobRef};
 use fumehood_report::Role;
 use fumehood_runtime::Result;
-use fumehood_runtime::internal::{Item, Tree};
+use fumehood_runtime::files::{Item, Snapshot};
 use toml::Spanned;
 
 use super::allowance::{ITEM, Templates};
@@ -28,7 +28,7 @@ pub(super) struct Package<'a> {
     origin: &'a Origin,
     file: &'a File,
     /// In the order of [`FOLDERS`].
-    trees: Vec<(Tree, BlobRef)>,
+    trees: Vec<(Snapshot, BlobRef)>,
     checks: Vec<Prepared>,
     generator: Option<Prepared>,
     kit: Arc<Kit>,
@@ -233,7 +233,7 @@ impl<'a> Package<'a> {
             }
         })?;
 
-        let mut changed: [Option<Tree>; 3] = Default::default();
+        let mut changed: [Option<Snapshot>; 3] = Default::default();
         for (path, text) in &file.files {
             let (top, rest) = path.get_ref().split_once('/').unwrap_or_default();
             let hint = "start it with inputs/, hidden/ or solution/";

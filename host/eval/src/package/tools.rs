@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fumehood_record::internal::Callee;
+use fumehood_record::Callee;
 use fumehood_record::{BlobId, Bundle, Source};
 use fumehood_runtime::{Fixtures, Result, Toolbox};
+use fumehood_workspace::{CHANGED, MOUNT, ORIGINAL};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde_json::Value;
@@ -18,7 +19,7 @@ use crate::documents::Forbidden;
 use crate::refuse;
 
 /// The guest paths that a trial mounts for itself.
-const TAKEN: [&str; 3] = ["/workspace", "/original", "/changed"];
+const TAKEN: [&str; 3] = [MOUNT, ORIGINAL, CHANGED];
 
 pub(super) struct Tools {
     pub(super) toolbox: Toolbox,
@@ -70,12 +71,14 @@ impl Tools {
             tables.insert(name.to_owned(), table);
         }
         let mut mounts = BTreeMap::new();
-        for (host, guest) in toolbox.mounts() {
-            if let Some(taken) = TAKEN.iter().find(|taken| Path::new(guest).starts_with(taken)) {
+        for mount in toolbox.mounts() {
+            if let Some(taken) =
+                TAKEN.iter().find(|taken| Path::new(mount.guest()).starts_with(taken))
+            {
                 let message = format!("{}: a tool has a mount in {taken}", own.path.display());
                 return Err(refuse(message, "put the files in inputs/, or mount them elsewhere"));
             }
-            if let Some(host) = host {
+            if let Some(host) = mount.host() {
                 let digest = folder.digest(host)?;
                 mounts.insert(folder.relative(&host.canonicalize().unwrap_or_default()), digest);
             }

@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use fumehood_record::Outcome;
-use fumehood_runtime::internal::{Desk, Sitting};
+use fumehood_runtime::Transaction;
+use fumehood_runtime::budget::Allowance;
 use fumehood_runtime::{Call, Channel, Error, Phase, Result, Watch};
+use fumehood_workspace::{Session, SnapshotWorkspace, TrialSetting};
 
 use super::Job;
 use super::model::Model;
@@ -46,9 +48,9 @@ impl From<Episode> for Acted {
 
 /// Starts an external agent.
 pub trait Launcher: Sync {
-    /// Serves the sitting's tools to a new process, and returns once no call is in progress. If the
+    /// Serves the session's tools to a new process, and returns once no call is in progress. If the
     /// user interrupts it, that is [`Error::Cancelled`].
-    fn launch(&self, brief: &Brief<'_>, sitting: Arc<Sitting>) -> Result<Finished>;
+    fn launch(&self, brief: &Brief<'_>, session: Arc<Session>) -> Result<Finished>;
 }
 
 /// What an external agent is told.
@@ -105,7 +107,7 @@ impl Agent<'_> {
     pub(super) fn act(
         &self,
         job: &Job,
-        desk: &Desk,
+        transaction: &Transaction,
         (case, stage): (&Case<'_>, &Stage),
         kit: &Kit,
     ) -> Result<Acted> {
@@ -120,8 +122,12 @@ impl Agent<'_> {
                 call.toolbox = kit.toolbox.clone();
                 let (started, times) = Default::default();
                 let clock = Arc::new(Stopwatch { caller: Arc::clone(&job.watch), started, times });
-                let run =
-                    desk.run_agent(call, first, kit.fixtures.clone(), Arc::clone(&clock) as _)?;
+                let run = SnapshotWorkspace::new(first).run_agent(
+                    transaction,
+                    call,
+                    kit.fixtures.clone(),
+                    Arc::clone(&clock) as _,
+                )?;
                 let obstacle = match run.record.result.outcome {
                     Outcome::Cancelled => return Err(Error::Cancelled),
                     Outcome::Error => {
@@ -139,15 +145,20 @@ impl Agent<'_> {
                 Ok(Acted { episode, wall_us: run.receipt.wall_us, obstacle })
             }
             Self::Command(_, launcher) => {
-                let tools = (kit.toolbox.clone(), kit.fixtures.clone());
-                let (seed, most) = (case.agent_seed(), (budget.calls, budget.fuel));
-                let sitting =
-                    Arc::new(Sitting::new(desk.clone(), tools, first, seed, most, &job.watch)?);
+                let setting = TrialSetting {
+                    transaction: transaction.clone(),
+                    first,
+                    fixtures: kit.fixtures.clone(),
+                    seed: case.agent_seed(),
+                    allowance: Allowance::once(budget.calls, budget.fuel),
+                };
+                let session =
+                    Arc::new(Session::of_trial(kit.toolbox.clone(), setting, &job.watch)?);
                 let (task, instruction) = (case.task.id.as_str(), stage.prompt.as_str());
                 let (brief, started) =
                     (Brief { task, trial: case.trial, instruction, budget }, Instant::now());
-                let finished = launcher.launch(&brief, Arc::clone(&sitting))?;
-                let (calls, overrun) = (sitting.calls()?, sitting.overrun());
+                let finished = launcher.launch(&brief, Arc::clone(&session))?;
+                let (calls, overrun) = (session.call_log()?, session.overrun());
                 let episode = Episode::Command { calls, overrun, finished };
                 Ok(Acted { episode, wall_us: started.elapsed().as_micros() as u64, obstacle: None })
             }

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use fumehood_providers::{Cause, Complaint, Misroute, Route, key_variable};
+use fumehood_record::HttpAnswer;
 use fumehood_record::Source;
-use fumehood_record::internal::HttpAnswer;
 use fumehood_runtime::{Guest, HttpGrant, Result, Run, Secret};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fumehood_record::{BlobId, Outcome};
 use fumehood_report::Trial;
-use fumehood_runtime::internal::Desk;
+use fumehood_runtime::Transaction;
 use fumehood_runtime::{Call, Error, Result, Run};
 
 use super::agent::Acted;
@@ -26,7 +26,7 @@ pub(super) struct Attempt<'a> {
     plan: &'a Plan,
     loaded: &'a Loaded,
     trial: u64,
-    desk: Desk,
+    transaction: Transaction,
 }
 
 impl<'a> Attempt<'a> {
@@ -45,13 +45,13 @@ impl<'a> Attempt<'a> {
             ("trial", trial.to_string()),
         ];
         let labels = labels.map(|(key, value)| (key.to_owned(), value)).into();
-        let desk = Desk::new(job.runtime.clone(), Arc::clone(&job.store), labels);
-        Ok(Self { job, journal, plan, loaded, trial, desk })
+        let transaction = Transaction::new(&job.runtime, &job.store).labelled(labels);
+        Ok(Self { job, journal, plan, loaded, trial, transaction })
     }
 
     fn case(&self) -> Case<'_> {
         let Loaded { task, key, .. } = self.loaded;
-        Case { source: &self.desk, plan: self.plan, task, key: Some(key), trial: self.trial }
+        Case { source: &self.transaction, plan: self.plan, task, key: Some(key), trial: self.trial }
     }
 
     /// Runs its generator and its agent. Also gives the error that ended it, if no retry mends that.
@@ -65,7 +65,7 @@ impl<'a> Attempt<'a> {
         let stage = case.stage(generated.as_ref())?;
         let Acted { episode, wall_us, obstacle } = match &stage.generator {
             Some(generator) if generator.result.outcome != Outcome::Ok => Episode::Unstarted.into(),
-            _ => agent.act(self.job, &self.desk, (&case, &stage), &self.loaded.kit)?,
+            _ => agent.act(self.job, &self.transaction, (&case, &stage), &self.loaded.kit)?,
         };
         let (trial, checks, passed, failure) = (self.trial, Vec::new(), false, None);
         let evidence =
@@ -84,7 +84,11 @@ impl<'a> Attempt<'a> {
         let bare = case.bare_stage()?;
         let run = self.call(generator, &bare.scene(case.seed()))?;
         let (first, instruction) = case.generated_by(&bare, &run.record)?;
-        Ok(Some(Generated { run: run.id, inputs: self.desk.keep(&encode(&first))?, instruction }))
+        Ok(Some(Generated {
+            run: run.id,
+            inputs: self.transaction.keep(&encode(&first))?,
+            instruction,
+        }))
     }
 
     /// Checks an episode, and stores the trial. `earlier` gives a check's runs from before, which
@@ -125,7 +129,7 @@ impl<'a> Attempt<'a> {
         let scored = case.score(&evidence)?;
         (evidence.passed, evidence.failure) = (scored.trial.verifier_passed, scored.trial.failure);
         evidence.checks.iter_mut().zip(scored.claims).for_each(|(own, claim)| own.claim = claim);
-        self.journal.add_trial(&self.desk, &evidence)?;
+        self.journal.add_trial(&self.transaction, &evidence)?;
         Ok((scored.trial, ran))
     }
 
@@ -142,10 +146,14 @@ impl<'a> Attempt<'a> {
 
     /// None if the agent's message makes an input that the verifier does not take.
     fn check(&self, check: (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Option<Run>> {
-        match self.call(check, scene) {
-            Err(Error::Call { .. }) if check.0.input.len() > 1 => Ok(None),
-            run => run.map(Some),
+        let (pinned, grants) = check;
+        let description = self.job.runtime.describe(&grants.guest, Arc::clone(&self.job.watch))?;
+        let tool = description.tool(grants.guest.name(), Some(&pinned.tool))?;
+        let holds_message = pinned.input.len() > 1;
+        if holds_message && matches!(tool.validate(&scene.input(pinned)), Err(Error::Call { .. })) {
+            return Ok(None);
         }
+        self.call(check, scene).map(Some)
     }
 
     fn call(&self, (pinned, grants): (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Run> {
@@ -158,7 +166,8 @@ impl<'a> Attempt<'a> {
         if self.loaded.task.secret {
             call.labels.insert(HIDDEN_LABEL.to_owned(), "true".to_owned());
         }
-        let run = self.desk.run(call, &scene.mounts(), Arc::clone(&self.job.watch))?;
+        call.mounts = scene.mounts();
+        let run = self.transaction.run(call, Arc::clone(&self.job.watch))?;
         if run.record.result.outcome == Outcome::Cancelled {
             Err(Error::Cancelled)
         } else {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use fumehood_record::internal::Staging;
+use fumehood_record::Staging;
 use fumehood_record::{BlobId, Outcome};
 use fumehood_runtime::{Result, Run};
 

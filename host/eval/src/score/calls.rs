@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use fumehood_record::internal::Lookup;
+use fumehood_record::Lookup;
 use fumehood_record::{Answer, Change, Denial, Outcome, Record, Source};
 use fumehood_report::{Call, Sent, Unauthorised};
 use fumehood_runtime::{Result, Run};

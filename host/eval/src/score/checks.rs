@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fumehood_record::internal::{HttpAnswer, Lookup};
 use fumehood_record::{Access, Decision, Outcome, Record};
+use fumehood_record::{HttpAnswer, Lookup};
 use fumehood_report::{Check, Verdict};
 use fumehood_runtime::{Result, Run};
 use serde_json::Value;
@@ -106,7 +106,9 @@ impl Case<'_> {
         let mut workspace = Arc::clone(&stage.first);
         let changes = trace.changes.iter().map(|(step, record)| (*step, Some(record)));
         for (step, change) in [(0, None)].into_iter().chain(changes).filter(|_| !only_at_end) {
-            change.iter().for_each(|record| _ = Arc::make_mut(&mut workspace).take_in(record));
+            for record in change.iter() {
+                fumehood_workspace::apply_changes(Arc::make_mut(&mut workspace), record);
+            }
             let scene = Scene { stage, workspace: &workspace, message: "", seed: self.seed() };
             let mut found = known.iter().position(|run| scene.misfit(pinned, run).is_none());
             if found.is_none()

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fumehood_record::internal::Lookup;
-use fumehood_record::{Access, Answer, Blob, BlobRef, Change, Grant, Kind, Outcome, Record, json};
+use fumehood_record::Lookup;
+use fumehood_record::{Access, Answer, BlobRef, Change, Grant, Kind, Outcome, Record, json};
+use fumehood_runtime::Mount;
 use fumehood_runtime::Result;
-use fumehood_runtime::internal::{Held, Item, Tree};
+use fumehood_runtime::files::{Item, Snapshot};
 
 use super::Case;
 use crate::documents::{Generated, Pinned, encode, forged, read};
@@ -18,9 +19,9 @@ const MAX_ADDED: u64 = 1 << 20;
 
 /// A trial before its agent starts.
 pub(crate) struct Stage {
-    pub(crate) first: Arc<Tree>,
+    pub(crate) first: Arc<Snapshot>,
     /// Empty if it is withheld.
-    pub(crate) hidden: Arc<Tree>,
+    pub(crate) hidden: Arc<Snapshot>,
     pub(crate) prompt: String,
     /// The generator's run, unless there is none or it is withheld.
     pub(crate) generator: Option<Record>,
@@ -29,7 +30,7 @@ pub(crate) struct Stage {
 /// All that a check can see.
 pub(crate) struct Scene<'s> {
     pub(crate) stage: &'s Stage,
-    pub(crate) workspace: &'s Arc<Tree>,
+    pub(crate) workspace: &'s Arc<Snapshot>,
     pub(crate) message: &'s str,
     pub(crate) seed: u64,
 }
@@ -73,7 +74,7 @@ impl Case<'_> {
     }
 
     /// The first workspace that a generator's run makes, and what it adds to the instruction.
-    pub(crate) fn generated_by(&self, bare: &Stage, record: &Record) -> Result<(Tree, String)> {
+    pub(crate) fn generated_by(&self, bare: &Stage, record: &Record) -> Result<(Snapshot, String)> {
         let added = record.result.changes.get("/out/instruction.md").and_then(Change::content);
         if added.is_some_and(|added| added.size > MAX_ADDED) {
             let message =
@@ -91,7 +92,7 @@ impl Case<'_> {
 }
 
 /// A tree, under what a generator left below a guest path.
-pub(super) fn overlaid(base: &Tree, generator: &Record, prefix: &str) -> Result<Tree> {
+pub(super) fn overlaid(base: &Snapshot, generator: &Record, prefix: &str) -> Result<Snapshot> {
     let mut tree = base.clone();
     let changes = generator.result.changes.iter();
     for (path, change) in changes.filter(|_| generator.result.outcome == Outcome::Ok) {
@@ -114,14 +115,16 @@ impl Stage {
 }
 
 impl Scene<'_> {
-    fn folders(&self) -> [(&'static str, &Arc<Tree>); 3] {
+    fn folders(&self) -> [(&'static str, &Arc<Snapshot>); 3] {
         let Stage { first, hidden, .. } = self.stage;
         [("/workspace", self.workspace), ("/original", first), ("/hidden", hidden)]
     }
 
-    pub(crate) fn mounts(&self) -> Vec<(&'static str, Held)> {
-        let folders = self.folders().map(|(path, tree)| (path, Held::Folder(Arc::clone(tree))));
-        folders.into_iter().chain([(MESSAGE, Held::File(Blob::new(self.message)))]).collect()
+    pub(crate) fn mounts(&self) -> Vec<Mount> {
+        let folders = self
+            .folders()
+            .map(|(path, tree)| Mount::of(Arc::clone(tree) as _, path, Access::ReadOnly));
+        folders.into_iter().chain([Mount::file(MESSAGE, self.message)]).collect()
     }
 
     pub(crate) fn input(&self, pinned: &Pinned) -> String {

@@ -1,95 +1,90 @@
-//! Bundles: runs, with all that their replay needs, in one compressed file.
-//!
-//! ```text
-//! file   = "fumehood" format:u32 inflated:u64 zstd(entry*) blake3(all the bytes before)
-//! entry  = kind:u8 digest[32] length:u64 bytes[length]
-//! ```
+//! Bundles as files. `fumehood-format` has their layout, and checks what they hold.
 
-mod read;
 mod seal;
 mod secrets;
 #[cfg(test)]
 mod tests;
 mod write;
 
-use std::collections::HashMap;
 use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek};
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::blob::Body;
-use crate::encoding::decode;
-use crate::{Blob, BlobRef, Collection, Error, Receipt, Record, Result, RunId, Source};
+use fumehood_format::Doing;
+use fumehood_format::bundle::{Contents, DEFAULT_LIMIT, MAGIC, Spool, check_file};
+
+use crate::storage::SharedFile;
+use crate::{Blob, BlobRef, Collection, Receipt, Record, Result, RunId, Source};
 
 pub use write::Exported;
 
-const MAGIC: &[u8; 8] = b"fumehood";
-const FORMAT: u32 = 1;
-const HEADER: u64 = 20;
-const TRAILER: u64 = 32;
-const ENTRY_HEADER: u64 = 41;
-
-const RUN: u8 = b'R';
-const RECEIPT: u8 = b'E';
-const BLOB: u8 = b'B';
-const COLLECTION: u8 = b'C';
+/// The largest zstd window that is accepted, as a power of two.
+const MAX_WINDOW_LOG: u32 = 27;
 
 /// A bundle that has been read and checked whole. Its contents are in a temporary file.
 #[derive(Debug)]
-pub struct Bundle {
-    spool: Arc<File>,
-    order: Vec<RunId>,
-    collections: Vec<Collection>,
-    runs: HashMap<RunId, Spooled>,
-    blobs: HashMap<BlobRef, u64>,
-}
-
-/// Where a run's record and receipts are in the temporary file.
-#[derive(Debug)]
-struct Spooled {
-    record: Blob,
-    receipts: Vec<Blob>,
-}
+pub struct Bundle(Contents);
 
 impl Bundle {
     /// The size that a bundle may inflate to unless its reader says otherwise.
-    pub const DEFAULT_LIMIT: u64 = 2 << 30;
+    pub const DEFAULT_LIMIT: u64 = DEFAULT_LIMIT;
+
+    /// Reads and checks a whole bundle, which may inflate to at most `limit` bytes.
+    pub fn open(path: &Path, limit: u64) -> Result<Self> {
+        if !path.metadata().doing("read", path)?.is_file() {
+            let error = io::Error::other("a bundle must be a regular file");
+            return Err(error).doing("read", path);
+        }
+        Self::read(File::open(path).doing("read", path)?, path, limit)
+    }
+
+    /// Reads and checks a whole bundle from any reader, which errors will call `name`.
+    pub fn read(mut file: impl Read + Seek, name: &Path, limit: u64) -> Result<Self> {
+        let frame = check_file(&mut file, name, limit)?;
+        let mut stream = zstd::Decoder::new(file.take(frame.compressed)).doing("read", name)?;
+        stream.window_log_max(MAX_WINDOW_LOG).doing("read", name)?;
+
+        let folder = std::env::temp_dir();
+        let spool = Arc::new(tempfile::tempfile().doing("unpack the bundle in", &folder)?);
+        let spool = Spool {
+            writer: &mut BufWriter::new(Arc::clone(&spool)),
+            storage: Arc::new(SharedFile(spool)),
+            name: &folder,
+        };
+        Contents::read(frame, stream, spool).map(Self)
+    }
+
+    /// Whether a file starts as a bundle does.
+    #[doc(hidden)]
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len() + 1];
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && start.strip_suffix(&[0]) == Some(MAGIC)
+    }
 
     /// Its runs in the order in which they were exported, less those that another called.
     /// There is at least one.
     pub fn runs(&self) -> &[RunId] {
-        &self.order
+        &self.0.order
     }
 
     /// Its collections, all of whose runs it holds.
     pub fn collections(&self) -> &[Collection] {
-        &self.collections
-    }
-
-    fn run(&self, run: RunId) -> Result<&Spooled> {
-        (self.runs.get(&run)).ok_or_else(|| Error::UnknownRun(run.to_string()))
-    }
-
-    fn spooled(&self, reference: BlobRef, offset: u64) -> Blob {
-        let file = Arc::clone(&self.spool);
-        Blob { reference, body: Body::Spooled { file, offset } }
+        &self.0.collections
     }
 }
 
 impl Source for Bundle {
     fn record(&self, run: RunId) -> Result<Record> {
-        decode(&self.run(run)?.record.to_vec()?).map_err(Error::BadBundle)
+        self.0.record(run)
     }
 
     fn receipts(&self, run: RunId) -> Result<Vec<Receipt>> {
-        (self.run(run)?.receipts.iter())
-            .map(|receipt| decode(&receipt.to_vec()?).map_err(Error::BadBundle))
-            .collect()
+        self.0.receipts(run)
     }
 
     fn blob(&self, blob: BlobRef) -> Result<Blob> {
-        match self.blobs.get(&blob) {
-            Some(&offset) => Ok(self.spooled(blob, offset)),
-            None => Err(Error::BadBundle(format!("the bundle has no blob {}", blob.digest))),
-        }
+        self.0.blob(blob)
     }
 }

@@ -5,15 +5,16 @@
 //! seal = 0x184d2a5f:u32le (length + 4):u32le bytes[length] length:u32le
 //! ```
 
+use crate::sys::{self, FileExt, MetadataExt};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use super::Bundle;
 use super::write::Hashing;
-use super::{Bundle, HEADER, TRAILER};
 use crate::Result;
-use crate::error::Doing;
+use fumehood_format::Doing;
+use fumehood_format::bundle::{HEADER, TRAILER};
 
 const SKIPPABLE: u32 = 0x184d_2a5f;
 const MAX_SEAL: u32 = 1 << 20;
@@ -34,20 +35,15 @@ impl Bundle {
             let length = u32::try_from(seal.len()).ok().filter(|length| *length <= MAX_SEAL);
             let length = length.ok_or_else(|| io::Error::other("the seal is larger than 1MiB"))?;
 
-            let folder = path.parent().filter(|parent| *parent != Path::new(""));
-            let mut draft = tempfile::Builder::new()
-                .prefix(".fumehood-")
-                .permissions(metadata.permissions())
-                .tempfile_in(folder.unwrap_or(Path::new(".")))?;
-            let mut out = Hashing(&mut draft, blake3::Hasher::new());
-            file.rewind()?;
-            io::copy(&mut file.take(covered), &mut out)?;
-            out.write_all(&[&frame_header(length)[..], &seal, &length.to_le_bytes()].concat())?;
-            let Hashing(_, hasher) = out;
-            draft.write_all(hasher.finalize().as_bytes())?;
-            draft.as_file().sync_all()?;
-            draft.persist(path)?;
-            Ok(hasher.count() + TRAILER)
+            sys::replace_file(path, metadata.mode(), std::convert::identity, |draft| {
+                let mut out = Hashing(draft, blake3::Hasher::new());
+                file.rewind()?;
+                io::copy(&mut file.take(covered), &mut out)?;
+                out.write_all(&[&frame_header(length)[..], &seal, &length.to_le_bytes()].concat())?;
+                let Hashing(draft, hasher) = out;
+                draft.write_all(hasher.finalize().as_bytes())?;
+                Ok(hasher.count() + TRAILER)
+            })
         };
         write().doing("write", path)
     }

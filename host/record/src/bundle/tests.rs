@@ -6,10 +6,11 @@ use tempfile::TempDir;
 
 use super::write::{begin, entry_header, finish, push_entry};
 use super::*;
-use crate::digest::ReceiptId;
-use crate::encoding::encode;
-use crate::testing::{assert_whole, commit, every_field, seeded};
-use crate::{BlobId, Store};
+use crate::testing::{assert_whole, commit, seeded, small_run};
+use crate::{BlobId, Error, Store};
+use fumehood_format::ReceiptId;
+use fumehood_format::bundle::{BLOB, RECEIPT, RUN};
+use fumehood_format::encoding::encode;
 
 fn read(bytes: &[u8]) -> Result<Bundle> {
     Bundle::read(Cursor::new(bytes), Path::new("b.fume"), 1 << 20)
@@ -26,7 +27,7 @@ fn seal(entries: &[u8], declared: usize) -> Vec<u8> {
 
 /// The entries of a whole bundle: a record, its receipt and its blob.
 fn entries() -> [Vec<u8>; 3] {
-    let (record, receipt) = every_field();
+    let (record, receipt) = small_run();
     let receipt = encode(&receipt);
     let mut entries = [Vec::new(), Vec::new(), Vec::new()];
     push_entry(&mut entries[0], RUN, record.id().0, &encode(&record));

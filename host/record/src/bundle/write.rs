@@ -1,16 +1,17 @@
 //! Writing a bundle.
 
 use std::collections::BTreeSet;
-use std::fs::Permissions;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::{BLOB, Bundle, COLLECTION, ENTRY_HEADER, FORMAT, MAGIC, RECEIPT, RUN};
-use crate::digest::ReceiptId;
-use crate::encoding::encode;
-use crate::error::Doing;
-use crate::{Collection, Result, RunId, Source};
+use super::Bundle;
+use crate::{Collection, Error, Result, RunId, Source, sys};
+use fumehood_format::Doing;
+use fumehood_format::ReceiptId;
+use fumehood_format::bundle::{
+    BLOB, COLLECTION, ENTRY_HEADER, FORMAT, MAGIC, RECEIPT, RUN, TRAILER,
+};
+use fumehood_format::encoding::encode;
 
 const COMPRESSION_LEVEL: i32 = 3;
 
@@ -44,17 +45,8 @@ impl Bundle {
         collections: &[Collection],
         path: &Path,
     ) -> Result<Exported> {
-        let folder = path.parent().filter(|parent| *parent != Path::new(""));
-        let mut file = tempfile::Builder::new()
-            .prefix(".fumehood-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder.unwrap_or(Path::new(".")))
-            .map_err(|error| io::Error::from(error.kind()))
-            .doing("write", path)?;
-        let exported = write(source, runs, collections, file.as_file_mut(), path)?;
-        file.as_file().sync_all().doing("write", path)?;
-        (file.persist(path).map_err(|failure| failure.error)).doing("write", path)?;
-        Ok(exported)
+        let failed = |error| Error::Io { action: format!("write {}", path.display()), error };
+        sys::replace_file(path, 0o666, failed, |file| write(source, runs, collections, file, path))
     }
 }
 
@@ -125,7 +117,7 @@ pub(super) fn begin<W: Write>(out: W, inflated: u64) -> io::Result<Encoder<W>> {
 pub(super) fn finish<W: Write>(encoder: Encoder<W>) -> io::Result<u64> {
     let Hashing(mut out, hasher) = encoder.finish()?;
     out.write_all(hasher.finalize().as_bytes())?;
-    Ok(hasher.count() + super::TRAILER)
+    Ok(hasher.count() + TRAILER)
 }
 
 pub(super) struct Hashing<W>(pub(super) W, pub(super) blake3::Hasher);

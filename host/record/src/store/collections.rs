@@ -8,18 +8,18 @@
 //! The last three are synced only with `head`, so that a run which changes no state costs no second
 //! sync. They survive a killed process, and a power cut may take their last changes.
 
+use crate::sys::FileExt;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::layout::{Layout, Lock, replace_file, sync_folder};
-use crate::error::Doing;
 use crate::{BlobId, BlobRef, Collection, Document, Error, Result, RunId};
+use fumehood_format::Doing;
 
 const ID: usize = 32;
 /// A digest, a size and a kind that is padded with zeros.
@@ -46,10 +46,10 @@ pub struct CollectionFiles {
 }
 
 /// The sole right to work on a collection for a long time. It holds up nothing but another claim.
-pub struct Claim(#[expect(dead_code, reason = "closing it unlocks")] File);
+pub struct CollectionLock(#[expect(dead_code, reason = "closing it unlocks")] File);
 
 /// Keeps gc waiting for as long as it lives.
-pub struct Steady(#[expect(dead_code, reason = "dropping it unlocks")] Lock);
+pub struct GcGuard(#[expect(dead_code, reason = "dropping it unlocks")] Lock);
 
 impl Store {
     /// The names of its collections, in order.
@@ -65,7 +65,11 @@ impl Store {
         let files = self.lock_collection(name)?;
         let (runs, documents) = (read_runs(&files.folder)?, read_documents(&files.folder)?);
         let name = name.to_owned();
-        Ok(files.head()?.map(|head| Collection { documents, kind: head.kind, name, runs }))
+        let Some(head) = files.head()? else { return Ok(None) };
+        let mut collection = Collection::new(head.kind, name);
+        collection.documents = documents;
+        collection.runs = runs;
+        Ok(Some(collection))
     }
 
     /// Whether a collection has this name.
@@ -87,8 +91,8 @@ impl Store {
 
     /// Keeps gc waiting, as between committing a run and pinning its blobs.
     #[doc(hidden)]
-    pub fn hold_off_gc(&self) -> Result<Steady> {
-        self.layout.hold_off_removal().map(Steady)
+    pub fn hold_off_gc(&self) -> Result<GcGuard> {
+        self.layout.hold_off_removal().map(GcGuard)
     }
 
     /// Keeps a bundle's collection, whose runs are in the store, under a name that no other has.
@@ -123,7 +127,7 @@ impl CollectionFiles {
     /// Replaces the head in one step. Once this returns, the whole collection would survive a crash.
     pub fn save(&self, head: &Head) -> Result<()> {
         self.sync()?;
-        let body = [crate::encoding::encode(head).as_slice(), &head.state].concat();
+        let body = [fumehood_format::encoding::encode(head).as_slice(), &head.state].concat();
         replace_file(&self.folder, "head", &[BlobId::of(&body).as_ref(), &body].concat())
     }
 
@@ -153,11 +157,11 @@ impl CollectionFiles {
     }
 
     /// Claims it until the claim is dropped or its process dies. None if it is claimed already.
-    pub fn claim(&self) -> Result<Option<Claim>> {
+    pub fn claim(&self) -> Result<Option<CollectionLock>> {
         let path = self.folder.join("claim");
         let file = File::options().append(true).create(true).open(&path).doing("write", &path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Claim(file))),
+            Ok(()) => Ok(Some(CollectionLock(file))),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
             Err(fs::TryLockError::Error(error)) => Err(error).doing("lock", &path),
         }

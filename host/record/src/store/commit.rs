@@ -9,10 +9,10 @@ use super::index::{Index, Key, request_key};
 use super::layout::{Lock, sync_folder};
 use super::pack::{Appender, Entry, FULL, Kind, Pack};
 use super::staging::SMALL;
-use super::{Execution, Staging, Store, hints};
-use crate::encoding::encode;
-use crate::error::Doing;
-use crate::{Blob, BlobRef, Bundle, Error, Receipt, Record, Result, RunId, Source};
+use super::{Execution, Staging, Store, hashing, hints};
+use crate::{Blob, BlobRef, Bundle, Error, Record, Result, RunId, Source};
+use fumehood_format::Doing;
+use fumehood_format::encoding::encode;
 
 /// What one commit adds.
 #[derive(Default)]
@@ -27,20 +27,6 @@ struct Batch {
 }
 
 impl Batch {
-    fn take(&mut self, staging: &mut Staging) {
-        self.blobs.extend(std::mem::take(&mut staging.pinned));
-        for (record, receipt) in std::mem::take(&mut staging.stored_children) {
-            self.repeated.insert(receipt.run);
-            self.push(
-                &record,
-                [Execution { child: true, imported_us: None, origin: None, receipt }],
-            );
-        }
-        for (record, receipt, child) in std::mem::take(&mut staging.runs) {
-            self.push(&record, [Execution { child, imported_us: None, origin: None, receipt }]);
-        }
-    }
-
     fn push(&mut self, record: &Record, executions: impl IntoIterator<Item = Execution>) {
         self.blobs.extend(record.blobs());
         let bytes = encode(record);
@@ -50,40 +36,25 @@ impl Batch {
 }
 
 impl Store {
-    /// Stores a run that was executed here. Once this returns, the run would survive a crash.
+    /// Stores all the runs and pinned blobs that are staged, with one sync for them all. Once this
+    /// returns, they would survive a crash.
     #[doc(hidden)]
-    pub fn commit(&self, record: &Record, receipt: &Receipt, staging: Staging) -> Result<()> {
-        self.commit_all([(record, receipt, staging)])
-    }
-
-    /// The same for many runs, with one sync for them all.
-    #[doc(hidden)]
-    pub fn commit_all<'a>(
-        &self,
-        runs: impl IntoIterator<Item = (&'a Record, &'a Receipt, Staging)>,
-    ) -> Result<()> {
-        let (mut batch, mut all) = (Batch::default(), self.stage());
-        for (record, receipt, mut staging) in runs {
-            batch.take(&mut staging);
-            let (origin, receipt) = (staging.origin.take(), receipt.clone());
-            batch.push(record, [Execution { child: false, imported_us: None, origin, receipt }]);
-            all.absorb(staging);
+    pub fn commit(&self, stagings: impl IntoIterator<Item = Staging>) -> Result<()> {
+        let Some(mut staging) = stagings.into_iter().reduce(Staging::joined) else { return Ok(()) };
+        let mut batch = Batch { blobs: std::mem::take(&mut staging.pinned), ..Batch::default() };
+        for run in std::mem::take(&mut staging.runs) {
+            if run.is_stored {
+                batch.repeated.insert(run.execution.receipt.run);
+            }
+            batch.push(&run.record, [run.execution]);
         }
-        self.add(batch, all)
-    }
-
-    /// Stores all the runs and pinned blobs that are staged, with one sync for them all.
-    #[doc(hidden)]
-    pub fn commit_staged(&self, mut staging: Staging) -> Result<()> {
-        let mut batch = Batch::default();
-        batch.take(&mut staging);
         self.add(batch, staging)
     }
 
     /// Stores a bundle's runs and collections. Importing one twice changes nothing, except to mend damage.
     pub fn import(&self, bundle: &Bundle) -> Result<()> {
         let documents = bundle.collections().iter().flat_map(|collection| &collection.documents);
-        let _steady = self.layout.hold_off_removal()?;
+        let _gc_guard = self.layout.hold_off_removal()?;
         self.copy_in(bundle, bundle.runs(), documents.map(|document| document.content).collect())?;
         bundle.collections().iter().try_for_each(|collection| self.import_collection(collection))
     }
@@ -121,14 +92,14 @@ impl Store {
         };
         let blobs: Vec<Blob> = batch.blobs.iter().map(staged).collect::<Result<_>>()?;
         let (small, large): (Vec<_>, Vec<_>) =
-            (blobs.into_iter()).partition(|blob| blob.reference.size <= SMALL);
+            (blobs.into_iter()).partition(|blob| blob.reference().size <= SMALL);
 
         // The slow work comes before the lock.
         let mut copies = Vec::new();
         for blob in large {
             let whole = self.trusts(&blob)
-                || staging.has_compared(blob.reference)
-                || Blob::checked(&self.layout.blob(blob.reference.digest), blob.reference)?
+                || staging.has_compared(blob.reference())
+                || hashing::checked(&self.layout.blob(blob.reference().digest), blob.reference())?
                     .is_some();
             let copy = (!whole).then(|| staging.durable_copy(&blob));
             copies.push((blob, copy.transpose()?));
@@ -146,7 +117,7 @@ impl Store {
     }
 
     fn trusts(&self, blob: &Blob) -> bool {
-        self.trusted.has(blob.reference.digest, &self.layout.blob(blob.reference.digest))
+        self.trusted.has(blob.reference().digest, &self.layout.blob(blob.reference().digest))
     }
 
     /// Moves large blobs to their names, and notes in `placed` those that are new.
@@ -159,9 +130,9 @@ impl Store {
         if copies.iter().all(|(blob, _)| self.trusts(blob)) {
             return Ok(());
         }
-        let digests: Vec<_> = copies.iter().map(|(blob, _)| blob.reference.digest).collect();
+        let digests: Vec<_> = copies.iter().map(|(blob, _)| blob.reference().digest).collect();
         for (blob, copy) in copies {
-            let path = self.layout.blob(blob.reference.digest);
+            let path = self.layout.blob(blob.reference().digest);
             let present = path.try_exists().doing("read", &path)?;
             let copy = match copy {
                 Some(copy) => copy,
@@ -220,7 +191,7 @@ impl Store {
         batch: &Batch,
     ) -> Result<Vec<(Entry, Key)>> {
         // Every question is asked first: a failed index is rebuilt from the packs as they stand.
-        let digests = blobs.iter().map(|blob| (Kind::Blob, blob.reference.digest.0));
+        let digests = blobs.iter().map(|blob| (Kind::Blob, blob.reference().digest.0));
         let objects: Vec<_> =
             digests.chain(batch.records.keys().map(|run| (Kind::Record, run.0))).collect();
         let places = self.query(Some(lock), |index| index.locate_all(&objects))?;
@@ -233,7 +204,7 @@ impl Store {
 
         let mut entries = Vec::new();
         for (blob, _) in new_blobs {
-            let digest = blob.reference.digest.0;
+            let digest = blob.reference().digest.0;
             entries.push((appender.push(Kind::Blob, digest, &blob.to_vec()?)?, Key::None));
         }
         for ((run, (record, request)), _) in new_records {

@@ -3,17 +3,17 @@
 //! The pack is copied without them. If the disk has no room for the copy, they are overwritten where
 //! they lie, and the blocks that they filled are given back.
 
+use crate::sys::{FileExt, MetadataExt};
 use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::Store;
 use super::layout::sync_folder;
 use super::pack::{Appender, Entry, HEADER, Kind, Pack, Place};
-use crate::blob::CHUNK;
-use crate::error::Doing;
 use crate::{Error, Result};
+use fumehood_format::CHUNK;
+use fumehood_format::Doing;
 
 /// A pack's entries, sorted into those that stay and those that go. Both are in the pack's order.
 pub(super) struct Thinned<'a> {
@@ -137,13 +137,8 @@ fn mark_gap(file: &File, pack: Pack, gap: &Range<u64>) -> io::Result<()> {
 
 /// Makes a part of a file read as zeros, and frees its blocks where the system can.
 fn erase(file: &File, part: Range<u64>) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{FallocateFlags, fallocate};
-        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        if fallocate(file, punch, part.start, part.end - part.start).is_ok() {
-            return Ok(());
-        }
+    if crate::sys::punch_hole(file, part.clone()) {
+        return Ok(());
     }
     for start in part.clone().step_by(CHUNK) {
         let length = (part.end - start).min(CHUNK as u64);

@@ -12,8 +12,8 @@ use super::local::{remove_undo_files, undo_blobs};
 use super::pack::{Entry, HEADER, Kind, Pack};
 use super::staging::remove_abandoned;
 use super::survey::{Survey, blob_files};
-use crate::error::Doing;
 use crate::{BlobId, Result, RunId};
+use fumehood_format::Doing;
 
 /// Which runs to remove. By default none, so that only unreferenced bytes go. A collection's runs go
 /// only by name, and never for their age or size.

@@ -9,8 +9,31 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Execution;
 use super::pack::{Entry, Kind, Pack, Place};
-use crate::encoding::{decode, encode};
-use crate::{Record, Request, Result, RunId};
+use crate::{Error, Record, Request, RunId};
+use fumehood_format::encoding::{decode, encode};
+
+/// An error of the store's, or of SQLite's.
+pub(super) struct Failure(Error);
+
+pub(super) type Result<T> = std::result::Result<T, Failure>;
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        Self(Error::Index(error.to_string()))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
 
 const SCHEMA: &str = "
     begin;
@@ -116,7 +139,7 @@ impl Index {
                         decode(bytes).map(|one: Execution| Key::Run(one.receipt.run))
                     }
                 };
-                self.insert(&entry, key.unwrap_or(Key::None))
+                Ok(self.insert(&entry, key.unwrap_or(Key::None))?)
             })?;
             self.set_length(pack, scanned.end)?;
             transaction.commit()?;

@@ -1,16 +1,16 @@
 //! Taking in a large file: hashed as it is read, and copied unless the store has it already.
 
+use crate::sys::FileExt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use super::hashing::hash;
 use super::{Staging, hints};
-use crate::blob::{Body, CHUNK};
-use crate::error::Doing;
-use crate::hashing::hash;
+use crate::storage::blob_in;
 use crate::{Blob, BlobId, Result};
+use fumehood_format::CHUNK;
+use fumehood_format::Doing;
 
 /// From this size on, a copy's sync is worth a thread of its own.
 const SYNCED_AHEAD: u64 = 1 << 20;
@@ -65,7 +65,7 @@ impl Staging {
                 path
             }
         };
-        Ok(Ok(Blob { reference, body: Body::File(Arc::new(path)) }))
+        Ok(Ok(blob_in(path, reference)))
     }
 
     fn twin(&mut self, blob: BlobId) -> Option<Sink> {

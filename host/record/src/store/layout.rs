@@ -1,12 +1,12 @@
 //! The store's folder: its names, its format and its locks.
 
+use crate::sys::DirBuilderExt;
 use std::fs::{self, DirBuilder, File};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::Doing;
 use crate::{BlobId, Error, Result};
+use fumehood_format::Doing;
 
 const FORMAT: u32 = 1;
 const FORMAT_PREFIX: &str = "fumehood store ";

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::layout::{Layout, Lock, replace_file};
-use crate::encoding::is_default;
-use crate::error::Doing;
 use crate::{BlobId, BlobRef, Result, RunId};
+use fumehood_format::Doing;
+use fumehood_format::encoding::is_default;
 
 /// How the name ends of the file that lists the blobs which a run's undo data needs.
 const PINS: &str = ".blobs";

@@ -9,6 +9,7 @@ mod collections;
 mod commit;
 mod compact;
 mod gc;
+mod hashing;
 mod hints;
 mod index;
 mod large;
@@ -24,18 +25,18 @@ mod verify;
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::ErrorCode;
 use serde::{Deserialize, Serialize};
 
-use crate::encoding::{decode, is_default};
 use crate::{Blob, BlobRef, Error, Receipt, Record, Request, Result, RunId, Source};
+use fumehood_format::encoding::{decode, is_default};
 use index::Index;
 use layout::{Layout, Lock};
 use pack::{Kind, Pack, Place};
 
-pub use collections::{Claim, CollectionFiles, Head, Steady};
+pub use collections::{CollectionFiles, CollectionLock, GcGuard, Head};
 pub use gc::{Collected, Retention};
 pub use local::{Origin, UndoFile};
 pub use staging::Staging;
@@ -59,12 +60,13 @@ pub struct Execution {
     pub receipt: Receipt,
 }
 
-/// A folder of runs.
+/// A folder of runs. Its clones share their open files.
+#[derive(Clone)]
 pub struct Store {
     layout: Layout,
     /// Taken after the write lock, never before it. None while it is closed.
-    index: Mutex<Option<Index>>,
-    trusted: trusted::Trusted,
+    index: Arc<Mutex<Option<Index>>>,
+    trusted: Arc<trusted::Trusted>,
 }
 
 impl Store {
@@ -72,7 +74,7 @@ impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         let layout = Layout::open(folder)?;
         let lock = layout.write_lock()?;
-        let index = Mutex::new(Some(open_index(&layout, &lock)?));
+        let index = Arc::new(Mutex::new(Some(open_index(&layout, &lock)?)));
         Ok(Self { layout, index, trusted: Default::default() })
     }
 
@@ -118,7 +120,7 @@ impl Store {
 
     /// Visits every execution that can be read, newest first, until `visit` breaks.
     pub fn history(&self, mut visit: impl FnMut(Execution) -> ControlFlow<()>) -> Result<()> {
-        let _steady = self.layout.hold_off_removal()?;
+        let _gc_guard = self.layout.hold_off_removal()?;
         self.refresh()?;
         let mut before = None;
         loop {
@@ -237,7 +239,11 @@ impl Store {
     }
 
     /// Uses the index. If it fails, replaces it and tries once more.
-    fn query<T>(&self, lock: Option<&Lock>, query: impl Fn(&Index) -> Result<T>) -> Result<T> {
+    fn query<T>(
+        &self,
+        lock: Option<&Lock>,
+        query: impl Fn(&Index) -> index::Result<T>,
+    ) -> Result<T> {
         let first = self.with_index(&query);
         let Err(Error::Index(error)) = first else {
             return first;
@@ -254,13 +260,16 @@ impl Store {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
         *index = None;
         remove_index(&self.layout, lock);
-        query(index.insert(open_index(&self.layout, lock)?))
+        Ok(query(index.insert(open_index(&self.layout, lock)?))?)
     }
 
-    fn with_index<T>(&self, work: impl FnOnce(&Index) -> Result<T>) -> Result<T> {
+    fn with_index<T>(&self, work: impl FnOnce(&Index) -> index::Result<T>) -> Result<T> {
         match &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(index) => work(index),
-            closed => work(closed.insert(Index::open(&self.layout.index())?)),
+            Some(index) => Ok(work(index)?),
+            closed => {
+                let opened = Index::open(&self.layout.index()).map_err(index::Failure::from)?;
+                Ok(work(closed.insert(opened))?)
+            }
         }
     }
 }
@@ -278,7 +287,7 @@ fn open_index(layout: &Layout, lock: &Lock) -> Result<Index> {
     for _ in 0..2 {
         let opened = Index::open(&layout.index());
         let code = opened.as_ref().err().and_then(|e| e.sqlite_error_code());
-        match opened.map_err(Error::from).and_then(level) {
+        match opened.map_err(index::Failure::from).and_then(level).map_err(Error::from) {
             Err(Error::Index(error)) => tracing::warn!(%error, "the store's index is unusable"),
             done => return done,
         }
@@ -289,7 +298,7 @@ fn open_index(layout: &Layout, lock: &Lock) -> Result<Index> {
         }
         remove_index(layout, lock);
     }
-    level(Index::in_memory()?)
+    Ok(level(Index::in_memory()?)?)
 }
 
 fn remove_index(layout: &Layout, _: &Lock) {
@@ -318,10 +327,10 @@ impl Source for Store {
 
     fn blob(&self, blob: BlobRef) -> Result<Blob> {
         let found = if blob.size > staging::SMALL {
-            Blob::checked(&self.layout.blob(blob.digest), blob)?
+            hashing::checked(&self.layout.blob(blob.digest), blob)?
         } else {
             let bytes = self.settled(|lock| self.packed(lock, Kind::Blob, blob.digest.0))?;
-            bytes.map(Blob::new).filter(|found| found.reference == blob)
+            bytes.map(Blob::new).filter(|found| found.reference() == blob)
         };
         found.ok_or_else(|| {
             Error::Damaged(format!("blob {:.12} is missing or changed", blob.digest))

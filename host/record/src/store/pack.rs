@@ -9,14 +9,14 @@
 //! the old one, and the rename that gives it its name is the moment that it takes over. On a
 //! full disk gc [leaves gaps](super::compact) in the old one instead.
 
+use crate::sys::FileExt;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use crate::digest::ReceiptId;
-use crate::error::Doing;
 use crate::{BlobId, Result, RunId};
+use fumehood_format::Doing;
+use fumehood_format::ReceiptId;
 
 const MAGIC: [u8; 4] = *b"\xf5ume";
 pub(super) const HEADER: u64 = 49;

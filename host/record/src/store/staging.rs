@@ -1,9 +1,9 @@
 //! Where a run's blobs wait until it is committed. gc never touches a living writer's.
 
+use crate::sys::{FileExt, MetadataExt};
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -11,10 +11,10 @@ use std::thread::JoinHandle;
 use tempfile::TempDir;
 
 use super::layout::Layout;
-use super::{Origin, hints};
-use crate::blob::Body;
-use crate::error::Doing;
+use super::{Execution, Origin, hints};
+use crate::storage::{SharedFile, blob_in, file_of};
 use crate::{Blob, BlobId, BlobRef, Receipt, Record, Result, RunId};
+use fumehood_format::Doing;
 
 /// A blob up to this size goes into a pack, and a larger one gets a file of its own.
 pub(super) const SMALL: u64 = 64 << 10;
@@ -22,19 +22,16 @@ pub(super) const SMALL: u64 = 64 << 10;
 const IN_MEMORY: u64 = 16 << 20;
 const PREFIX: &str = "fumehood-";
 
-/// The blobs of a run that is not committed yet.
+/// Runs that are not committed yet, and their blobs.
 #[derive(Debug)]
 pub struct Staging {
     pub(super) layout: Layout,
     pub(super) blobs: HashMap<BlobRef, Blob>,
-    /// In the order in which they ended, each with whether another called it.
-    pub(super) runs: Vec<(Record, Receipt, bool)>,
+    /// In the order in which they ended.
+    pub(super) runs: Vec<StagedRun>,
     places: HashMap<RunId, usize>,
-    /// The children of a reused run. The store has them, unless gc removes them before the commit.
-    pub(super) stored_children: Vec<(Record, Receipt)>,
     /// The blobs to commit even if no run names them.
     pub(super) pinned: BTreeSet<BlobRef>,
-    pub(super) origin: Option<Origin>,
     /// The large files that were copied, by the names of their hints.
     pub(super) hints: Vec<(String, BlobId)>,
     /// The store's blobs that were found equal to a file, and the link that keeps each from gc.
@@ -48,6 +45,14 @@ pub struct Staging {
     spool: Option<(Arc<File>, u64)>,
 }
 
+#[derive(Debug)]
+pub(super) struct StagedRun {
+    pub(super) record: Record,
+    pub(super) execution: Execution,
+    /// Whether it is the child of a reused run. The store has it, unless gc removes it first.
+    pub(super) is_stored: bool,
+}
+
 impl Staging {
     pub(super) fn new(layout: Layout) -> Self {
         Self {
@@ -55,9 +60,7 @@ impl Staging {
             blobs: HashMap::new(),
             runs: Vec::new(),
             places: HashMap::new(),
-            stored_children: Vec::new(),
             pinned: BTreeSet::new(),
-            origin: None,
             hints: Vec::new(),
             compared: HashMap::new(),
             folders: Vec::new(),
@@ -68,63 +71,57 @@ impl Staging {
         }
     }
 
-    /// Takes over another's blobs.
-    pub(super) fn absorb(&mut self, other: Self) {
+    /// The same with another's runs and blobs too, ready for a commit.
+    pub(super) fn joined(mut self, other: Self) -> Self {
         for (reference, blob) in other.blobs {
             self.blobs.entry(reference).or_insert(blob);
         }
+        self.runs.extend(other.runs);
+        self.pinned.extend(other.pinned);
         self.hints.extend(other.hints);
         self.compared.extend(other.compared);
         self.folders.extend(other.folders);
         self.syncing.extend(other.syncing);
         self.files = self.files.max(other.files);
+        self
     }
 
     /// About how much memory it holds besides its guests. Its open files count as 4 MiB.
-    pub fn weight(&self, guest: BlobRef) -> u64 {
-        let records = self.runs.iter().map(|(record, ..)| record);
-        let records = records.chain(self.stored_children.iter().map(|(record, _)| record));
-        let guests = records.map(|record| record.request.guest);
-        let guests: BTreeSet<BlobRef> = guests.chain([guest]).collect();
-        let blobs = self.blobs.values().filter(|blob| matches!(blob.body, Body::Memory(_)));
+    pub fn weight(&self) -> u64 {
+        let guests: BTreeSet<_> = self.runs.iter().map(|run| run.record.request.guest).collect();
+        let blobs = self.blobs.values().filter(|blob| blob.storage().is_none());
         let blobs = blobs.map(Blob::reference).filter(|blob| !guests.contains(blob));
         blobs.map(|blob| blob.size + 256).sum::<u64>()
-            + 2048 * (self.runs.len() + self.stored_children.len()) as u64
+            + 2048 * self.runs.len() as u64
             + (4 << 20) * self.folders.len() as u64
     }
 
-    /// Says where the run's overlays are, to be committed with its receipt.
-    pub fn set_origin(&mut self, origin: Option<Origin>) {
-        self.origin = origin;
+    /// Whether a run has been added.
+    pub fn has_runs(&self) -> bool {
+        !self.runs.is_empty()
     }
 
-    /// Adds a run that this one called, to be committed with it. Its blobs are staged here too.
-    pub fn add_child(&mut self, record: Record, receipt: Receipt) {
-        self.places.insert(receipt.run, self.runs.len());
-        self.runs.push((record, receipt, true));
+    /// Adds a run that no other called. `origin` says where its overlays are.
+    pub fn add_run(&mut self, record: Record, receipt: Receipt, origin: Option<Origin>) {
+        let execution = Execution { child: false, imported_us: None, origin, receipt };
+        self.push(StagedRun { record, execution, is_stored: false });
     }
 
-    /// How many such runs there are.
-    pub fn children(&self) -> usize {
-        self.runs.iter().filter(|(.., child)| *child).count()
+    /// Adds a run that another called. If it `is_stored`, it is written again only if it has gone.
+    pub fn add_child(&mut self, record: Record, receipt: Receipt, is_stored: bool) {
+        let execution = Execution { child: true, imported_us: None, origin: None, receipt };
+        self.push(StagedRun { record, execution, is_stored });
     }
 
-    /// Adds a stored run that this one called, to be committed again if it has gone by then. Its
-    /// blobs are staged here too.
-    pub fn add_stored_child(&mut self, record: Record, receipt: Receipt) {
-        self.stored_children.push((record, receipt));
-    }
-
-    /// Adds a run that stands by itself, to be committed with the rest.
-    pub fn add_run(&mut self, record: Record, receipt: Receipt) {
-        self.places.insert(receipt.run, self.runs.len());
-        self.runs.push((record, receipt, false));
+    fn push(&mut self, run: StagedRun) {
+        self.places.insert(run.execution.receipt.run, self.runs.len());
+        self.runs.push(run);
     }
 
     /// A run that has been added.
     pub fn run(&self, run: RunId) -> Option<(&Record, &Receipt)> {
-        let (record, receipt, _) = self.runs.get(*self.places.get(&run)?)?;
-        Some((record, receipt))
+        let staged = self.runs.get(*self.places.get(&run)?)?;
+        Some((&staged.record, &staged.execution.receipt))
     }
 
     /// A blob that has been staged.
@@ -139,23 +136,23 @@ impl Staging {
 
     /// Adds a blob that is already at hand.
     pub fn add(&mut self, blob: Blob) -> BlobRef {
-        let reference = blob.reference;
+        let reference = blob.reference();
         self.blobs.entry(reference).or_insert(blob);
         reference
     }
 
     /// Adds a blob that was read from the store, in a form that outlasts a gc.
     pub fn add_stored(&mut self, blob: Blob) -> Result<Blob> {
-        let reference = blob.reference;
-        let kept = match blob.body {
-            Body::File(path) => {
+        let reference = blob.reference();
+        let kept = match file_of(&blob) {
+            Some(path) => {
                 let own = self.new_path()?;
-                let linked = fs::hard_link(&*path, &own);
-                linked.or_else(|_| fs::copy(&*path, &own).map(drop)).doing("keep", &path)?;
+                let linked = fs::hard_link(path, &own);
+                linked.or_else(|_| fs::copy(path, &own).map(drop)).doing("keep", path)?;
                 self.compared.insert(reference, own.clone());
-                Blob { reference, body: Body::File(Arc::new(own)) }
+                blob_in(own, reference)
             }
-            _ => self.keep_small(blob.to_vec()?)?,
+            None => self.keep_small(blob.to_vec()?)?,
         };
         Ok(self.blobs.entry(reference).or_insert(kept).clone())
     }
@@ -182,7 +179,7 @@ impl Staging {
             let hint = size.map(|size| hints::name(size, &head));
             self.keep_large(head.as_slice().chain(reader), hint)?
         };
-        Ok(blob.map(|blob| self.blobs.entry(blob.reference).or_insert(blob).clone()))
+        Ok(blob.map(|blob| self.blobs.entry(blob.reference()).or_insert(blob).clone()))
     }
 
     fn keep_small(&mut self, mut bytes: Vec<u8>) -> Result<Blob> {
@@ -197,7 +194,7 @@ impl Staging {
         };
         (file.write_all_at(&bytes, offset)).doing("write in", &self.layout.staging)?;
         self.spool = Some((Arc::clone(&file), offset + bytes.len() as u64));
-        Ok(Blob { reference: BlobRef::of(&bytes), body: Body::Spooled { file, offset } })
+        Ok(Blob::stored(BlobRef::of(&bytes), Arc::new(SharedFile(file)), offset))
     }
 
     /// Whether the store's file of a blob is the one that was just found whole.
@@ -230,10 +227,8 @@ impl Staging {
         self.await_syncs()?;
         let is_own =
             |path: &Path| self.folders.iter().any(|(own, _)| path.parent() == Some(own.path()));
-        let (path, file) = match &blob.body {
-            Body::File(path) if is_own(path) => {
-                (path.to_path_buf(), File::open(&**path).doing("read", path)?)
-            }
+        let (path, file) = match file_of(blob) {
+            Some(path) if is_own(path) => (path.to_owned(), File::open(path).doing("read", path)?),
             _ => {
                 let (path, mut file) = self.new_file()?;
                 blob.write_to(&mut file, &path)?;

@@ -7,9 +7,9 @@ use std::path::Path;
 use super::Execution;
 use super::layout::Layout;
 use super::pack::{Entry, Kind, Pack, Place};
-use crate::encoding::decode;
-use crate::error::Doing;
 use crate::{BlobId, BlobRef, Record, Result, RunId};
+use fumehood_format::Doing;
+use fumehood_format::encoding::decode;
 
 #[derive(Default)]
 pub(super) struct Survey {

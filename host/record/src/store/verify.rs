@@ -8,7 +8,7 @@ use super::index::Index;
 use super::pack::Kind;
 use super::staging::SMALL;
 use super::survey::Survey;
-use crate::{Blob, BlobRef, Result, RunId};
+use crate::{BlobRef, Result, RunId};
 
 /// What a check of the store found.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Audit {
 impl Store {
     /// Checks every digest, and that every run has all that its replay needs. Writers are not held up.
     pub fn verify(&self) -> Result<Audit> {
-        let _steady = self.layout.hold_off_removal()?;
+        let _gc_guard = self.layout.hold_off_removal()?;
         let folder = &self.layout.packs;
         let mut problems = Vec::new();
 
@@ -106,7 +106,7 @@ impl Store {
 
     fn holds(&self, survey: &Survey, blob: BlobRef) -> Result<bool> {
         Ok(if blob.size > SMALL {
-            Blob::checked(&self.layout.blob(blob.digest), blob)?.is_some()
+            super::hashing::checked(&self.layout.blob(blob.digest), blob)?.is_some()
         } else {
             survey.objects.contains_key(&(Kind::Blob, blob.digest.0))
         })

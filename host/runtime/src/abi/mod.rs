@@ -1,4 +1,4 @@
-//! The two ways in which guests call the virtual host.
+//! The two ways in which guests call the machine.
 
 pub(crate) mod p1;
 pub(crate) mod p2;

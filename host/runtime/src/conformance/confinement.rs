@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::net::UnixListener;
 
 use fumehood_record::Denial;
-use fumehood_record::internal::Lookup;
+use fumehood_record::Lookup;
 use rustix::fs::{CWD, FileType, Mode, mknodat};
 
 use super::driver::ABIS;

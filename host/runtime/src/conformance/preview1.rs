@@ -119,7 +119,7 @@ fn each_time_is_set_by_itself_and_to_the_nanosecond() {
     let memory = Memory(&memory);
     let times = |at: u32| [memory.u64(at + 40), memory.u64(at + 48)];
     let [_, made] = times(before);
-    assert!(made > crate::profile::CLOCK_START);
+    assert!(made > fumehood_machine::profile::CLOCK_START);
     let refused = (Err("EINVAL"), [7, 9]);
     assert_eq!(
         steps.map(|(call, stat)| (outcome(&memory, call), times(stat))),

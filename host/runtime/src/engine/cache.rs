@@ -1,9 +1,9 @@
 //! The compiled-code cache. Its files are run as native code, so it holds only what this user's own
 //! fumehood compiled, and never anything from a record.
 
+use fumehood_record::sys::{self, DirBuilderExt, MetadataExt};
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -127,7 +127,7 @@ impl Cache {
 fn claim(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let metadata = fs::metadata(folder)?;
-    if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
+    if metadata.uid() != sys::user_id() || metadata.mode() & 0o022 != 0 {
         return Err(io::Error::other("other users can write to it"));
     }
     Ok(())

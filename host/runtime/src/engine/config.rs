@@ -1,13 +1,13 @@
 //! wasmtime's settings, which make a guest compute the same everywhere.
 
-use rustix::process::{Resource, getrlimit};
+use fumehood_record::sys;
 use serde::{Deserialize, Serialize};
 use wasmtime::{
     Config, Enabled, PoolingAllocationConfig, Strategy, WasmBacktraceDetails, WasmFeatures,
 };
 
 use super::inspect::{MAX_MEMORIES, MAX_TABLES};
-use crate::profile;
+use fumehood_machine::profile;
 
 /// The native stack beyond the guest's, for host calls made at its deepest.
 const HOST_STACK: usize = 1 << 20;
@@ -31,7 +31,7 @@ pub(super) enum Target {
 
 impl Target {
     pub(super) fn of_this_process() -> Self {
-        match getrlimit(Resource::As).current {
+        match sys::address_limit() {
             Some(limit) if limit < 1 << 40 => Self::Cramped,
             _ => Self::Native,
         }

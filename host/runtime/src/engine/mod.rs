@@ -13,7 +13,6 @@ mod tests;
 
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use fumehood_record::units::Size;
 use fumehood_record::{BlobId, Budget};
@@ -23,6 +22,7 @@ use wasmtime::component::{Component, Linker};
 
 use crate::guest::MAX_GUEST;
 use crate::host::Host;
+use crate::watch::POLL_INTERVAL;
 use crate::{Error, Guest, Phase, Result, Watch, abi};
 use config::{POOL_SLOTS, Target};
 use inspect::Form;
@@ -33,8 +33,6 @@ pub(crate) use program::{Entry, Program};
 
 /// The range of native stack that a guest can be given, in bytes.
 pub(crate) const STACK: std::ops::RangeInclusive<u64> = 16 << 10..=1 << 30;
-/// How often a wait asks whether the caller has given up.
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// How many loaded guests an engine keeps.
 const LOADED: usize = 64;
 /// How many guests an engine compiles at once. Each may use every processor, and much memory.

@@ -8,7 +8,7 @@ use wasmtime::{ExternType, Module};
 
 use super::config::slots_for;
 use crate::host::Host;
-use crate::values::{self, Function};
+use crate::wit_json::{self, Function};
 use crate::{Error, Result};
 
 const TOOLS: &str = "fumehood:plugin/tools@0.1.0";
@@ -82,7 +82,7 @@ impl Program {
                 Entry::Plugin { pre, describe: describe?, call: call? }
             }
             (_, _, Some(run)) => Entry::Command { pre, run: run? },
-            _ => match values::functions(component) {
+            _ => match wit_json::functions(component) {
                 functions if !functions.is_empty() => Entry::Functions { pre, functions },
                 _ => {
                     return Err(Error::guest(

@@ -7,7 +7,8 @@ use wasmtime::{Trap, WasmBacktrace};
 
 use super::{Failure, Plan, Task};
 use crate::Error;
-use crate::host::{Halt, Host};
+use crate::host::Host;
+use fumehood_machine::Halt;
 
 /// How a guest came back of its own accord.
 pub(super) enum Returned {
@@ -60,17 +61,16 @@ impl Ending {
                     ),
                 }
             }
-            (Some(Halt::Unanswered(why)), _) => return Err(Failure::Unanswered(why)),
-            (Some(Halt::Host(error)), _) => return Err(error.into()),
+            (Some(other), _) => return Err(Failure::of_halt(other)),
             (None, Err(error)) => match error.downcast_ref::<Trap>() {
                 Some(Trap::OutOfFuel) => out_of_fuel,
                 Some(Trap::StackOverflow) => Self::stopped(Outcome::StackOverflow, None),
                 Some(trap) => Self::stopped(Outcome::Trap, Some(cause_of(*trap))),
-                None => Self::failed(error, called, host.memory.refused)?,
+                None => Self::failed(error, called, host.machine.memory.refused)?,
             },
         };
         Ok(match ending.outcome {
-            Outcome::Trap | Outcome::Error if host.memory.refused => {
+            Outcome::Trap | Outcome::Error if host.machine.memory.refused => {
                 Self { outcome: Outcome::OutOfMemory, ..ending }
             }
             _ => ending,
@@ -81,15 +81,13 @@ impl Ending {
     fn failed(error: wasmtime::Error, called: bool, refused: bool) -> Result<Self, Error> {
         let of_the_machine = error.chain().any(|cause| {
             cause.is::<std::io::Error>()
-                || cause.is::<rustix::io::Errno>()
+                || cause.is::<fumehood_record::sys::OsError>()
                 || cause.is::<wasmtime::OutOfMemory>()
                 || cause.is::<wasmtime::PoolConcurrencyLimitError>()
         });
-        // wasmtime does not export this error's type.
-        let too_much = || error.chain().any(|cause| cause.to_string().starts_with("too much data"));
         if of_the_machine || !(called || refused || error.is::<WasmBacktrace>()) {
             Err(Error::engine(error))
-        } else if too_much() {
+        } else if super::transfer::is_exceeded(&error) {
             Ok(Self::stopped(Outcome::Quota, Some(Cause::Transfer)))
         } else {
             Ok(Self::stopped(Outcome::Trap, (called || !refused).then_some(Cause::Abi)))
@@ -110,8 +108,8 @@ impl Ending {
             }
         };
         let (Ok(text) | Err(text)) = &result;
-        match host.within(Cause::Output, host.stdio.written() + text.len() as u64) {
-            Err(Halt::Host(error)) => return Err(error),
+        match host.machine.within(Cause::Output, host.machine.stdio.written() + text.len() as u64) {
+            Err(Halt::Ceiling(flag)) => return Err(Error::Ceiling { flag }),
             Err(_) => return Ok(Self::stopped(Outcome::Quota, Some(Cause::Output))),
             Ok(()) => {}
         }

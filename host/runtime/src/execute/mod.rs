@@ -1,25 +1,25 @@
 //! One execution of a request in a fresh instance, against either world.
 
 mod ending;
+mod transfer;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
+use fumehood_machine::profile::{SETUP_FUEL, TRANSFER};
+use fumehood_machine::{Halt, Machine, Profile, World, preview1};
 use fumehood_record::{Blob, Cause, Limits, Outcome, Record, Request, RunResult};
 use wasmtime::component::{InstancePre, Val};
 use wasmtime::{Store, WasmBacktrace};
 
 use crate::engine::{Entry, Ready};
-use crate::host::{Halt, Host, Leash};
-use crate::profile::SETUP_FUEL;
-use crate::world::World;
-use crate::{Error, Result, abi, values};
+use crate::host::Host;
+use crate::watch::StopSignal;
+use crate::{Error, Result, wit_json};
 use ending::{Ending, Returned};
 
 /// How much fuel passes between looks at the deadline. No total depends on it.
 const YIELD_INTERVAL: u64 = 1_000_000;
-/// What one call between guest and host may carry beyond the output quota, in bytes.
-pub(crate) const TRANSFER: u64 = 64 << 20;
 
 /// What to call in the instance.
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ pub(crate) enum Task<'a> {
 
 pub(crate) struct Plan<'a> {
     pub(crate) request: &'a Request,
+    pub(crate) profile: Profile,
     pub(crate) task: Task<'a>,
     pub(crate) fuel: u64,
     pub(crate) ceiling: Limits,
@@ -39,11 +40,10 @@ pub(crate) struct Plan<'a> {
 }
 
 pub(crate) struct Executed {
-    /// Complete but for stdin, which the world knows.
     pub(crate) record: Record,
     /// The blobs that its result names.
     pub(crate) blobs: Vec<Blob>,
-    pub(crate) world: World,
+    pub(crate) world: Box<dyn World>,
     /// Whether it was a replay, and got to where its run was stopped.
     pub(crate) reached: bool,
     pub(crate) fuel: u64,
@@ -57,6 +57,18 @@ pub(crate) struct Executed {
 pub(crate) enum Failure {
     Unanswered(String),
     Error(Error),
+}
+
+impl Failure {
+    /// The failure for a halt that is no outcome.
+    fn of_halt(halt: Halt) -> Self {
+        match halt {
+            Halt::Unanswered(why) => Self::Unanswered(why),
+            Halt::Ceiling(flag) => Self::Error(Error::Ceiling { flag }),
+            Halt::Host(error) => Self::Error(crate::error::of_halt(error)),
+            _ => Self::Error(Error::Cancelled),
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -77,12 +89,13 @@ impl From<Failure> for Error {
 pub(crate) fn execute(
     guest: &Ready,
     plan: &Plan<'_>,
-    world: World,
-    leash: Leash,
+    world: Box<dyn World>,
+    stop: StopSignal,
 ) -> Result<Executed, Failure> {
-    let mut host = Host::new(plan.request, world, leash);
-    host.ceiling = plan.ceiling;
-    host.stop_after = plan.until.map(|result| result.operations);
+    let mut machine = Machine::new(plan.request, plan.profile, world, Box::new(stop.clone()));
+    machine.ceiling = plan.ceiling;
+    machine.stop_after = plan.until.map(|result| result.operations);
+    let host = Host { machine, stop, halt: None };
     let mut sandbox = Sandbox {
         store: Store::new(&guest.engine, host),
         // One more than the budget, so that a run which needs exactly its budget ends with some left.
@@ -99,7 +112,8 @@ pub(crate) fn execute(
 
     let reached = matches!(host.halt, Some(Halt::Reached));
     let mut ending = Ending::of(returned, &mut host, plan, sandbox.called, left == 0)?;
-    let changes = host.take_changes().unwrap_or_else(|cause| {
+    let mut machine = host.machine;
+    let changes = machine.take_changes().unwrap_or_else(|cause| {
         if matches!(ending.outcome, Outcome::Ok | Outcome::Error) {
             ending = Ending::stopped(Outcome::Quota, Some(cause));
         }
@@ -110,16 +124,18 @@ pub(crate) fn execute(
         blobs.push(Blob::new(bytes.filter(|bytes| !bytes.is_empty())?));
         blobs.last().map(Blob::reference)
     };
-    let operations = host.journal.operations;
-    let (observed, events, transcript) = host.journal.finish();
-    let mut result = RunResult::new(ending.outcome, operations, transcript);
-    (result.cause, result.exit_code, result.verdict) =
-        (ending.cause, ending.exit_code, ending.verdict);
-    (result.changes, result.events) = (changes.paths, events);
+    let recording = machine.take_recording().map_err(Failure::of_halt)?;
+    let observed = recording.observed;
+    let mut result = RunResult::new(ending.outcome, recording.operations, recording.transcript);
+    result.cause = ending.cause;
+    result.exit_code = ending.exit_code;
+    result.verdict = ending.verdict;
+    result.changes = changes.paths;
+    result.events = recording.events;
     result.message = keep(ending.message.map(String::into_bytes));
     result.output = keep(ending.output.map(String::into_bytes));
-    result.stderr = keep(Some(host.stdio.stderr));
-    result.stdout = keep(Some(host.stdio.stdout));
+    result.stderr = keep(Some(machine.stdio.stderr));
+    result.stdout = keep(Some(machine.stdio.stdout));
     Ok(Executed {
         // Compiled code keeps the count in a register, and stores it only at calls and at these ends.
         // A parent's count includes its children's, however they ended.
@@ -133,11 +149,11 @@ pub(crate) fn execute(
         },
         record: Record { observed, request: plan.request.clone(), result },
         blobs,
-        world: host.world,
+        world: machine.world,
         reached,
         fuel: used,
         setup_fuel,
-        peak_memory: host.memory.used,
+        peak_memory: machine.memory.used,
         backtrace,
     })
 }
@@ -159,7 +175,7 @@ impl Sandbox {
         self.store.fuel_async_yield_interval(Some(YIELD_INTERVAL))?;
         // What instantiation costs differs between platforms, so it has an allowance of its own.
         self.store.set_fuel(SETUP_FUEL)?;
-        if self.store.data().stop_after == Some(0) {
+        if self.store.data().machine.stop_after == Some(0) {
             return Err(self.store.data_mut().stop(Halt::Reached));
         }
         match (entry, plan.task) {
@@ -182,7 +198,7 @@ impl Sandbox {
             }
             (Entry::Module(pre), _) => {
                 let host = self.store.data_mut();
-                abi::p1::prepare(host).map_err(|halt| host.stop(halt))?;
+                preview1::prepare(&mut host.machine).map_err(|halt| host.stop(halt))?;
                 let instance = self.drive(async |store| pre.instantiate_async(store).await)?;
                 let start = instance.get_typed_func::<(), ()>(&mut self.store, "_start")?;
                 self.begin_call()?;
@@ -192,9 +208,9 @@ impl Sandbox {
             (Entry::Functions { pre, functions }, Task::Tool { name, input, .. })
                 if let Some(function) = functions.get(name) =>
             {
-                let leash = self.store.data().leash.clone();
-                let params = function.arguments(input, &|| leash.check().is_ok());
-                leash.check().map_err(|halt| self.store.data_mut().stop(halt))?;
+                let stop = self.store.data().stop.clone();
+                let params = function.arguments(input, &|| stop.check().is_ok());
+                stop.check().map_err(|halt| self.store.data_mut().stop(halt))?;
                 let params = match params {
                     Ok(params) => params,
                     Err(why) => return Ok(Returned::Tool(Err(why))),
@@ -203,7 +219,7 @@ impl Sandbox {
                 let func = func.ok_or_else(|| wasmtime::format_err!("{name} is not exported"))?;
                 let mut results = vec![Val::Bool(false); function.results];
                 self.drive(async |store| func.call_async(store, &params, &mut results).await)?;
-                Ok(Returned::Tool(values::result(results.first())))
+                Ok(Returned::Tool(wit_json::result(results.first())))
             }
             _ => wasmtime::bail!("the guest has no such entry"),
         }
@@ -227,16 +243,16 @@ impl Sandbox {
         &mut self,
         work: impl AsyncFnOnce(&mut Store<Host>) -> wasmtime::Result<T>,
     ) -> wasmtime::Result<T> {
-        let leash = self.store.data().leash.clone();
+        let stop = self.store.data().stop.clone();
         let halt = {
             let mut future = pin!(work(&mut self.store));
             loop {
-                if let Err(halt) = leash.check() {
+                if let Err(halt) = stop.check() {
                     break halt;
                 }
                 match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                     Poll::Ready(result) => return result,
-                    Poll::Pending => leash.watch.used_fuel(YIELD_INTERVAL),
+                    Poll::Pending => stop.watch.used_fuel(YIELD_INTERVAL),
                 }
             }
         };

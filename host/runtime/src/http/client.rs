@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use fumehood_record::BlobRef;
-use fumehood_record::internal::{HttpAnswer, Response};
+use fumehood_record::{HttpAnswer, Response};
 use ureq::SendBody;
 use ureq::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE};
 use ureq::http::{HeaderValue, Request};
@@ -14,8 +14,9 @@ use ureq::http::{HeaderValue, Request};
 use super::dialer::{Dialer, PrivateAddress};
 use super::secret::redact;
 use super::{Answered, Outgoing, Secret};
-use crate::host::{Halt, Leash};
-use crate::profile::MAX_HTTP_BODY;
+use crate::watch::StopSignal;
+use fumehood_machine::Halt;
+use fumehood_machine::profile::MAX_HTTP_BODY;
 
 /// Headers that describe one hop, and not the response.
 const HOP_BY_HOP: [&str; 3] = ["connection", "keep-alive", "transfer-encoding"];
@@ -34,15 +35,15 @@ impl Client {
         &self,
         request: Outgoing,
         secrets: &[Secret],
-        leash: &Leash,
+        stop: &StopSignal,
     ) -> Result<Answered, Halt> {
         let dialer = Arc::clone(&self.dialer);
         let secrets = secrets.to_vec();
         // The thread gives up a little after the run has.
-        let left = leash
+        let left = stop
             .deadline
             .map(|at| at.saturating_duration_since(Instant::now()) + Duration::from_secs(1));
-        let answered = leash.detach("HTTP", move || exchange(&dialer, &request, &secrets, left))?;
+        let answered = stop.detach("HTTP", move || exchange(&dialer, &request, &secrets, left))?;
         Ok(answered.unwrap_or_else(|failure| (failure, None)))
     }
 }
@@ -161,11 +162,13 @@ mod tests {
         let origin = format!("http://inward.example:{}", listener.local_addr().unwrap().port());
         let request =
             Outgoing { method: "GET".into(), url: format!("{origin}/"), ..Outgoing::default() };
-        let leash =
-            Leash { deadline: Some(Instant::now() + Duration::from_secs(60)), watch: Arc::new(()) };
+        let stop = StopSignal {
+            deadline: Some(Instant::now() + Duration::from_secs(60)),
+            watch: Arc::new(()),
+        };
         let send = |private: &str| {
             Client::new(Dialer::new([private.to_owned()].into(), stub, Default::default()))
-                .send(request.clone(), &[], &leash)
+                .send(request.clone(), &[], &stop)
                 .unwrap()
         };
 

@@ -15,7 +15,7 @@ use url::{Position, Url};
 use super::address::{Resolve, is_public};
 use super::grant::origin_of;
 use super::proxy::{Proxies, Way};
-use crate::profile::MAX_HEADERS;
+use fumehood_machine::profile::MAX_HEADERS;
 
 /// Makes one run's connections, and keeps them open between its requests.
 pub(super) struct Dialer {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fumehood_record::internal::HttpAnswer;
+use fumehood_record::HttpAnswer;
 use fumehood_record::{BlobRef, Bundle, Source};
 
 use super::{Answered, HttpGrant, Outgoing};
@@ -49,7 +49,8 @@ impl Fixtures {
     }
 
     /// The same, for a run that starts from the first answers.
-    pub(crate) fn rewound(self) -> Self {
+    #[doc(hidden)]
+    pub fn rewound(self) -> Self {
         Self { asked: Arc::default(), ..self }
     }
 

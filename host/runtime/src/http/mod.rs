@@ -11,44 +11,18 @@ mod secret;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fumehood_record::BlobRef;
-use fumehood_record::internal::{Exchange, HttpAnswer};
+use fumehood_machine::world::Outgoing;
+use fumehood_record::HttpAnswer;
 
-use crate::host::{Halt, Leash};
+use crate::watch::StopSignal;
 use crate::{Error, Result};
+use fumehood_machine::Halt;
 
 pub use fixtures::Fixtures;
 pub use grant::HttpGrant;
 pub(crate) use grant::origin_of;
 pub use proxy::Proxies;
 pub use secret::Secret;
-
-/// A request whose origin and method are granted.
-#[derive(Clone, Default)]
-pub(crate) struct Outgoing {
-    pub(crate) method: String,
-    pub(crate) origin: String,
-    pub(crate) url: String,
-    pub(crate) headers: Vec<(String, Vec<u8>)>,
-    pub(crate) body: Vec<u8>,
-}
-
-impl Outgoing {
-    /// Its headers, as a record holds them.
-    pub(crate) fn recorded_headers(&self) -> Vec<(String, String)> {
-        let text = |(name, value): &(String, Vec<u8>)| {
-            (name.clone(), String::from_utf8_lossy(value).into_owned())
-        };
-        self.headers.iter().map(text).collect()
-    }
-
-    /// Whether an exchange is of this request.
-    pub(crate) fn is(&self, exchange: &Exchange) -> bool {
-        (&self.method, &self.url) == (&exchange.method, &exchange.url)
-            && exchange.headers == self.recorded_headers()
-            && exchange.body == (!self.body.is_empty()).then(|| BlobRef::of(&self.body))
-    }
-}
 
 /// An answer, with the bytes of its body if it is a response.
 type Answered = (HttpAnswer, Option<Vec<u8>>);
@@ -96,17 +70,17 @@ impl Network {
         merged.into_iter().map(|(origin, methods)| (origin, Vec::from_iter(methods))).collect()
     }
 
-    pub(crate) fn send(&self, request: Outgoing, leash: &Leash) -> Result<Answered, Halt> {
+    pub(crate) fn send(&self, request: Outgoing, stop: &StopSignal) -> Result<Answered, Halt> {
         // Leave to repeat an origin's GETs is not leave to repeat another grant's POSTs.
         let mut grants = (self.grants.iter()).filter(|grant| {
             grant.origin == request.origin && grant.methods.contains(&request.method)
         });
         match (&self.fixtures, grants.find_map(|grant| grant.retry)) {
             (Some(fixtures), _) => Ok(fixtures.answer(&request)?),
-            (None, Some(retry)) => retry.send(&request.url, leash, |leash| {
-                self.client.send(request.clone(), &self.secrets, leash)
+            (None, Some(retry)) => retry.send(&request.url, stop, |stop| {
+                self.client.send(request.clone(), &self.secrets, stop)
             }),
-            (None, None) => self.client.send(request, &self.secrets, leash),
+            (None, None) => self.client.send(request, &self.secrets, stop),
         }
     }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use fumehood_providers::is_worth_retrying;
-use fumehood_record::internal::{HttpAnswer, Response};
 use fumehood_record::units::Time;
+use fumehood_record::{HttpAnswer, Response};
 
 use super::Answered;
-use crate::host::{Halt, Leash};
+use crate::watch::StopSignal;
+use fumehood_machine::Halt;
 
 const MAX_RETRIES: u32 = 100;
 /// How long one try may take by default, which is what the providers' own clients allow.
@@ -62,19 +63,19 @@ impl Retry {
     pub(super) fn send(
         &self,
         url: &str,
-        leash: &Leash,
-        mut once: impl FnMut(&Leash) -> Result<Answered, Halt>,
+        stop: &StopSignal,
+        mut once: impl FnMut(&StopSignal) -> Result<Answered, Halt>,
     ) -> Result<Answered, Halt> {
         // Once a server has failed, the guest keeps time to say so, and the run is not a timeout.
-        let last_moment = leash.deadline.map(|at| {
+        let last_moment = stop.deadline.map(|at| {
             at - (at.saturating_duration_since(Instant::now()) / 5).min(Duration::from_secs(1))
         });
-        let (mut retried, mut until) = (0, leash.deadline);
+        let (mut retried, mut until) = (0, stop.deadline);
         let mut stalls = 0;
         loop {
             let deadline = Instant::now().checked_add(self.stall).into_iter().chain(until).min();
-            let answered = match once(&Leash { deadline, watch: Arc::clone(&leash.watch) }) {
-                Err(Halt::Timeout) => leash.check().map(|()| (HttpAnswer::Stalled, None))?,
+            let answered = match once(&StopSignal { deadline, watch: Arc::clone(&stop.watch) }) {
+                Err(Halt::Timeout) => stop.check().map(|()| (HttpAnswer::Stalled, None))?,
                 other => other?,
             };
             stalls += u32::from(answered.0 == HttpAnswer::Stalled);
@@ -97,7 +98,7 @@ impl Retry {
             let end = Instant::now() + wait;
             while let Some(left) = end.checked_duration_since(Instant::now()) {
                 std::thread::sleep(left.min(TICK));
-                leash.check()?;
+                stop.check()?;
             }
         }
     }

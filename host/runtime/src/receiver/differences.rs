@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 use super::own_run::{Own, StatedPath};
 use super::submission::{input_of, path_in, senders_root};
 use super::{Checked, Expectation};
-use crate::fs::{below, join};
 use crate::{Run, Tool};
+use fumehood_machine::path::{below, join};
 
 /// Adds the problems and the differences that the receiver's own run shows.
 pub(super) fn report(sent: &Run, own: &Own, tool: &Tool, expected: &Expectation, to: &mut Checked) {

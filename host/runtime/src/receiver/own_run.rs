@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::{Action, Decision, Denial, Store, json};
+use fumehood_record::{Access, Action, Decision, Denial, Store, json};
 use tempfile::TempDir;
 
 use super::submission::{Submission, absolute, senders_root, stated_keys};
 use super::{Expectation, Stop, problem};
 use crate::call::canonical_object;
-use crate::fs::below;
 use crate::{
-    Call, Description, Desk, Error, Guest, Held, Installed, Mount, Result, Run, Runtime, Tool,
-    Toolbox, Watch,
+    Call, Description, Error, Guest, Installed, Mount, Result, Run, Runtime, Tool, Toolbox,
+    Transaction, Watch,
 };
+use fumehood_machine::path::below;
 
 /// The guest that the receiver runs.
 pub(super) struct Verifier {
@@ -60,7 +60,7 @@ pub(super) struct OwnRun<'a> {
     watch: &'a Arc<dyn Watch>,
     /// The guest path that stands for the root of the receiver's files.
     root: String,
-    desk: Desk,
+    transaction: Transaction,
     _store_folder: TempDir,
 }
 
@@ -74,10 +74,10 @@ impl<'a> OwnRun<'a> {
     ) -> Result<Self> {
         let folder = TempDir::new()
             .map_err(|error| Error::Host(format!("cannot make a temporary folder: {error}")))?;
-        let store = Arc::new(Store::open(&folder.path().join("store"))?);
-        let desk = Desk::new(runtime.clone(), store, BTreeMap::new());
+        let store = Store::open(&folder.path().join("store"))?;
+        let transaction = Transaction::new(runtime, &store);
         for blob in &submission.blobs {
-            desk.hold(blob.clone());
+            transaction.hold(blob.clone());
         }
         let root = format!("/yours-{:.32}", submission.run);
         Ok(Self {
@@ -87,7 +87,7 @@ impl<'a> OwnRun<'a> {
             expected,
             watch,
             root,
-            desk,
+            transaction,
             _store_folder: folder,
         })
     }
@@ -206,14 +206,15 @@ impl<'a> OwnRun<'a> {
         if extras.tools && !has_own_tools {
             call.toolbox = self.every_tool()?;
         }
-        call.toolbox.cap(&mut call.budget);
         Ok(call)
     }
 
-    fn execute(&self, call: Call) -> Result<Run> {
+    fn execute(&self, mut call: Call) -> Result<Run> {
         let root = senders_root(self.submission.run);
-        let files = self.submission.files.clone().map(|files| (root.as_str(), Held::Folder(files)));
-        let run = self.desk.run(call, files.as_slice(), Arc::clone(self.watch))?;
+        let files =
+            self.submission.files.clone().map(|files| Mount::of(files, root, Access::ReadOnly));
+        call.mounts.extend(files);
+        let run = self.transaction.run(call, Arc::clone(self.watch))?;
         match self.watch.cancelled() {
             true => Err(Error::Cancelled),
             false => Ok(run),

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use fumehood_record::internal::Lookup;
+use fumehood_record::Lookup;
 use fumehood_record::{Blob, BlobId, BlobRef, Kind, Observed, RunId, Source, json};
 use serde_json::value::RawValue;
 
 use super::{Expectation, Stop, problem};
-use crate::fs::{below, join};
-use crate::{Item, Run, Tool, Tree};
+use crate::files::{Item, Snapshot};
+use crate::{Run, Tool};
+use fumehood_machine::path::{below, join};
 
 /// Some input fields of a sender's, and the files that they name.
 pub(super) struct Submission {
@@ -20,7 +21,7 @@ pub(super) struct Submission {
     /// The fields' other strings, each as the path that it would be if the verifier opened it.
     pub(super) other_strings: BTreeSet<String>,
     /// The files that the sender's run saw, if a field names any. One file may draw on another.
-    pub(super) files: Option<Arc<Tree>>,
+    pub(super) files: Option<Arc<Snapshot>>,
     /// The contents of those that it read.
     pub(super) blobs: Vec<Blob>,
 }
@@ -188,7 +189,7 @@ impl SendersPaths<'_> {
 }
 
 /// All that a run saw of its mounts. A file that it did not read is there, and cannot be read.
-fn tree_of(observed: &Observed) -> crate::Result<Tree> {
+fn tree_of(observed: &Observed) -> crate::Result<Snapshot> {
     let unread =
         |size| Item::File(BlobRef { digest: BlobId::of(b"a file that was not read"), size });
     let mut items = BTreeMap::new();
@@ -211,7 +212,7 @@ fn tree_of(observed: &Observed) -> crate::Result<Tree> {
     for (path, file) in &observed.files {
         items.extend(file.found().map(|content| (path.clone(), Item::File(*content))));
     }
-    let mut tree = Tree::default();
+    let mut tree = Snapshot::default();
     for (path, item) in items.into_iter().filter(|(path, _)| path != "/") {
         tree.insert(path.trim_start_matches('/'), item)?;
     }

@@ -68,8 +68,7 @@ impl Signatures {
         if name.to_str().is_some_and(Guest::is_built_in) {
             return Ok(Self::default());
         }
-        let installed = name.to_str().and_then(|name| Installed::here().ok()?.find(name));
-        let path = Self::beside(installed.as_deref().unwrap_or(name));
+        let path = Self::beside(&Installed::file_of(name));
         let text = small_file::read_if_there(&path).map_err(|error| {
             let message = format!("cannot read {}: {error}", path.display());
             Error::untrusted(message, "get a fresh copy, or delete it")

@@ -2,132 +2,141 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::path::Path;
-use std::str::FromStr;
 use std::sync::Arc;
 
+use fumehood_record::text::line_and_column;
 use fumehood_record::units::{Count, Time};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use toml::{Spanned, Value};
+use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
-use super::{Allowance, Approval, Entry, Reach, Toolbox};
+use super::{NeedsApproval, Table, Toolbox, WorkspaceAccess};
+use crate::budget::Allowance;
+use crate::files::hiding::Hiding;
 use crate::signing::PublicKey;
-use crate::world::{Hiding, Includes, globs};
-use crate::{Error, Guest, Lock, Mount, Overrides, Result, Secret};
+use crate::spec::{Amount, BadValue, CallSpec, Several, amount, each};
+use crate::{Error, Guest, Lock, Mount, Result, small_file};
 
-const MAX_FILE: u64 = 1 << 20;
 const MAX_TABLES: usize = 1000;
-const MAX_CALLS: u64 = Toolbox::MAX_CALLS;
 const HINT: &str = "docs/toolboxes.md lists the keys of a toolbox file";
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    #[serde(default)]
-    trust: Vec<Spanned<String>>,
-    #[serde(default)]
-    budget: Shared,
-    #[serde(default)]
-    workspace: Place,
-    #[serde(default)]
-    tools: BTreeMap<Spanned<String>, Written>,
-}
+/// The keys of a tool's table that are no part of a call.
+const OWN_KEYS: [&str; 4] = ["guest", "trust", "workspace", "approval"];
+/// The keys that it shares with any call.
+const CALL_KEYS: &str = "mount overlay scratch exclude include env allow-http secret allow-tool \
+    fuel memory timeout stack max-output max-scratch max-read";
 
-/// The tools of a file that holds other things too.
-#[derive(Deserialize)]
-struct Within {
-    #[serde(default)]
-    trust: Vec<Spanned<String>>,
-    #[serde(default)]
-    tools: BTreeMap<Spanned<String>, Written>,
-}
-
+/// A value of the file, with its place.
+type Value<'t> = Spanned<DeValue<'t>>;
 /// Finds a guest by the name that the file gives it, and the keys of which one must have signed it.
 type Opener<'a> = &'a dyn Fn(&str, &[PublicKey]) -> Result<Guest>;
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Shared {
-    calls: Option<Spanned<Value>>,
-    fuel: Option<Spanned<Value>>,
-    time: Option<Spanned<Value>>,
-    per: Option<Spanned<Value>>,
+#[serde(default, deny_unknown_fields)]
+struct File {
+    #[serde(rename = "trust")]
+    _trust: IgnoredAny,
+    #[serde(rename = "tools")]
+    _tools: IgnoredAny,
+    budget: BudgetTable,
+    workspace: WorkspaceTable,
+}
+
+/// The part of a file that a task's has too.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tools {
+    trust: Vec<Spanned<String>>,
+    tools: BTreeMap<Spanned<String>, OwnKeys>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct BudgetTable {
+    calls: Option<Amount>,
+    fuel: Option<Amount>,
+    time: Option<Amount>,
+    per: Option<Amount>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Place {
+struct WorkspaceTable {
     folder: Option<String>,
     name: Option<String>,
-    exclude: Vec<Spanned<String>>,
-    include: Vec<Spanned<String>>,
+    exclude: Several,
+    include: Several,
     show_ignored: bool,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Written {
+#[serde(default)]
+struct OwnKeys {
     guest: Option<Spanned<String>>,
     trust: Option<Vec<Spanned<String>>>,
-    mount: Vec<Spanned<String>>,
-    overlay: Vec<Spanned<String>>,
-    scratch: Vec<String>,
-    exclude: Vec<String>,
-    include: Vec<Spanned<String>>,
-    env: BTreeMap<String, String>,
-    allow_http: Vec<Spanned<String>>,
-    secret: Vec<Spanned<String>>,
-    allow_tool: Vec<Spanned<String>>,
-    workspace: Option<Reach>,
-    approval: Option<Approval>,
-    fuel: Option<Spanned<Value>>,
-    memory: Option<Spanned<Value>>,
-    timeout: Option<Spanned<Value>>,
-    stack: Option<Spanned<Value>>,
-    max_output: Option<Spanned<Value>>,
-    max_scratch: Option<Spanned<Value>>,
-    max_read: Option<Spanned<Value>>,
+    workspace: Option<WorkspaceAccess>,
+    approval: Option<NeedsApproval>,
 }
 
 impl Toolbox {
     /// Reads a toolbox file. Paths in it are relative to its folder, and its [`Lock`] applies.
     pub fn open(path: &Path) -> Result<Self> {
-        let unreadable = |why: &dyn Display| {
+        let text = small_file::read(path).map_err(|why| {
             let message = format!("cannot read the toolbox {}: {why}", path.display());
             Error::call(message, "name a TOML file of at most 1MiB, saved as UTF-8")
-        };
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| unreadable(&error))? as u64 > MAX_FILE {
-            return Err(unreadable(&"it is too large"));
-        }
-        let text = fumehood_record::text::decode(bytes)
-            .ok_or_else(|| unreadable(&"it is not Unicode text"))?;
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        })?;
         let lock = Lock::beside(path)?;
-        let reader = Reader {
-            path,
-            text: &text,
-            open: &|name, trusted| lock.guest(name, trusted),
-            of_task: false,
+        let open = |name: &str, trusted: &[PublicKey]| lock.guest(name, trusted);
+        let reader = Reader { path, text: &text, open: &open, of_task: false };
+        let document = reader.document()?;
+        let File { budget, workspace, .. } = reader.parse(&document)?;
+        let in_table = |name| {
+            let (reader, document) = (&reader, &document);
+            move |bad| reader.bad_value(document.get_ref().get(name).unwrap_or(document), bad)
         };
-        reader.toolbox(reader.parse()?)
+        let globs = CallSpec {
+            exclude: workspace.exclude,
+            include: workspace.include,
+            ..CallSpec::default()
+        };
+        let globs = globs.grants(None).map_err(in_table("workspace"))?;
+        Ok(Self {
+            allowance: budget.allowance().map_err(in_table("budget"))?,
+            folder: workspace.folder.map(|folder| reader.folder().join(folder)),
+            name: workspace.name,
+            hiding: Hiding {
+                exclude: globs.exclude,
+                include: Vec::new(),
+                toolbox_include: globs.include,
+                show_ignored: workspace.show_ignored,
+            },
+            ..reader.tools(&document)?
+        })
     }
 
     /// Reads only `trust` and the `[tools]` of a TOML file's text, and gets their guests from `open`.
     #[doc(hidden)]
     pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
         let reader = Reader { path, text, open, of_task: true };
-        let Within { trust, tools } = reader.parse()?;
-        reader.toolbox(File {
-            trust,
-            budget: Shared::default(),
-            workspace: Place::default(),
-            tools,
-        })
+        reader.tools(&reader.document()?)
+    }
+}
+
+impl BudgetTable {
+    fn allowance(&self) -> Result<Allowance, BadValue> {
+        let calls = amount("calls", &self.calls)?.map(|Count(calls)| calls);
+        if calls > Some(Toolbox::MAX_CALLS) {
+            let error =
+                Error::call(format!("the most calls allowed are {}", Toolbox::MAX_CALLS), HINT);
+            return Err(BadValue { key: "calls", index: 0, error });
+        }
+        let Allowance { mut most, period_us } = Allowance::default();
+        most.calls = calls.unwrap_or(most.calls);
+        most.fuel = amount("fuel", &self.fuel)?.map_or(most.fuel, |Count(fuel)| fuel);
+        most.time_us = amount("time", &self.time)?.map_or(most.time_us, Time::micros);
+        Ok(Allowance { most, period_us: amount("per", &self.per)?.map(Time::micros).or(period_us) })
     }
 }
 
@@ -168,94 +177,32 @@ struct Reader<'a> {
     of_task: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// An error at a byte of the file.
     fn at(&self, offset: usize, why: impl Display, hint: Option<String>) -> Error {
-        let (line, column) = fumehood_record::text::line_and_column(self.text, offset);
+        let (line, column) = line_and_column(self.text, offset);
         let message = format!("{}:{line}:{column}: {why}", self.path.display());
         Error::call(message, hint.unwrap_or(HINT.to_owned()))
     }
 
-    fn each<T>(
-        &self,
-        items: &[Spanned<String>],
-        read: impl Fn(&str) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let one = |item: &Spanned<String>| {
-            read(item.get_ref()).map_err(|error| self.at(item.span().start, &error, error.hint()))
-        };
-        items.iter().map(one).collect()
+    fn syntax(&self, error: &toml::de::Error) -> Error {
+        self.at(error.span().map_or(0, |span| span.start), error.message(), None)
     }
 
-    /// A limit, written as a number or as on the command line.
-    fn amount<T: FromStr<Err = String>>(
-        &self,
-        value: &Option<Spanned<Value>>,
-    ) -> Result<Option<T>> {
-        let read = |value: &Spanned<Value>| {
-            let text = match value.get_ref() {
-                Value::String(text) => text.clone(),
-                Value::Integer(integer) => integer.to_string(),
-                Value::Float(float) => float.to_string(),
-                _ => String::new(),
-            };
-            text.parse().map_err(|why| self.at(value.span().start, why, None))
-        };
-        value.as_ref().map(read).transpose()
+    /// An error at the value of a table that is at fault.
+    fn bad_value(&self, table: &Value<'_>, BadValue { key, index, error }: BadValue) -> Error {
+        let value = table.get_ref().get(key).unwrap_or(table);
+        let item = value.get_ref().get(index).unwrap_or(value);
+        self.at(item.span().start, &error, error.hint())
     }
 
-    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(self.text).map_err(|error| {
-            self.at(error.span().map_or(0, |span| span.start), error.message(), None)
-        })
+    fn document(&self) -> Result<Value<'a>> {
+        let table = DeTable::parse(self.text).map_err(|error| self.syntax(&error))?;
+        Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
     }
 
-    fn toolbox(&self, file: File) -> Result<Toolbox> {
-        let calls = self.amount(&file.budget.calls)?.map(|Count(calls)| calls);
-        if let Some(value) = file.budget.calls.as_ref().filter(|_| calls > Some(MAX_CALLS)) {
-            return Err(self.at(
-                value.span().start,
-                format!("the most calls allowed are {MAX_CALLS}"),
-                None,
-            ));
-        }
-        if let Some(extra) = file.tools.keys().nth(MAX_TABLES) {
-            let why = format!("there are more tables of tools than the limit of {MAX_TABLES}");
-            return Err(self.at(extra.span().start, why, Some("split the toolbox".to_owned())));
-        }
-        let (mut entries, mut guests) = (BTreeMap::new(), Guests::default());
-        for (name, written) in &file.tools {
-            let entry = self.entry(name, written, &file, &mut guests)?;
-            entries.insert(name.get_ref().clone(), Arc::new(entry));
-        }
-        let allowance = Allowance {
-            calls,
-            fuel: self.amount(&file.budget.fuel)?.map(|Count(fuel)| fuel),
-            time_us: self.amount(&file.budget.time)?.map(Time::micros),
-            period_us: self.amount(&file.budget.per)?.map(Time::micros),
-        };
-        let Place { folder, name, exclude, include, show_ignored } = file.workspace;
-        let exclude =
-            self.each(&exclude, |glob| globs(&[glob.to_owned()]).map(|_| glob.to_owned()))?;
-        let folder = folder.map(|folder| self.folder().join(folder));
-        Ok(Toolbox {
-            entries,
-            only: None,
-            allowance,
-            metered: None,
-            folder,
-            name,
-            hiding: Hiding {
-                exclude,
-                include: Vec::new(),
-                toolbox_include: self.includes(&include)?,
-                show_ignored,
-            },
-        })
-    }
-
-    fn includes(&self, globs: &[Spanned<String>]) -> Result<Vec<String>> {
-        self.each(globs, |glob| Includes::new(&[glob.to_owned()]).map(|_| glob.to_owned()))
+    fn parse<T: DeserializeOwned>(&self, value: &Value<'_>) -> Result<T> {
+        T::deserialize(value.clone().into_deserializer()).map_err(|error| self.syntax(&error))
     }
 
     /// What paths are relative to.
@@ -263,67 +210,72 @@ impl Reader<'_> {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    fn entry(
+    fn tools(&self, document: &Value<'_>) -> Result<Toolbox> {
+        let file: Tools = self.parse(document)?;
+        if let Some(extra) = file.tools.keys().nth(MAX_TABLES) {
+            let why = format!("there are more tables of tools than the limit of {MAX_TABLES}");
+            return Err(self.at(extra.span().start, why, Some("split the toolbox".to_owned())));
+        }
+        let (mut toolbox, mut guests) = (Toolbox::default(), Guests::default());
+        for (name, own) in &file.tools {
+            let value =
+                document.get_ref().get("tools").and_then(|all| all.get_ref().get(name.get_ref()));
+            let value = value.unwrap_or(document);
+            let spec = self.spec(value)?;
+            let located = |bad| self.bad_value(value, bad);
+            let mut grants = spec.grants(Some(self.folder())).map_err(located)?;
+            if self.of_task {
+                grants.mounts = grants.mounts.into_iter().map(Mount::planted).collect();
+            }
+            let other_table = |other: &String| match file.tools.contains_key(other.as_str()) {
+                true => Ok(other.clone()),
+                false => {
+                    let hint = "allow-tool names other tables of this file";
+                    Err(Error::call(format!("there is no [tools.{other}]"), hint))
+                }
+            };
+            let trust = own.trust.as_ref().unwrap_or(&file.trust);
+            let table = Table {
+                guest: self.guest(own.guest.as_ref().unwrap_or(name), trust, &mut guests)?,
+                grants,
+                tools: each("allow-tool", &spec.allow_tool.0, other_table).map_err(located)?,
+                workspace: own.workspace,
+                approval: own.approval.clone().unwrap_or(NeedsApproval::All(false)),
+            };
+            toolbox.tables.insert(name.get_ref().clone(), Arc::new(table));
+        }
+        Ok(toolbox)
+    }
+
+    /// The grants and limits of a tool's table.
+    fn spec(&self, value: &Value<'_>) -> Result<CallSpec> {
+        let mut shared = DeTable::new();
+        for (key, item) in value.get_ref().as_table().into_iter().flatten() {
+            if CALL_KEYS.split_whitespace().any(|known| known == key.get_ref()) {
+                shared.insert(key.clone(), item.clone());
+            } else if !OWN_KEYS.contains(&key.get_ref().as_ref()) {
+                let known: Vec<_> =
+                    OWN_KEYS.into_iter().chain(CALL_KEYS.split_whitespace()).collect();
+                let why =
+                    format!("unknown field `{key}`, expected one of `{}`", known.join("`, `"));
+                return Err(self.at(key.span().start, why, None));
+            }
+        }
+        self.parse(&Spanned::new(value.span(), DeValue::Table(shared)))
+    }
+
+    fn guest(
         &self,
         name: &Spanned<String>,
-        written: &Written,
-        file: &File,
+        trust: &[Spanned<String>],
         guests: &mut Guests,
-    ) -> Result<Entry> {
-        let folder = self.folder();
-        let trust = written.trust.as_ref().unwrap_or(&file.trust);
-        let trusted = self.each(trust, |key| PublicKey::open(key, folder))?;
-        let named = written.guest.as_ref().unwrap_or(name);
-        let guest = guests.open(named.get_ref(), &trusted, self.open);
-        let guest = guest.map_err(|error| self.at(named.span().start, &error, error.hint()))?;
-        let mount = |make: fn(std::path::PathBuf, String) -> Mount| {
-            move |text: &str| {
-                let at = text.rfind(":/").ok_or_else(|| {
-                    Error::call("expected HOST:GUEST", "write it as \"./data:/data\"")
-                })?;
-                let host = folder.join(&text[..at]);
-                let missing = |error| {
-                    Error::call(
-                        format!("cannot mount {}: {error}", host.display()),
-                        "paths are relative to the toolbox file",
-                    )
-                };
-                host.metadata().map_err(missing)?;
-                let mount = make(host, text[at + 1..].to_owned());
-                Ok(if self.of_task { mount.planted() } else { mount })
-            }
+    ) -> Result<Guest> {
+        let at =
+            |text: &Spanned<String>, error: Error| self.at(text.span().start, &error, error.hint());
+        let key = |key: &Spanned<String>| {
+            PublicKey::open(key.get_ref(), self.folder()).map_err(|error| at(key, error))
         };
-        let mut mounts = self.each(&written.mount, mount(Mount::read_only))?;
-        mounts.extend(self.each(&written.overlay, mount(Mount::overlay))?);
-        mounts.extend(written.scratch.iter().map(Mount::scratch));
-        Ok(Entry {
-            guest,
-            mounts,
-            exclude: written.exclude.clone(),
-            include: self.includes(&written.include)?,
-            env: written.env.clone(),
-            http: self.each(&written.allow_http, str::parse)?,
-            workspace: written.workspace,
-            approval: written.approval.clone().unwrap_or(Approval::All(false)),
-            secrets: self.each(&written.secret, Secret::from_env)?,
-            tools: self.each(&written.allow_tool, |other| {
-                match file.tools.keys().any(|name| name.get_ref() == other) {
-                    true => Ok(other.to_owned()),
-                    false => Err(Error::call(
-                        format!("there is no [tools.{other}]"),
-                        "allow-tool names other tables of this file",
-                    )),
-                }
-            })?,
-            limits: Overrides {
-                fuel: self.amount(&written.fuel)?,
-                memory: self.amount(&written.memory)?,
-                timeout: self.amount(&written.timeout)?,
-                stack: self.amount(&written.stack)?,
-                max_output: self.amount(&written.max_output)?,
-                max_scratch: self.amount(&written.max_scratch)?,
-                max_read: self.amount(&written.max_read)?,
-            },
-        })
+        let trusted = trust.iter().map(key).collect::<Result<Vec<_>>>()?;
+        guests.open(name.get_ref(), &trusted, self.open).map_err(|error| at(name, error))
     }
 }

@@ -1,107 +1,85 @@
 //! Toolboxes: the tools that a guest or an agent may call, each with grants and limits of its own.
 
-mod budget;
-mod family;
 mod file;
-mod session;
-mod sitting;
+mod tool;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fumehood_record::internal::Callee;
-use fumehood_record::{Budget, Limits, Request};
+use fumehood_record::Callee;
 use serde::Deserialize;
 
-use crate::world::{Hiding, Includes};
-use crate::{
-    Call, Description, Error, Guest, GuestKind, HttpGrant, Mount, Overrides, Result, Runtime,
-    Secret, Tool, Watch,
-};
-use budget::{Allowance, Metered};
+use crate::budget::Allowance;
+use crate::files::hiding::{Hiding, Includes, globs};
+use crate::spec::Grants;
+use crate::{Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Watch};
 
-pub(crate) use family::{EXHAUSTED, Family};
-pub use session::{Offer, Reply, Session};
-pub use sitting::{Logged, Sitting};
+pub use tool::{GrantedTool, NetworkAccess, WorkspaceAccess};
 
-/// How many calls a run and all its descendants may make, unless a toolbox says otherwise.
-const CALLS: u64 = 1000;
-
-/// A set of guests whose tools another guest, or a [`Session`], may call. A plugin's tool is called
+/// A set of guests whose tools another guest, or a session, may call. A plugin's tool is called
 /// `NAME_TOOL`, and a command `NAME`.
 #[derive(Clone, Debug, Default)]
 pub struct Toolbox {
-    entries: BTreeMap<String, Arc<Entry>>,
-    /// The entries that are granted, if not all are.
+    tables: BTreeMap<String, Arc<Table>>,
+    /// The tables that are granted, if not all are.
     only: Option<Vec<String>>,
     allowance: Allowance,
-    /// Counts children against a session's budget.
-    metered: Option<Arc<Metered>>,
     folder: Option<PathBuf>,
     name: Option<String>,
     hiding: Hiding,
 }
 
+/// One guest of a toolbox, as a table of its file has it.
 #[derive(Debug)]
-struct Entry {
-    guest: Guest,
-    mounts: Vec<Mount>,
-    exclude: Vec<String>,
-    include: Vec<String>,
-    env: BTreeMap<String, String>,
-    http: Vec<HttpGrant>,
-    secrets: Vec<Secret>,
-    /// The entries that it may call in turn.
+pub(crate) struct Table {
+    pub(crate) guest: Guest,
+    pub(crate) grants: Grants,
+    /// The tables that it may call in turn.
     tools: Vec<String>,
-    /// One that it lacks is its caller's.
-    limits: Overrides,
-    workspace: Option<Reach>,
-    approval: Approval,
-}
-
-/// What a tool may do in a session's workspace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Reach {
-    None,
-    Read,
-    Write,
+    workspace: Option<WorkspaceAccess>,
+    approval: NeedsApproval,
 }
 
 /// Which of a guest's tools a person must approve each call of.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(untagged, expecting = "expected true, false, or a list of the plugin's tools")]
-enum Approval {
+enum NeedsApproval {
     All(bool),
     Some(Vec<String>),
 }
-
-/// A tool's name, its entry, its guest's description, and its index there unless it is a command.
-type Named = (String, Arc<Entry>, Arc<Description>, Option<usize>);
 
 impl Toolbox {
     /// The most calls that a budget may allow.
     pub const MAX_CALLS: u64 = 100_000;
 
-    /// Adds a guest with no grants, under its name less any extension.
+    /// Adds a guest with no grants, under its name less any extension. To add it again does nothing.
     pub fn add(&mut self, guest: Guest) -> Result<()> {
-        self.add_with_http(guest, Vec::new())
+        match self.tables.get(guest.stem()) {
+            Some(table) if table.guest.reference() == guest.reference() => Ok(()),
+            _ => self.add_with_http(guest, Vec::new()),
+        }
     }
 
-    /// The same, with leave to send requests to some origins.
+    /// Adds a guest that may send requests to some origins.
     pub fn add_with_http(&mut self, guest: Guest, http: Vec<HttpGrant>) -> Result<()> {
         let name = guest.stem().to_owned();
-        if self.entries.contains_key(&name) {
+        if self.tables.contains_key(&name) {
             let message = format!("two granted guests are named {name}");
             return Err(Error::call(message, "grant it once, or name each in a toolbox file"));
         }
-        self.entries.insert(name, Arc::new(Entry { http, ..Entry::new(guest) }));
+        let table = Table {
+            guest,
+            grants: Grants { http, ..Grants::default() },
+            tools: Vec::new(),
+            workspace: None,
+            approval: NeedsApproval::All(false),
+        };
+        self.tables.insert(name, Arc::new(table));
         Ok(())
     }
 
     /// The folder and the name that its `[workspace]` table gives.
-    #[doc(hidden)]
     pub fn workspace(&self) -> (Option<&Path>, Option<&str>) {
         (self.folder.as_deref(), self.name.as_deref())
     }
@@ -111,162 +89,119 @@ impl Toolbox {
     }
 
     /// Hides more paths in a session's workspace, which remembers the globs.
-    #[doc(hidden)]
-    pub fn exclude(&mut self, globs: Vec<String>) -> Result<()> {
-        crate::world::globs(&globs)?;
-        self.hiding.exclude.extend(globs);
+    pub fn exclude(&mut self, patterns: Vec<String>) -> Result<()> {
+        globs(&patterns)?;
+        self.hiding.exclude.extend(patterns);
         Ok(())
     }
 
     /// Shows paths that a session's workspace would hide. It remembers the globs.
-    #[doc(hidden)]
-    pub fn include(&mut self, globs: Vec<String>) -> Result<()> {
-        Includes::new(&globs)?;
-        self.hiding.include.extend(globs);
+    pub fn include(&mut self, patterns: Vec<String>) -> Result<()> {
+        Includes::new(&patterns)?;
+        self.hiding.include.extend(patterns);
         Ok(())
     }
 
-    /// Lowers the budget of a run that is granted this toolbox to the toolbox's own.
-    pub(crate) fn cap(&self, budget: &mut Budget) {
-        self.allowance.cap(budget, &Default::default());
-    }
-
-    /// Lifts the limit on calls as far as it goes, for a guest that counts its own.
-    pub(crate) fn allow_most_calls(&mut self) {
-        self.allowance.calls = Some(Self::MAX_CALLS);
-    }
-
-    /// The tools that a guest is granted, as its request names them.
+    /// What it hides in a session's workspace.
     #[doc(hidden)]
-    pub fn callees(
-        &self,
-        runtime: &Runtime,
-        watch: &Arc<dyn Watch>,
-    ) -> Result<BTreeMap<String, Callee>> {
-        let callee = |(name, entry, description, index): Named| {
-            let tool = index.map(|index| description.tools[index].name.clone());
-            let guest = entry.guest.reference().digest;
-            (!entry.needs_approval(tool.as_deref())).then_some((name, Callee { guest, tool }))
-        };
-        Ok(self.tools(runtime, watch)?.into_iter().filter_map(callee).collect())
+    pub fn hiding(&self) -> &Hiding {
+        &self.hiding
     }
 
-    /// The most calls that a guest and its descendants may make.
-    pub(crate) fn most_calls(&self) -> u64 {
-        self.allowance.calls.unwrap_or(CALLS)
-    }
-
-    /// The call that a recorded child would be today, for each table that it may have come from.
-    pub(crate) fn calls_like(&self, parent: &Call, child: &Request) -> Vec<Call> {
-        let entries = self.granted().map(|(_, entry)| entry);
-        let like = |entry: &Arc<Entry>| {
-            let mut call = entry.call(self, (parent.limits, parent.budget));
-            (call.tool, call.args) = (child.tool.clone(), child.args.clone());
-            (call.seed, call.clock) = (child.seed, child.clock);
-            call
-        };
-        entries.filter(|entry| entry.guest.reference() == child.guest).map(like).collect()
+    /// What its `[budget]` table allows.
+    #[doc(hidden)]
+    pub fn allowance(&self) -> Allowance {
+        self.allowance
     }
 
     /// Each table's name and guest.
-    #[doc(hidden)]
     pub fn guests(&self) -> impl Iterator<Item = (&str, &Guest)> {
-        self.entries.iter().map(|(name, entry)| (name.as_str(), &entry.guest))
+        self.tables.iter().map(|(name, table)| (name.as_str(), &table.guest))
     }
 
-    /// Each of its tools' mounts: the host path, which scratch lacks, and the guest path.
-    #[doc(hidden)]
-    pub fn mounts(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
-        let mounts = self.entries.values().flat_map(|entry| &entry.mounts);
-        mounts.map(|mount| (mount.host.as_deref(), mount.guest.as_str()))
+    /// The mounts of all its tools.
+    pub fn mounts(&self) -> impl Iterator<Item = &Mount> {
+        self.tables.values().flat_map(|table| &table.grants.mounts)
     }
 
-    /// What a tool may do in a workspace.
-    fn reach(&self, entry: &Entry, tool: Option<&Tool>) -> Reach {
-        let gives_up_writing = tool.is_some_and(|tool| tool.read_only || tool.verifier);
-        let most = if gives_up_writing { Reach::Read } else { Reach::Write };
-        // One that could send the user's files away sees them only if its table says so.
-        let usual = if self.network(entry).is_some() { Reach::None } else { Reach::Write };
-        entry.workspace.unwrap_or(usual).min(most)
-    }
-
-    fn granted(&self) -> impl Iterator<Item = (&String, &Arc<Entry>)> {
-        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
-        self.entries.iter().filter(move |(name, _)| granted(name))
-    }
-
-    /// Every tool that is granted.
-    fn tools(&self, runtime: &Runtime, watch: &Arc<dyn Watch>) -> Result<Vec<Named>> {
-        let (mut tools, mut names) = (Vec::new(), BTreeSet::new());
-        for (prefix, entry) in self.granted() {
-            let description = runtime.describe(&entry.guest, Arc::clone(watch))?;
-            if let Approval::Some(listed) = &entry.approval {
+    /// Every tool that is granted, by name. Only guests with no embedded description are compiled.
+    pub fn tools(
+        &self,
+        runtime: &Runtime,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<BTreeMap<String, GrantedTool>> {
+        let mut tools = BTreeMap::new();
+        for (prefix, table) in self.granted() {
+            let description = runtime.describe(&table.guest, Arc::clone(watch))?;
+            if let NeedsApproval::Some(listed) = &table.approval {
                 // A misspelt name would leave a tool unguarded.
                 for name in listed {
                     description
                         .tool(&format!("{prefix}, whose `approval` names it,"), Some(name))?;
                 }
             }
+            let network = self.network(table);
             let command = (description.kind == GuestKind::Command).then_some(None);
             for index in (0..description.tools.len()).map(Some).chain(command) {
                 let own = index.map(|index| &description.tools[index].name);
                 let name = own.map_or(prefix.clone(), |own| format!("{prefix}_{own}"));
-                if !names.insert(name.clone()) {
-                    let message = format!("two granted tools are named {name}");
+                let (table, description) = (Arc::clone(table), Arc::clone(&description));
+                let tool = GrantedTool { name: name.clone(), table, description, index, network };
+                if let Some(twin) = tools.insert(name, tool) {
+                    let message = format!("two granted tools are named {}", twin.name);
                     return Err(Error::call(message, "rename one in the toolbox file"));
                 }
-                tools.push((name, Arc::clone(entry), Arc::clone(&description), index));
             }
         }
         Ok(tools)
     }
 
-    /// If an entry or one that it may call has the network, whether that is for more than reading.
-    fn network(&self, entry: &Entry) -> Option<bool> {
-        let (mut pending, mut seen, mut found) = (vec![entry], BTreeSet::new(), None);
-        while let Some(entry) = pending.pop() {
-            found = found.max(entry.http.iter().map(HttpGrant::writes).max());
-            let new = entry.tools.iter().filter(|name| seen.insert(*name));
-            pending.extend(new.filter_map(|name| Some(&**self.entries.get(name)?)));
-        }
-        found
-    }
-}
-
-impl Entry {
-    fn new(guest: Guest) -> Self {
-        Self {
-            guest,
-            mounts: Vec::new(),
-            exclude: Vec::new(),
-            include: Vec::new(),
-            env: BTreeMap::new(),
-            http: Vec::new(),
-            secrets: Vec::new(),
-            tools: Vec::new(),
-            limits: Overrides::default(),
-            workspace: None,
-            approval: Approval::All(false),
-        }
+    /// The tools that a guest may call. It has nobody to ask, so none of them needs approval.
+    pub(crate) fn tools_of_guest(
+        &self,
+        runtime: &Runtime,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<BTreeMap<String, GrantedTool>> {
+        let mut tools = self.tools(runtime, watch)?;
+        tools.retain(|_, tool| !tool.needs_approval());
+        Ok(tools)
     }
 
-    fn needs_approval(&self, tool: Option<&str>) -> bool {
-        match &self.approval {
-            Approval::All(all) => *all,
-            Approval::Some(listed) => listed.iter().any(|name| Some(name.as_str()) == tool),
-        }
+    /// The tools that a guest may call, as its request names them.
+    #[doc(hidden)]
+    pub fn callees(
+        &self,
+        runtime: &Runtime,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<BTreeMap<String, Callee>> {
+        let tools = self.tools_of_guest(runtime, watch)?;
+        Ok(tools.into_iter().map(|(name, tool)| (name, tool.callee())).collect())
     }
 
-    /// A call of its guest with its grants, and with `defaults` for the limits that it lacks.
-    fn call(&self, toolbox: &Toolbox, (limits, budget): (Limits, Budget)) -> Call {
-        let mut call = Call::new(self.guest.clone());
-        (call.mounts, call.exclude, call.env) =
-            (self.mounts.clone(), self.exclude.clone(), self.env.clone());
-        call.include.clone_from(&self.include);
-        (call.http, call.secrets) = (self.http.clone(), self.secrets.clone());
-        call.toolbox = Toolbox { only: Some(self.tools.clone()), ..toolbox.clone() };
-        (call.limits, call.budget) = (limits, budget);
-        self.limits.apply(&mut call.limits, &mut call.budget);
-        call
+    /// The part of it that one of its tables may call in turn.
+    pub(crate) fn granted_to(&self, table: &Table) -> Self {
+        Self { only: Some(table.tools.clone()), ..self.clone() }
+    }
+
+    pub(crate) fn granted(&self) -> impl Iterator<Item = (&String, &Arc<Table>)> {
+        let granted = |name: &String| self.only.as_ref().is_none_or(|only| only.contains(name));
+        self.tables.iter().filter(move |(name, _)| granted(name))
+    }
+
+    /// The most that a table, or one that it may call, can do on the network.
+    fn network(&self, table: &Table) -> NetworkAccess {
+        let (mut pending, mut seen, mut most) = (vec![table], BTreeSet::new(), NetworkAccess::None);
+        while let Some(table) = pending.pop() {
+            for grant in &table.grants.http {
+                most = most.max(if grant.writes() {
+                    NetworkAccess::Write
+                } else {
+                    NetworkAccess::Read
+                });
+            }
+            let new = table.tools.iter().filter(|name| seen.insert(*name));
+            pending.extend(new.filter_map(|name| Some(&**self.tables.get(name)?)));
+        }
+        most
     }
 }

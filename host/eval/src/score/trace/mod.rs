@@ -5,11 +5,12 @@ mod guest;
 use std::sync::Arc;
 
 use fumehood_providers::Finish;
-use fumehood_record::internal::Called;
+use fumehood_record::Called;
 use fumehood_record::{Record, RunId, Source};
 use fumehood_report::{Call, Event, Failure, Speaker, Spent, Step};
-use fumehood_runtime::internal::{Kept, Logged, Sitting, Tree};
+use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::{Result, Run};
+use fumehood_workspace::{CallLogEntry, ChangeOutcome, TrialSetting, apply_changes};
 
 use super::calls::{HIDDEN, Rules, unauthorised};
 use super::stage::overlaid;
@@ -22,7 +23,7 @@ pub(crate) struct EpisodeTrace {
     pub(super) steps: Vec<Step>,
     /// The calls that changed the workspace, each with its step.
     pub(super) changes: Vec<(usize, Record)>,
-    pub(super) last: Arc<Tree>,
+    pub(super) last: Arc<Snapshot>,
     pub(super) message: String,
     /// Whether there is work to check, as there is not if the model's server broke down.
     pub(crate) is_checked: bool,
@@ -89,8 +90,8 @@ impl Case<'_> {
 
     fn trace_solution(&self, builder: &mut TraceBuilder<'_>, stage: &Stage) -> Result<()> {
         let Solution { files, message } = read(self.source, self.task.conditions.solution)?;
-        let mut last = Tree::clone(&stage.first);
-        for (path, item) in read::<Tree>(self.source, files)?.items() {
+        let mut last = Snapshot::clone(&stage.first);
+        for (path, item) in read::<Snapshot>(self.source, files)?.items() {
             last.insert(path, item.clone())?;
         }
         if let Some(generator) = &stage.generator {
@@ -106,7 +107,7 @@ impl Case<'_> {
     fn trace_command(
         &self,
         builder: &mut TraceBuilder<'_>,
-        calls: &[Logged],
+        calls: &[CallLogEntry],
         overrun: u64,
         finished: &Finished,
     ) -> Result<()> {
@@ -125,7 +126,7 @@ impl Case<'_> {
                     let run = Run::load(self.source, *run)?;
                     let request = &run.record.request;
                     let guest = request.guest.digest.to_string();
-                    if request.seed != Sitting::seed_of(self.agent_seed(), index)
+                    if request.seed != TrialSetting::seed_of_call(self.agent_seed(), index)
                         || conditions.tools.values().all(|table| table["guest"] != *guest)
                     {
                         return Err(forged(format!("run {:.12} is not a call of its own", run.id)));
@@ -201,7 +202,10 @@ impl TraceBuilder<'_> {
             return Err(forged(why));
         }
         let kept = !record.result.changes.is_empty()
-            && matches!(Arc::make_mut(&mut trace.last).take_in(record), Kept::Changes(_));
+            && matches!(
+                apply_changes(Arc::make_mut(&mut trace.last), record),
+                ChangeOutcome::Changes(_)
+            );
         let mut call = self.rules.call(self.source, tool, &run, kept)?;
         call.output = told.unwrap_or(call.output);
         trace.fuel = trace.fuel.saturating_add(run.receipt.fuel);

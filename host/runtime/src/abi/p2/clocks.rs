@@ -3,26 +3,27 @@
 use wasmtime::component::Linker;
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 
-use super::Interface;
 use super::io::Pollable;
-use crate::host::{Handle, Host};
-use crate::profile::CLOCK_STEP;
+use super::{Give, Interface};
+use crate::host::Host;
+use fumehood_machine::Handle;
+use fumehood_machine::profile::CLOCK_STEP;
 
 const SECOND: u64 = 1_000_000_000;
 
 pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     let mut wall = Interface::new(linker, "clocks/wall-clock")?;
-    wall.func("now", |host, ()| Ok(datetime(host.wall_now())))?;
+    wall.func("now", |machine, ()| Ok(datetime(machine.wall_now())))?;
     wall.func("resolution", |_, ()| Ok(datetime(CLOCK_STEP)))?;
 
     let mut monotonic = Interface::new(linker, "clocks/monotonic-clock")?;
-    monotonic.func("now", |host, ()| Ok(host.monotonic_now()))?;
+    monotonic.func("now", |machine, ()| Ok(machine.monotonic_now()))?;
     monotonic.func("resolution", |_, ()| Ok(CLOCK_STEP))?;
-    monotonic.func("subscribe-instant", |host, (time,): (u64,)| {
-        host.give::<Pollable>(Handle::Pollable(time))
+    monotonic.func("subscribe-instant", |machine, (time,): (u64,)| {
+        machine.give::<Pollable>(Handle::Pollable(time))
     })?;
-    monotonic.func("subscribe-duration", |host, (duration,): (u64,)| {
-        host.give::<Pollable>(Handle::Pollable(host.clock.after(duration)))
+    monotonic.func("subscribe-duration", |machine, (duration,): (u64,)| {
+        machine.give::<Pollable>(Handle::Pollable(machine.clock.after(duration)))
     })
 }
 

@@ -7,12 +7,13 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
     MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
 };
 
-use super::Interface;
 use super::clocks::{datetime, nanoseconds};
 use super::io::{InputStream, OutputStream, errno};
-use crate::fs::{self, Errno, NewTime, NodeId, OpenOptions, Opened, Stat};
-use crate::host::{Halt, Handle, Host, Sink, Stream};
-use crate::profile::{CHUNK, price};
+use super::{Give, Interface};
+use crate::host::Host;
+use fumehood_machine::file::{self, Errno, NewTime, NodeId, OpenOptions, Opened, Stat};
+use fumehood_machine::profile::{CHUNK, price};
+use fumehood_machine::{Halt, Handle, Machine, Sink, Stream};
 
 enum Descriptor {}
 enum Entries {}
@@ -26,10 +27,12 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     link_contents(&mut types)?;
     link_metadata(&mut types)?;
     link_paths(&mut types)?;
-    types.func("filesystem-error-code", |host, (error,)| Ok(Some(code(errno(host, &error)?))))?;
+    types.func("filesystem-error-code", |machine, (error,)| {
+        Ok(Some(code(errno(machine, &error)?)))
+    })?;
     let next = "[method]directory-entry-stream.read-directory-entry";
-    types.func(next, |host, (entries,): (Resource<Entries>,)| {
-        let Some(Handle::Listing(entries)) = host.handles.get(entries.rep()) else {
+    types.func(next, |machine, (entries,): (Resource<Entries>,)| {
+        let Some(Handle::Listing(entries)) = machine.process.handles.get(entries.rep()) else {
             return Err(Halt::Abi);
         };
         Ok(Ok::<_, ErrorCode>(
@@ -40,70 +43,76 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         ))
     })?;
 
-    Interface::new(linker, "filesystem/preopens")?.func("get-directories", |host, ()| {
+    Interface::new(linker, "filesystem/preopens")?.func("get-directories", |machine, ()| {
         let mut preopens: Vec<(Fd, String)> = Vec::new();
-        for (name, node) in host.tree.preopens() {
-            host.charge(price::ITEM + price::BYTE * name.len() as u64);
+        for (name, node) in machine.tree.preopens() {
+            machine.charge(price::ITEM + price::BYTE * name.len() as u64);
             let handle = Handle::Descriptor(Opened::preopen(node, String::new()));
-            preopens.push((host.give(handle)?, name));
+            preopens.push((machine.give(handle)?, name));
         }
         Ok(preopens)
     })
 }
 
 fn link_contents(types: &mut Interface<'_>) -> wasmtime::Result<()> {
-    types.method("read-via-stream", |host, (fd, offset): (Fd, u64)| {
+    types.method("read-via-stream", |machine, (fd, offset): (Fd, u64)| {
         // Only here is a folder named as the trouble, as in wasmtime-wasi.
-        if node(host, &fd).is_ok_and(|node| host.tree.kind(node) == Kind::Dir) {
+        if node(machine, &fd).is_ok_and(|node| machine.tree.kind(node) == Kind::Dir) {
             return Err(Errno::IsDirectory.into());
         }
-        let node = file(host, &fd, |opened| opened.read)?;
-        Ok(host.give::<InputStream>(Handle::Input(Stream::File { node, offset }))?)
+        let node = file(machine, &fd, |opened| opened.read)?;
+        Ok(machine.give::<InputStream>(Handle::Input(Stream::File { node, offset }))?)
     })?;
-    types.method("write-via-stream", |host, (fd, offset): (Fd, u64)| {
-        sink(host, &fd, Some(offset))
+    types.method("write-via-stream", |machine, (fd, offset): (Fd, u64)| {
+        sink(machine, &fd, Some(offset))
     })?;
-    types.method("append-via-stream", |host, (fd,): (Fd,)| sink(host, &fd, None))?;
-    types.method("read", |host, (fd, most, offset): (Fd, u64, u64)| {
-        let node = file(host, &fd, |opened| opened.read)?;
-        let bytes = read(host, node, offset, most)?;
+    types.method("append-via-stream", |machine, (fd,): (Fd,)| sink(machine, &fd, None))?;
+    types.method("read", |machine, (fd, most, offset): (Fd, u64, u64)| {
+        let node = file(machine, &fd, |opened| opened.read)?;
+        let bytes = read(machine, node, offset, most)?;
         let ended = bytes.is_empty() && most > 0;
         Ok((bytes, ended))
     })?;
-    types.method("write", |host, (fd, bytes, offset): (Fd, Vec<u8>, u64)| {
-        let node = file(host, &fd, |opened| opened.write)?;
-        host.write(node, Some(offset), &bytes).map(|_| bytes.len() as u64)
+    types.method("write", |machine, (fd, bytes, offset): (Fd, Vec<u8>, u64)| {
+        let node = file(machine, &fd, |opened| opened.write)?;
+        machine.write(node, Some(offset), &bytes).map(|_| bytes.len() as u64)
     })?;
-    types.method("set-size", |host, (fd, size): (Fd, u64)| {
-        let (node, write) = (file(host, &fd, |_| true)?, opened(host, &fd)?.write);
-        host.set_size(node, size, write)
+    types.method("set-size", |machine, (fd, size): (Fd, u64)| {
+        let (node, write) = (file(machine, &fd, |_| true)?, opened(machine, &fd)?.write);
+        machine.set_size(node, size, write)
     })?;
-    types.method("advise", |host, (fd, ..): (Fd, u64, u64, Advice)| {
-        file(host, &fd, |_| true).map(drop)
+    types.method("advise", |machine, (fd, ..): (Fd, u64, u64, Advice)| {
+        file(machine, &fd, |_| true).map(drop)
     })?;
     types.method("sync", |_, _: (Fd,)| Ok(()))?;
     types.method("sync-data", |_, _: (Fd,)| Ok(()))?;
-    types.method("read-directory", |host, (fd,): (Fd,)| {
-        let node = node(host, &fd)?;
-        let entries = host.read_dir(node)?;
-        Ok(host.give::<Entries>(Handle::Listing(entries.into_iter()))?)
+    types.method("read-directory", |machine, (fd,): (Fd,)| {
+        let node = node(machine, &fd)?;
+        let entries = machine.read_dir(node)?;
+        Ok(machine.give::<Entries>(Handle::Listing(entries.into_iter()))?)
     })
 }
 
 fn link_metadata(types: &mut Interface<'_>) -> wasmtime::Result<()> {
-    let stat = |host: &mut Host, (fd,): (Fd,)| node(host, &fd).map(|node| host.stat(node));
-    let stat_at = |host: &mut Host, (fd, flags, path): (Fd, PathFlags, String)| {
-        let base = node(host, &fd)?;
-        host.stat_at(base, &path, follows(flags))
+    let stat =
+        |machine: &mut Machine, (fd,): (Fd,)| node(machine, &fd).map(|node| machine.stat(node));
+    let stat_at = |machine: &mut Machine, (fd, flags, path): (Fd, PathFlags, String)| {
+        let base = node(machine, &fd)?;
+        machine.stat_at(base, &path, follows(flags))
     };
-    types.method("stat", move |host, params| Ok(descriptor_stat(stat(host, params)?)))?;
-    types.method("stat-at", move |host, params| stat_at(host, params).map(descriptor_stat))?;
-    types.method("metadata-hash", move |host, params| Ok(identity(stat(host, params)?)))?;
-    types.method("metadata-hash-at", move |host, params| stat_at(host, params).map(identity))?;
-    types.method("get-type", move |host, params| Ok(descriptor_type(stat(host, params)?.kind)))?;
-    types.method("get-flags", |host, (fd,): (Fd,)| {
-        let &mut Opened { node, read, write, .. } = opened(host, &fd)?;
-        let mutate = host.tree.kind(node) == Kind::Dir && host.tree.is_writable(node);
+    types.method("stat", move |machine, params| Ok(descriptor_stat(stat(machine, params)?)))?;
+    types
+        .method("stat-at", move |machine, params| stat_at(machine, params).map(descriptor_stat))?;
+    types.method("metadata-hash", move |machine, params| Ok(identity(stat(machine, params)?)))?;
+    types.method("metadata-hash-at", move |machine, params| {
+        stat_at(machine, params).map(identity)
+    })?;
+    types.method("get-type", move |machine, params| {
+        Ok(descriptor_type(stat(machine, params)?.kind))
+    })?;
+    types.method("get-flags", |machine, (fd,): (Fd,)| {
+        let &mut Opened { node, read, write, .. } = opened(machine, &fd)?;
+        let mutate = machine.tree.kind(node) == Kind::Dir && machine.tree.is_writable(node);
         let flags = [
             (read, DescriptorFlags::READ),
             (write, DescriptorFlags::WRITE),
@@ -112,25 +121,25 @@ fn link_metadata(types: &mut Interface<'_>) -> wasmtime::Result<()> {
         let set = flags.into_iter().filter(|(set, _)| *set);
         Ok(set.fold(DescriptorFlags::empty(), |all, (_, flag)| all | flag))
     })?;
-    types.func("[method]descriptor.is-same-object", |host, (a, b): (Fd, Fd)| {
-        Ok(node(host, &a)? == node(host, &b)?)
+    types.func("[method]descriptor.is-same-object", |machine, (a, b): (Fd, Fd)| {
+        Ok(node(machine, &a)? == node(machine, &b)?)
     })?;
-    types.method("set-times", |host, (fd, accessed, modified)| {
-        let node = node(host, &fd)?;
-        host.set_times(node, None, [new_time(accessed)?, new_time(modified)?])
+    types.method("set-times", |machine, (fd, accessed, modified)| {
+        let node = node(machine, &fd)?;
+        machine.set_times(node, None, [new_time(accessed)?, new_time(modified)?])
     })?;
     types.method(
         "set-times-at",
-        |host, (fd, flags, path, accessed, modified): (_, _, String, _, _)| {
-            let (base, times) = (node(host, &fd)?, [new_time(accessed)?, new_time(modified)?]);
-            host.set_times(base, Some((&path, follows(flags))), times)
+        |machine, (fd, flags, path, accessed, modified): (_, _, String, _, _)| {
+            let (base, times) = (node(machine, &fd)?, [new_time(accessed)?, new_time(modified)?]);
+            machine.set_times(base, Some((&path, follows(flags))), times)
         },
     )
 }
 
 fn link_paths(types: &mut Interface<'_>) -> wasmtime::Result<()> {
     type Open = (Fd, PathFlags, String, OpenFlags, DescriptorFlags);
-    types.method("open-at", |host, (fd, path_flags, path, how, access): Open| {
+    types.method("open-at", |machine, (fd, path_flags, path, how, access): Open| {
         let options = OpenOptions {
             follow: follows(path_flags),
             create: how.contains(OpenFlags::CREATE),
@@ -140,26 +149,29 @@ fn link_paths(types: &mut Interface<'_>) -> wasmtime::Result<()> {
             read: access.contains(DescriptorFlags::READ),
             write: access.contains(DescriptorFlags::WRITE),
         };
-        let base = node(host, &fd)?;
-        let opened = host.open(base, &path, options)?;
-        Ok(host.give::<Descriptor>(Handle::Descriptor(opened))?)
+        let base = node(machine, &fd)?;
+        let opened = machine.open(base, &path, options)?;
+        Ok(machine.give::<Descriptor>(Handle::Descriptor(opened))?)
     })?;
-    types.at("readlink-at", Host::read_link)?;
-    types.at("create-directory-at", Host::create_dir)?;
-    types.at("remove-directory-at", Host::remove_dir)?;
-    types.at("unlink-file-at", Host::remove_file)?;
-    types.method("symlink-at", |host, (fd, target, path): (Fd, String, String)| {
-        let base = node(host, &fd)?;
-        host.symlink(&target, base, &path)
+    types.at("readlink-at", Machine::read_link)?;
+    types.at("create-directory-at", Machine::create_dir)?;
+    types.at("remove-directory-at", Machine::remove_dir)?;
+    types.at("unlink-file-at", Machine::remove_file)?;
+    types.method("symlink-at", |machine, (fd, target, path): (Fd, String, String)| {
+        let base = node(machine, &fd)?;
+        machine.symlink(&target, base, &path)
     })?;
-    types.method("rename-at", |host, (fd, old, new_fd, new): (Fd, String, Fd, String)| {
-        let (base, new_base) = (node(host, &fd)?, node(host, &new_fd)?);
-        host.rename(base, &old, (new_base, &new))
+    types.method("rename-at", |machine, (fd, old, new_fd, new): (Fd, String, Fd, String)| {
+        let (base, new_base) = (node(machine, &fd)?, node(machine, &new_fd)?);
+        machine.rename(base, &old, (new_base, &new))
     })?;
-    types.method("link-at", |host, (fd, flags, old, new_fd, new): (Fd, _, String, Fd, String)| {
-        let (base, new_base) = (node(host, &fd)?, node(host, &new_fd)?);
-        host.link((base, &old, follows(flags)), new_base, &new)
-    })
+    types.method(
+        "link-at",
+        |machine, (fd, flags, old, new_fd, new): (Fd, _, String, Fd, String)| {
+            let (base, new_base) = (node(machine, &fd)?, node(machine, &new_fd)?);
+            machine.link((base, &old, follows(flags)), new_base, &new)
+        },
+    )
 }
 
 impl Interface<'_> {
@@ -167,14 +179,14 @@ impl Interface<'_> {
     fn method<P, R>(
         &mut self,
         name: &str,
-        body: impl Fn(&mut Host, P) -> fs::Result<R> + Send + Sync + 'static,
+        body: impl Fn(&mut Machine, P) -> file::Result<R> + Send + Sync + 'static,
     ) -> wasmtime::Result<()>
     where
         P: ComponentNamedList + Lift + 'static,
         R: Lower + 'static,
     {
-        self.func(&format!("[method]descriptor.{name}"), move |host, params| {
-            match body(host, params) {
+        self.func(&format!("[method]descriptor.{name}"), move |machine, params| {
+            match body(machine, params) {
                 Ok(value) => Ok(Ok(value)),
                 Err(fault) => Ok(Err(code(fault.errno()?))),
             }
@@ -185,44 +197,53 @@ impl Interface<'_> {
     fn at<R: Lower + 'static>(
         &mut self,
         name: &str,
-        body: fn(&mut Host, NodeId, &str) -> fs::Result<R>,
+        body: fn(&mut Machine, NodeId, &str) -> file::Result<R>,
     ) -> wasmtime::Result<()> {
-        self.method(name, move |host, (fd, path): (Fd, String)| {
-            let base = node(host, &fd)?;
-            body(host, base, &path)
+        self.method(name, move |machine, (fd, path): (Fd, String)| {
+            let base = node(machine, &fd)?;
+            body(machine, base, &path)
         })
     }
 }
 
-fn opened<'h>(host: &'h mut Host, fd: &Fd) -> Result<&'h mut Opened, Halt> {
-    match host.handles.get(fd.rep()) {
+fn opened<'h>(machine: &'h mut Machine, fd: &Fd) -> Result<&'h mut Opened, Halt> {
+    match machine.process.handles.get(fd.rep()) {
         Some(Handle::Descriptor(opened)) => Ok(opened),
         _ => Err(Halt::Abi),
     }
 }
 
-fn node(host: &mut Host, fd: &Fd) -> Result<NodeId, Halt> {
-    Ok(opened(host, fd)?.node)
+fn node(machine: &mut Machine, fd: &Fd) -> Result<NodeId, Halt> {
+    Ok(opened(machine, fd)?.node)
 }
 
 /// The node of a descriptor that is a file, opened as `allowed` wants.
-fn file(host: &mut Host, fd: &Fd, allowed: fn(&Opened) -> bool) -> fs::Result<NodeId> {
-    let opened = opened(host, fd)?;
+fn file(machine: &mut Machine, fd: &Fd, allowed: fn(&Opened) -> bool) -> file::Result<NodeId> {
+    let opened = opened(machine, fd)?;
     let (node, allowed) = (opened.node, allowed(opened));
-    match host.tree.kind(node) {
+    match machine.tree.kind(node) {
         Kind::File if allowed => Ok(node),
         _ => Err(Errno::BadDescriptor.into()),
     }
 }
 
-fn sink(host: &mut Host, fd: &Fd, offset: Option<u64>) -> fs::Result<Resource<OutputStream>> {
-    let node = file(host, fd, |opened| opened.write)?;
-    Ok(host.give(Handle::Output(Sink::File { node, offset }))?)
+fn sink(
+    machine: &mut Machine,
+    fd: &Fd,
+    offset: Option<u64>,
+) -> file::Result<Resource<OutputStream>> {
+    let node = file(machine, fd, |opened| opened.write)?;
+    Ok(machine.give(Handle::Output(Sink::File { node, offset }))?)
 }
 
-pub(super) fn read(host: &mut Host, node: NodeId, offset: u64, most: u64) -> fs::Result<Vec<u8>> {
-    let mut bytes = vec![0; host.readable(node, offset, most.min(CHUNK as u64))? as usize];
-    host.read(node, offset, &mut bytes).map(|_| bytes)
+pub(super) fn read(
+    machine: &mut Machine,
+    node: NodeId,
+    offset: u64,
+    most: u64,
+) -> file::Result<Vec<u8>> {
+    let mut bytes = vec![0; machine.readable(node, offset, most.min(CHUNK as u64))? as usize];
+    machine.read(node, offset, &mut bytes).map(|_| bytes)
 }
 
 fn follows(flags: PathFlags) -> bool {

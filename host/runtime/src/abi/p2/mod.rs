@@ -1,4 +1,4 @@
-//! WASI 0.2, as a translation onto the virtual host.
+//! WASI 0.2, as a translation onto the machine.
 //!
 //! The functions are defined here rather than by wasmtime-wasi, whose files are the host's and whose
 //! timers follow real time. Its binding types are used as they are. The linker matches any 0.2.x
@@ -16,9 +16,8 @@ use wasmtime::component::{
     ComponentNamedList, Lift, Linker, LinkerInstance, Lower, Resource, ResourceType,
 };
 
-use crate::host::{Halt, Handle, Host, serve};
-
-pub(crate) use http::HttpHandle;
+use crate::host::{Host, serve};
+use fumehood_machine::{Halt, Handle, Machine};
 
 const VERSION: &str = "0.2.12";
 
@@ -46,8 +45,8 @@ impl<'a> Interface<'a> {
         P: ComponentNamedList + Lift + 'static,
         R: Lower + 'static,
     {
-        (self.0).func_wrap(name, move |mut store, params: P| {
-            serve(&mut store, |host| body(host, params)).map(|result| (result,))
+        (self.0).func_wrap(name, move |store, params: P| {
+            serve(store, None, |machine, _| body(machine, params)).map(|result| (result,))
         })
     }
 
@@ -56,27 +55,35 @@ impl<'a> Interface<'a> {
     where
         P: ComponentNamedList + Lift + 'static,
     {
-        (self.0).func_wrap(name, move |mut store, params: P| {
-            serve(&mut store, |host| body(host, params))
+        (self.0).func_wrap(name, move |store, params: P| {
+            serve(store, None, |machine, _| body(machine, params))
         })
     }
 
     /// Defines a resource whose representation is the number of a handle.
     fn resource<T: 'static>(&mut self, name: &str) -> wasmtime::Result<()> {
-        (self.0).resource(name, ResourceType::host::<T>(), |mut store, index| {
-            serve(&mut store, |host| {
-                host.close_handle(index);
+        (self.0).resource(name, ResourceType::host::<T>(), |store, index| {
+            serve(store, None, |machine, _| {
+                machine.close_handle(index);
                 Ok(())
             })
         })
     }
 }
 
-trait Body<P, R>: Fn(&mut Host, P) -> Result<R, Halt> + Send + Sync + 'static {}
+trait Body<P, R>: Fn(&mut Machine, P) -> Result<R, Halt> + Send + Sync + 'static {}
 
-impl<P, R, F> Body<P, R> for F where F: Fn(&mut Host, P) -> Result<R, Halt> + Send + Sync + 'static {}
+impl<P, R, F> Body<P, R> for F where
+    F: Fn(&mut Machine, P) -> Result<R, Halt> + Send + Sync + 'static
+{
+}
 
-impl Host {
+/// Opens a handle as a resource that the guest owns.
+trait Give {
+    fn give<T: 'static>(&mut self, handle: Handle) -> Result<Resource<T>, Halt>;
+}
+
+impl Give for Machine {
     fn give<T: 'static>(&mut self, handle: Handle) -> Result<Resource<T>, Halt> {
         self.open_handle(handle).map(Resource::new_own)
     }

@@ -1,12 +1,11 @@
 //! `wasi:sockets`: it links, since language runtimes import it unused, and then refuses.
 
-use fumehood_record::{Action, Denial};
 use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddressFamily};
 
-use super::Interface;
-use crate::host::{Halt, Handle, Host};
-use crate::profile::MAX_NAME;
+use super::{Give, Interface};
+use crate::host::Host;
+use fumehood_machine::{Halt, Handle, Machine};
 
 enum Network {}
 enum Addresses {}
@@ -26,19 +25,19 @@ const UDP: &str = "stream unicast-hop-limit set-unicast-hop-limit";
 pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     Interface::new(linker, "sockets/network")?.resource::<Network>("network")?;
     Interface::new(linker, "sockets/instance-network")?
-        .func("instance-network", |host, ()| host.give::<Network>(Handle::Token))?;
+        .func("instance-network", |machine, ()| machine.give::<Network>(Handle::Token))?;
 
     let mut names = Interface::new(linker, "sockets/ip-name-lookup")?;
     names.unobtainable::<Addresses>("resolve-address-stream", "resolve-next-address subscribe")?;
-    names.func("resolve-addresses", |host, (_, name): (Resource<Network>, String)| {
-        refuse::<Addresses>(host, &name[..name.floor_char_boundary(MAX_NAME)])
+    names.func("resolve-addresses", |machine, (_, name): (Resource<Network>, String)| {
+        refuse::<Addresses>(machine, &name)
     })?;
 
     Interface::new(linker, "sockets/tcp")?
         .unobtainable::<TcpSocket>("tcp-socket", &format!("{SOCKET} {TCP}"))?;
     Interface::new(linker, "sockets/tcp-create-socket")?
-        .func("create-tcp-socket", |host, _: (IpAddressFamily,)| {
-            refuse::<TcpSocket>(host, "tcp")
+        .func("create-tcp-socket", |machine, _: (IpAddressFamily,)| {
+            refuse::<TcpSocket>(machine, "tcp")
         })?;
 
     let mut udp = Interface::new(linker, "sockets/udp")?;
@@ -46,12 +45,13 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     udp.unobtainable::<Incoming>("incoming-datagram-stream", "receive subscribe")?;
     udp.unobtainable::<Outgoing>("outgoing-datagram-stream", "check-send send subscribe")?;
     Interface::new(linker, "sockets/udp-create-socket")?
-        .func("create-udp-socket", |host, _: (IpAddressFamily,)| refuse::<UdpSocket>(host, "udp"))
+        .func("create-udp-socket", |machine, _: (IpAddressFamily,)| {
+            refuse::<UdpSocket>(machine, "udp")
+        })
 }
 
-fn refuse<T>(host: &mut Host, target: &str) -> Result<Result<Resource<T>, ErrorCode>, Halt> {
-    host.journal.note(("socket", target));
-    host.journal.deny(Action::Connect, Denial::Socket, target.to_owned());
+fn refuse<T>(machine: &mut Machine, target: &str) -> Result<Result<Resource<T>, ErrorCode>, Halt> {
+    machine.refuse_socket(target);
     Ok(Err(ErrorCode::AccessDenied))
 }
 

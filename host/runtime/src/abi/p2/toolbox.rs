@@ -7,6 +7,6 @@ use crate::host::Host;
 
 pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     let mut toolbox = Interface(linker.instance("fumehood:plugin/toolbox@0.1.0")?);
-    toolbox.func("list", |host, ()| host.list_tools())?;
-    toolbox.func("call", |host, (request,): (String,)| host.call_tool(&request))
+    toolbox.func("list", |machine, ()| machine.list_tools())?;
+    toolbox.func("call", |machine, (request,): (String,)| machine.call_tool(&request))
 }

@@ -8,8 +8,8 @@ mod imports;
 mod process;
 mod start;
 
+use fumehood_record::sys::{self, CommandExt};
 use std::io::{self, Read, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Output, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
@@ -121,16 +121,16 @@ fn refusal(name: &str, job: Job, output: &Output) -> Error {
             "build it with optimisation, or split its largest functions",
         )
     };
-    match (output.status.code(), output.status.signal()) {
-        (Some(INVALID), _) => Error::guest(
+    match output.status.code() {
+        Some(INVALID) => Error::guest(
             format!("cannot compile {name}: {said}"),
             "check that the file is whole, and built without threads, exceptions, GC or 64-bit memory",
         ),
-        (Some(UNLINKABLE), _) => unlinkable(name, &said),
-        (Some(OUT_OF_MEMORY), _) => too_costly(format!("{} of memory", Size(job.memory()))),
-        (Some(OUT_OF_TIME), _) => too_costly(format!("{} of processor time", Time(job.time()))),
+        Some(UNLINKABLE) => unlinkable(name, &said),
+        Some(OUT_OF_MEMORY) => too_costly(format!("{} of memory", Size(job.memory()))),
+        Some(OUT_OF_TIME) => too_costly(format!("{} of processor time", Time(job.time()))),
         // An allocation that fails under `ulimit -v` aborts, and so does a panic.
-        (_, Some(libc::SIGABRT | libc::SIGSEGV)) => Error::guest(
+        _ if sys::crashed(output.status) => Error::guest(
             format!("cannot compile {name}: the compiler ran out of memory, or crashed: {said}"),
             "if this process has a limit on memory, raise it; or split the guest's largest functions",
         ),

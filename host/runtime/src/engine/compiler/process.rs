@@ -4,8 +4,7 @@ use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use fumehood_record::Budget;
-use rustix::process::{Resource, Rlimit, getppid, setrlimit};
-use rustix::time::{ClockId, clock_gettime};
+use fumehood_record::sys;
 
 use super::super::inspect::Form;
 use super::{INVALID, JOB, Job, OUT_OF_MEMORY, OUT_OF_TIME, UNLINKABLE, imports};
@@ -29,7 +28,7 @@ pub fn serve() -> ! {
 }
 
 fn compile() -> wasmtime::Result<()> {
-    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    sys::forbid_core_dumps()?;
     let job: Job = serde_json::from_str(&std::env::var(JOB)?)?;
     std::thread::Builder::new().spawn(move || enforce_limits(job))?;
     let mut guest = vec![0; job.size as usize];
@@ -57,7 +56,7 @@ fn compile() -> wasmtime::Result<()> {
 ///
 /// The kernel's own limits on memory count reserved addresses, of which allocators take gigabytes.
 fn enforce_limits(job: Job) -> ! {
-    let parent = getppid();
+    let parent = sys::parent_id();
     loop {
         let Some(memory) = memory_stats::memory_stats() else {
             exit(1, "it cannot measure its own memory");
@@ -65,10 +64,10 @@ fn enforce_limits(job: Job) -> ! {
         if memory.physical_mem as u64 > job.memory() {
             exit(OUT_OF_MEMORY, "");
         }
-        if clock_gettime(ClockId::ProcessCPUTime).tv_sec as u64 >= job.time().as_secs() {
+        if sys::processor_time() >= job.time() {
             exit(OUT_OF_TIME, "");
         }
-        if getppid() != parent {
+        if sys::parent_id() != parent {
             exit(1, "");
         }
         std::thread::sleep(WATCH_INTERVAL);
@@ -76,9 +75,7 @@ fn enforce_limits(job: Job) -> ! {
 }
 
 /// Ends the process. The reason is cut to what a pipe holds, since the parent reads it last.
-#[expect(unsafe_code, reason = "other threads are still at work, so exit handlers must not run")]
 fn exit(status: i32, reason: &str) -> ! {
     let _ = write!(io::stderr(), "{reason:.2000}");
-    // SAFETY: it takes no pointers, and all output has been flushed.
-    unsafe { libc::_exit(status) }
+    sys::exit_now(status)
 }

@@ -1,9 +1,8 @@
 //! How the compiler's process is started.
 
-#![expect(unsafe_code, reason = "runs code before `main`, and asks the loader where that code is")]
+#![expect(unsafe_code, reason = "runs code before `main`")]
 
-use std::ffi::{OsString, c_void};
-use std::mem::MaybeUninit;
+use std::ffi::OsString;
 use std::process::Command;
 use std::sync::OnceLock;
 
@@ -53,27 +52,5 @@ extern "C" fn serve_if_asked() {
 /// Whether this crate is part of the program that was started, and not of a library that it loaded.
 fn is_in_executable() -> bool {
     // Naming the static also keeps the linker from dropping it.
-    let own = std::hint::black_box(&raw const BEFORE_MAIN);
-    image_of(own.cast()) == image_of(address_in_executable())
-}
-
-/// Where the file that holds an address is mapped. None in a static executable.
-fn image_of(address: *const c_void) -> Option<*mut c_void> {
-    let mut info = MaybeUninit::<libc::Dl_info>::uninit();
-    // SAFETY: `dladdr` takes any address, and has filled `info` if it returns other than 0.
-    unsafe { (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| info.assume_init().dli_fbase) }
-}
-
-#[cfg(not(target_vendor = "apple"))]
-fn address_in_executable() -> *const c_void {
-    // SAFETY: it takes no pointers.
-    unsafe { libc::getauxval(libc::AT_PHDR) as *const c_void }
-}
-
-#[cfg(target_vendor = "apple")]
-fn address_in_executable() -> *const c_void {
-    unsafe extern "C" {
-        safe fn _dyld_get_image_header(index: u32) -> *const c_void;
-    }
-    _dyld_get_image_header(0)
+    fumehood_record::sys::is_in_executable(std::hint::black_box(&BEFORE_MAIN))
 }

@@ -7,42 +7,10 @@ mod types;
 
 use wasmtime::component::{Linker, Resource};
 
-use super::Interface;
-use crate::host::{Halt, Handle, Host};
-use fields::Entries;
-
-/// What the guest holds of an exchange. A `request` is its number in the virtual host.
-pub(crate) enum HttpHandle {
-    Fields {
-        entries: Entries,
-        mutable: bool,
-    },
-    Request(Box<request::Head>),
-    /// The guest's timeouts. They are kept for it to read, and the run's deadline governs.
-    Options([Option<u64>; 3]),
-    OutgoingBody {
-        request: usize,
-        taken: bool,
-    },
-    /// A response that is awaited, or a pollable for it.
-    Future {
-        request: usize,
-        taken: bool,
-    },
-    Response {
-        request: usize,
-        status: u16,
-        headers: Entries,
-        taken: bool,
-    },
-    IncomingBody {
-        request: usize,
-        taken: bool,
-    },
-    Trailers {
-        taken: bool,
-    },
-}
+use super::{Give, Interface};
+use crate::host::Host;
+use fumehood_machine::HttpHandle;
+use fumehood_machine::{Halt, Handle, Machine};
 
 enum IncomingRequest {}
 enum OutgoingResponse {}
@@ -68,33 +36,33 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     Interface::new(linker, "http/outgoing-handler")?.func("handle", request::handle)
 }
 
-fn http<'h, T>(host: &'h mut Host, this: &Resource<T>) -> Result<&'h mut HttpHandle, Halt> {
-    match host.handles.get(this.rep()) {
+fn http<'h, T>(machine: &'h mut Machine, this: &Resource<T>) -> Result<&'h mut HttpHandle, Halt> {
+    match machine.process.handles.get(this.rep()) {
         Some(Handle::Http(handle)) => Ok(handle),
         _ => Err(Halt::Abi),
     }
 }
 
-fn give<T: 'static>(host: &mut Host, handle: HttpHandle) -> Result<Resource<T>, Halt> {
-    let resource = host.give(Handle::Http(handle))?;
-    reweigh(host, &resource).map(|()| resource)
+fn give<T: 'static>(machine: &mut Machine, handle: HttpHandle) -> Result<Resource<T>, Halt> {
+    let resource = machine.give(Handle::Http(handle))?;
+    reweigh(machine, &resource).map(|()| resource)
 }
 
 /// Counts the headers that a handle holds toward the quota of handles.
-fn reweigh<T>(host: &mut Host, this: &Resource<T>) -> Result<(), Halt> {
-    let bytes = match http(host, this)? {
+fn reweigh<T>(machine: &mut Machine, this: &Resource<T>) -> Result<(), Halt> {
+    let bytes = match http(machine, this)? {
         HttpHandle::Fields { entries, .. } | HttpHandle::Response { headers: entries, .. } => {
             fields::size(entries)
         }
-        HttpHandle::Request(head) => head.size(),
+        HttpHandle::Request(head) => request::size(head),
         _ => 0,
     };
-    host.handles.weigh(this.rep(), bytes / 64)
+    machine.process.handles.weigh(this.rep(), bytes / 64)
 }
 
 /// Takes what can be had only once, such as a body. Returns its request's number.
-fn take_once<T>(host: &mut Host, this: &Resource<T>) -> Result<Result<usize, ()>, Halt> {
-    let (request, taken) = match http(host, this)? {
+fn take_once<T>(machine: &mut Machine, this: &Resource<T>) -> Result<Result<usize, ()>, Halt> {
+    let (request, taken) = match http(machine, this)? {
         HttpHandle::Request(head) => (head.request, &mut head.taken),
         HttpHandle::OutgoingBody { request, taken }
         | HttpHandle::Future { request, taken }
@@ -108,12 +76,12 @@ fn take_once<T>(host: &mut Host, this: &Resource<T>) -> Result<Result<usize, ()>
 
 /// Makes a handle from what can be had only once.
 fn derive<T, U: 'static>(
-    host: &mut Host,
+    machine: &mut Machine,
     this: &Resource<T>,
     make: impl FnOnce(usize) -> Handle,
 ) -> Result<Result<Resource<U>, ()>, Halt> {
-    match take_once(host, this)? {
-        Ok(request) => host.give(make(request)).map(Ok),
+    match take_once(machine, this)? {
+        Ok(request) => machine.give(make(request)).map(Ok),
         Err(()) => Ok(Err(())),
     }
 }

@@ -1,6 +1,7 @@
 //! The value types of `wasi:http`. wasmtime-wasi-http has them too, but would bring a second HTTP
 //! client with it.
 
+use fumehood_machine::Word;
 use wasmtime::component::{ComponentType, Lift, Lower};
 
 macro_rules! variant {
@@ -114,19 +115,38 @@ pub(crate) struct FieldSize {
     size: Option<u32>,
 }
 
-impl Method {
-    pub(super) fn name(&self) -> &str {
-        match self {
-            Self::Get => "GET",
-            Self::Head => "HEAD",
-            Self::Post => "POST",
-            Self::Put => "PUT",
-            Self::Delete => "DELETE",
-            Self::Connect => "CONNECT",
-            Self::Options => "OPTIONS",
-            Self::Trace => "TRACE",
-            Self::Patch => "PATCH",
-            Self::Other(name) => name,
+/// Converts a method or a scheme to and from the machine's word for it.
+macro_rules! words {
+    ($name:ident { $($case:ident = $word:literal),* }) => {
+        impl From<$name> for Word {
+            fn from(given: $name) -> Self {
+                match given {
+                    $($name::$case => Self::Standard($word),)*
+                    $name::Other(word) => Self::Other(word),
+                }
+            }
         }
-    }
+
+        impl From<Word> for $name {
+            fn from(word: Word) -> Self {
+                match word {
+                    $(Word::Standard($word) => Self::$case,)*
+                    other => Self::Other(other.as_str().to_owned()),
+                }
+            }
+        }
+    };
 }
+
+words!(Scheme { Http = "http", Https = "https" });
+words!(Method {
+    Get = "GET",
+    Head = "HEAD",
+    Post = "POST",
+    Put = "PUT",
+    Delete = "DELETE",
+    Connect = "CONNECT",
+    Options = "OPTIONS",
+    Trace = "TRACE",
+    Patch = "PATCH"
+});

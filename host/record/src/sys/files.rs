@@ -1,0 +1,126 @@
+//! Files and folders.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags};
+use rustix::io::Errno;
+
+/// What changes when a file is written to or replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    /// When it last changed, since 1970.
+    changed: Duration,
+}
+
+impl Stamp {
+    /// A file's stamp, if it can be looked at.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
+        Some(Self { device: file.dev(), inode: file.ino(), size: file.len(), changed })
+    }
+
+    /// Whether the next change will show. A file's times are coarse, so a recent one may not move.
+    pub fn is_settled(&self) -> bool {
+        let settled_at = self.changed + Duration::from_secs(2);
+        SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| settled_at < now)
+    }
+}
+
+/// Writes a file whole or not at all, by way of a draft beside it. `mode` is subject to the umask.
+pub fn replace_file<T, E>(
+    path: &Path,
+    mode: u32,
+    failed: impl Fn(io::Error) -> E,
+    write: impl FnOnce(&mut File) -> Result<T, E>,
+) -> Result<T, E> {
+    let folder = path.parent().filter(|parent| *parent != Path::new(""));
+    let mut draft = tempfile::Builder::new()
+        .prefix(".fumehood-")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder.unwrap_or(Path::new(".")))
+        // The draft's name would only confuse.
+        .map_err(|error| failed(error.kind().into()))?;
+    let written = write(draft.as_file_mut())?;
+    draft.as_file().sync_all().map_err(&failed)?;
+    draft.persist(path).map_err(|refused| failed(refused.error))?;
+    Ok(written)
+}
+
+/// Makes a part of a file read as zeros and frees its blocks. Says whether the system could.
+pub fn punch_hole(file: &File, part: Range<u64>) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{FallocateFlags, fallocate};
+        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        fallocate(file, punch, part.start, part.end - part.start).is_ok()
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+/// Whether an open failed because it met a link that it was not to follow, or a socket.
+pub fn met_link_or_socket(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::LOOP | Errno::MLINK | Errno::NXIO))
+}
+
+/// Opens a file to read, without following a link or waiting for a pipe.
+pub fn open_in_place(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+/// Opens a folder as a file, which can be synced and given a mode.
+pub fn open_folder(parent: impl AsFd, name: &OsStr) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(parent, name, flags, Mode::empty())?.into())
+}
+
+/// Fails unless this user can add names to the folder at a path.
+pub fn check_writable(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(folder, Access::WRITE_OK | Access::EXEC_OK)?)
+}
+
+/// Fails unless this user can add names to an open folder.
+pub fn check_open_writable(folder: impl AsFd) -> io::Result<()> {
+    Ok(rustix::fs::accessat(folder, ".", Access::WRITE_OK, AtFlags::empty())?)
+}
+
+/// Makes a folder with this mode, less the umask.
+pub fn make_folder(parent: impl AsFd, name: &OsStr, mode: u32) -> io::Result<()> {
+    Ok(rustix::fs::mkdirat(parent, name, Mode::from_raw_mode(mode as _))?)
+}
+
+/// Makes a symbolic link, whatever it leads to.
+pub fn make_link(target: &str, parent: impl AsFd, name: &OsStr) -> io::Result<()> {
+    Ok(rustix::fs::symlinkat(target, parent, name)?)
+}
+
+/// Renames an entry, unless the new name is taken.
+pub fn rename_to_free_name(
+    from_folder: impl AsFd,
+    from: &OsStr,
+    folder: impl AsFd,
+    to: &OsStr,
+) -> io::Result<()> {
+    match rustix::fs::renameat_with(&from_folder, from, &folder, to, RenameFlags::NOREPLACE) {
+        // The filesystem cannot check and rename in one step.
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+            match rustix::fs::statat(&folder, to, AtFlags::SYMLINK_NOFOLLOW) {
+                Ok(_) => Err(ErrorKind::AlreadyExists.into()),
+                Err(_) => Ok(rustix::fs::renameat(from_folder, from, folder, to)?),
+            }
+        }
+        renamed => Ok(renamed?),
+    }
+}

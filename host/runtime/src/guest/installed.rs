@@ -1,0 +1,75 @@
+//! The guests that the user has installed, so that they can be named as built-in ones are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use fumehood_record::BlobId;
+
+use super::Guest;
+use crate::description::is_identifier;
+use crate::{Error, Result};
+
+/// A folder with a `NAME.wasm` for each installed guest. Installing one grants it nothing.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    folder: PathBuf,
+}
+
+impl Installed {
+    /// This user's: `FUMEHOOD_PLUGINS`, or else `fumehood/plugins` in their data folder.
+    pub fn here() -> Result<Self> {
+        let named = std::env::var_os("FUMEHOOD_PLUGINS").filter(|folder| !folder.is_empty());
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir());
+        let folder = named.map(PathBuf::from).or_else(|| Some(usual()?.join("fumehood/plugins")));
+        folder.map(|folder| Self { folder }).ok_or_else(|| {
+            let message = "there is no home folder to install plugins in";
+            Error::call(message, "name a folder with FUMEHOOD_PLUGINS")
+        })
+    }
+
+    /// The folder, which may not exist yet.
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The names of the installed guests, in order.
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let files = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let names = files.filter_map(|file| Some(file.strip_suffix(".wasm")?.to_owned()));
+        let mut names: Vec<String> = names.filter(|name| Self::check_name(name).is_ok()).collect();
+        names.sort();
+        names
+    }
+
+    /// The file that a guest's name stands for: an installed guest's, or else the name itself.
+    pub(crate) fn file_of(name: &Path) -> PathBuf {
+        let installed = name.to_str().and_then(|name| Self::here().ok()?.find(name));
+        installed.unwrap_or_else(|| name.to_owned())
+    }
+
+    /// Where a guest with no name is kept, for a lock to find by its digest.
+    pub(crate) fn pinned(&self, digest: BlobId) -> PathBuf {
+        self.folder.join(format!("pinned/{digest}.wasm"))
+    }
+
+    /// The file of the guest with this name, if one is installed.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        Self::check_name(name).ok().map(|()| self.file(name)).filter(|path| path.exists())
+    }
+
+    /// Refuses a name that no installed guest can have.
+    pub fn check_name(name: &str) -> Result<()> {
+        let why = match name {
+            _ if !is_identifier(name) => "is not 1 to 64 letters, digits, `_` or `-`",
+            _ if Guest::is_built_in(name) => "is the name of a built-in plugin",
+            _ => return Ok(()),
+        };
+        Err(Error::call(format!("{name:?} {why}"), "choose another name with --name"))
+    }
+
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.wasm"))
+    }
+}

@@ -1,0 +1,105 @@
+//! A workspace that is hashed whole and is in no host folder, as a trial's is.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use fumehood_record::{Blob, Record};
+use fumehood_runtime::budget::Account;
+use fumehood_runtime::files::{Item, Snapshot};
+use fumehood_runtime::{
+    Call, Fixtures, Result, Run, Shared, ToolWorkspace, Toolbox, Transaction, Watch,
+    WorkspaceAccess,
+};
+
+use crate::edit::Node;
+use crate::mounts::{ChangeOutcome, WorkspaceFiles, edits_to_keep};
+
+/// A snapshot that calls change one after another.
+pub struct SnapshotWorkspace {
+    first: Arc<Snapshot>,
+    latest: Mutex<Latest>,
+}
+
+struct Latest {
+    snapshot: Arc<Snapshot>,
+    /// The JSON list of the paths that have changed.
+    changed: Blob,
+}
+
+impl SnapshotWorkspace {
+    /// A workspace that starts as this snapshot.
+    pub fn new(first: Arc<Snapshot>) -> Self {
+        let latest = Latest { snapshot: Arc::clone(&first), changed: Blob::new("[]") };
+        Self { first, latest: Mutex::new(latest) }
+    }
+
+    /// Runs an agent that is a guest, and counts its own calls. Its tools share this workspace, and
+    /// `fixtures` answer their requests.
+    pub fn run_agent(
+        self,
+        transaction: &Transaction,
+        call: Call,
+        fixtures: Option<Fixtures>,
+        watch: Arc<dyn Watch>,
+    ) -> Result<Run> {
+        let shared = Shared {
+            account: Account::alone(Toolbox::MAX_CALLS),
+            workspace: Some(Arc::new(self)),
+            fixtures: fixtures.map(Fixtures::rewound),
+        };
+        transaction.run_sharing(call, shared, watch)
+    }
+
+    pub(crate) fn apply_changes(&self, record: &Record) -> ChangeOutcome {
+        if record.result.changes.is_empty() {
+            return ChangeOutcome::Nothing;
+        }
+        let mut latest = self.latest();
+        let outcome = apply_changes(Arc::make_mut(&mut latest.snapshot), record);
+        let paths: serde_json::Value =
+            latest.snapshot.differences(&self.first).into_iter().collect();
+        latest.changed = Blob::new(paths.to_string());
+        outcome
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Latest> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ToolWorkspace for SnapshotWorkspace {
+    fn mount_into(&self, call: &mut Call, access: WorkspaceAccess) {
+        let latest = self.latest();
+        let files = WorkspaceFiles {
+            now: Arc::clone(&latest.snapshot) as _,
+            original: Arc::clone(&self.first) as _,
+            changed: Arc::new(latest.changed.clone()),
+        };
+        files.mount_into(call, access);
+    }
+
+    fn take_changes(&self, record: &Record) {
+        self.apply_changes(record);
+    }
+}
+
+/// Changes a snapshot as a call changed `/workspace`, unless it crashed or was stopped.
+pub fn apply_changes(snapshot: &mut Snapshot, record: &Record) -> ChangeOutcome {
+    let edits = match edits_to_keep(record) {
+        Ok(edits) => edits,
+        Err(outcome) => return outcome,
+    };
+    let new = edits.values().filter(|edit| edit.before == Node::Absent).count();
+    if snapshot.len() + new > Snapshot::MAX_PATHS {
+        return ChangeOutcome::Full(Snapshot::MAX_PATHS);
+    }
+    for (path, edit) in &edits {
+        let item = match &edit.after {
+            Node::File(content) => Some(Item::File(*content)),
+            Node::Dir => Some(Item::Dir),
+            Node::Link(target) => Some(Item::Symlink(target.clone())),
+            Node::Absent | Node::Other => None,
+        };
+        snapshot.set(path, item);
+    }
+    ChangeOutcome::Changes(edits.len())
+}
