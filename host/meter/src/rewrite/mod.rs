@@ -1,0 +1,62 @@
+//! From a guest's bytes to those of one that meters itself.
+
+mod body;
+mod code;
+mod component;
+mod module;
+mod nans;
+mod outline;
+mod survey;
+
+use wasmparser::{Parser, Validator, WasmFeatures};
+
+use crate::error::Error;
+pub(crate) use module::Frame;
+use module::Page;
+
+/// The features that a guest may use.
+///
+/// `GC_TYPES` admits the reference types that need a heap, which here are `exnref` and `externref`.
+pub const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::GC_TYPES)
+    .union(WasmFeatures::EXCEPTIONS)
+    .union(WasmFeatures::TAIL_CALL)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::COMPONENT_MODEL);
+
+/// The features that a rewritten guest uses.
+pub(crate) const REWRITTEN_FEATURES: WasmFeatures = FEATURES.union(WasmFeatures::CUSTOM_PAGE_SIZES);
+
+pub(crate) struct Rewritten {
+    pub(crate) wasm: Vec<u8>,
+    /// The frames of each module's functions, with the modules in the order of their bytes.
+    pub(crate) frames: Vec<Vec<Frame>>,
+}
+
+/// Validates a core module or a component, and returns one that meters itself.
+///
+/// Functions keep their indices and names. Other custom sections are left out.
+pub fn rewrite(wasm: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(rewrite_with_frames(wasm)?.wasm)
+}
+
+pub(crate) fn rewrite_with_frames(wasm: &[u8]) -> Result<Rewritten, Error> {
+    let mut survey = survey::survey(wasm, FEATURES)?;
+    let rewritten = if Parser::is_component(wasm) {
+        let (wasm, frames) = component::rewrite(wasm, survey)?;
+        Rewritten { wasm, frames }
+    } else {
+        let (module, frames) = module::rewrite(wasm, &mut survey, Page::Exported)?;
+        Rewritten { wasm: module.finish(), frames: vec![frames] }
+    };
+    within_limits(&rewritten.wasm).map_err(|error| Error::TooLarge(error.message().to_owned()))?;
+    Ok(rewritten)
+}
+
+/// Validates all but the instructions, to find any count or size that the additions took too far.
+fn within_limits(wasm: &[u8]) -> wasmparser::Result<()> {
+    let mut validator = Validator::new_with_features(REWRITTEN_FEATURES);
+    Parser::new(0).parse_all(wasm).try_for_each(|payload| validator.payload(&payload?).map(drop))
+}
