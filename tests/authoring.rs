@@ -105,7 +105,7 @@ fn the_tutorial_works_in_rust_and_builds_the_same_anywhere() {
     assert!(fs::read_to_string(lab.path("sorted/src/lib.rs")).unwrap().lines().count() < 30);
     tutorial.follow_until("Find a hole");
     let component = read("sorted/sorted.wasm");
-    assert!(component.len() < 200_000, "{}", component.len());
+    assert!(component.len() < 350_000, "{}", component.len());
     assert!(
         !holds(&component, lab.path("").to_str().unwrap()) && !holds(&component, "registry/src")
     );

@@ -109,10 +109,13 @@ fn a_page_becomes_markdown_with_links_from_where_it_was_found() {
 #[test]
 fn a_body_is_decoded_or_described() {
     let site = Site::new();
-    for (path, text) in [("/header", "日本"), ("/meta", "да"), ("/bom", "é"), ("/latin", "café")]
-    {
+    for (path, text) in [("/header", "日本"), ("/meta", "да"), ("/bom", "é")] {
         assert_eq!(site.call("get", path, &[])["content"], text);
     }
+    assert_eq!(
+        site.call("get", "/latin", &[])["binary"],
+        "4 bytes of text/csv, not shown: it is not UTF-8, and the server names no charset"
+    );
     let image = site.call("get", "/png", &[]);
     assert_eq!(image["binary"], "6 bytes of image/png, not shown");
     assert_eq!(image["content"], "");

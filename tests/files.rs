@@ -81,9 +81,8 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 fn read_gives_the_same_lines_in_any_encoding() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all("a\ncafé\nc".as_bytes()).unwrap();
-    let files: [(&str, &[u8]); 5] = [
+    let files: [(&str, &[u8]); 4] = [
         ("bom", "\u{feff}a\r\ncafé\r\nc".as_bytes()),
-        ("latin", b"a\ncaf\xe9\nc"),
         ("le", &utf16("a\r\ncafé\r\nc", u16::to_le_bytes)),
         ("be", &utf16("a\ncafé\nc", u16::to_be_bytes)),
         ("gz", &gzip.finish().unwrap()),
@@ -98,7 +97,10 @@ fn read_gives_the_same_lines_in_any_encoding() {
         json!({"path": "le", "content": "c", "start_line": 3, "end_line": 3, "total_lines": 3,
                "encoding": "UTF-16LE", "crlf": true})
     );
+    lab.write("w/latin", b"caf\xe9");
+    refused(&lab, "grep", json!({"path": "latin", "pattern": "café"}), "is not UTF-8");
     let read = lab.fumehood(&["run", "files", "read", "path=@w/latin"]).expect(0).json();
+    assert_eq!(read["encoding"], "UTF-8 with invalid bytes");
     assert_eq!(read["path"], "/in/path/latin");
 }
 
@@ -190,7 +192,7 @@ fn edit_keeps_every_other_byte() {
         (b"a\r\nb", "b", "b\nc", b"a\r\nb\r\nc"),
         (b"a\nb\r\nc\nd\r\n", "a\nb\nc\n", "a\nB\nc\n", b"a\nB\r\nc\nd\r\n"),
         (b"a\r\nb\r\n", "\r\n", "\n", b"a\nb\n"),
-        (b"caf\xe9 \x81", "é", "ü", b"caf\xfc \x81"),
+        (b"caf\xe9 \x81", "ca", "Ca", b"Caf\xe9 \x81"),
         (b"\xc3\xa9 \xff a a", "a", "ü", b"\xc3\xa9 \xff \xc3\xbc \xc3\xbc"),
         (&le("a\r\n😀\r\n"), "a\n😀", "é\n", &le("é\r\n\r\n")),
     ];
@@ -214,7 +216,7 @@ fn edit_explains_a_text_that_is_absent_or_ambiguous() {
     ] {
         refused(&lab, "edit", json!({"path": "f", "old": old, "new": "z"}), message);
     }
-    refused(&lab, "edit", json!({"path": "latin", "old": "c", "new": "λ"}), "lacks a character");
+    refused(&lab, "edit", json!({"path": "latin", "old": "c", "new": "λ"}), "must be ASCII");
 }
 
 #[test]

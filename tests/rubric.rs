@@ -182,7 +182,7 @@ fn judges_are_compared_with_labels_however_those_were_saved() {
     for table in [
         "item,key\nq1,pass\nq2,fail\nq3,fail\nq4,fail\nq5,pass\n",
         "\u{feff}Labels, round 1;;\r\n\r\nID;key;Notes\r\nq1;TRUE;\"a;b\"\r\n;;\r\nq2;FALSE\r\nq3 ; No\r\nq4;Fail\r\nq5;yes",
-        "Rater\tLabel\tItem\rkey\tpass\tq1\rkey\tfail\tq2\rkey\tfail\tq3\rkey\tfail\tq4\rkey\tpass\tq5\r",
+        "Rater\tLabel\tItem\nkey\tpass\tq1\nkey\tfail\tq2\nkey\tfail\tq3\nkey\tfail\tq4\nkey\tpass\tq5\n",
     ] {
         lab.write("key.csv", table);
         assert_eq!(agreement(&lab, &["judged.jsonl", "key.csv"])["output"], expected, "{table}");

@@ -20,11 +20,10 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::sys;
 pub use crate::types::{Entry, Kind, Metadata};
+use crate::{sys, text};
 
 const GZIP: &[u8] = &[0x1f, 0x8b];
-const BOM: &[u8] = "\u{feff}".as_bytes();
 const BUFFER: usize = 256 << 10;
 
 /// An open file, for data too large to hold in memory. Each read or write is a call to the host, so
@@ -64,7 +63,7 @@ impl Write for File {
     }
 }
 
-/// Reads a file piece by piece: unpacked if it is gzip, and without a UTF-8 byte order mark.
+/// Reads a file piece by piece: unpacked if it is gzip, and decoded by [`text::decoder`].
 ///
 /// ```
 /// use std::io::BufRead;
@@ -78,16 +77,13 @@ impl Write for File {
 pub fn stream(path: impl AsRef<str>) -> io::Result<BufReader<Box<dyn Read>>> {
     let path = path.as_ref();
     let mut file = BufReader::with_capacity(BUFFER, File::open(path)?);
-    let mut content: Box<dyn Read> = match file.fill_buf()?.starts_with(GZIP) {
+    let unpacked: Box<dyn Read> = match file.fill_buf()?.starts_with(GZIP) {
         true => Box::new(Unpacking { decoder: MultiGzDecoder::new(file), path: path.to_owned() }),
         false => Box::new(file),
     };
-    let mut start = Vec::new();
-    content.by_ref().take(BOM.len() as u64).read_to_end(&mut start)?;
-    if start == BOM {
-        start.clear();
-    }
+    let mut content = text::decoder(unpacked);
     // One read gives the start and what follows it, so that a caller can sniff the format.
+    let mut start = Vec::new();
     content.by_ref().take(4096).read_to_end(&mut start)?;
     Ok(BufReader::with_capacity(BUFFER, Box::new(Cursor::new(start).chain(content))))
 }
@@ -110,18 +106,39 @@ pub fn read(path: impl AsRef<str>) -> io::Result<Vec<u8>> {
     sys::read(path).map_err(at(path))
 }
 
-/// Reads a whole UTF-8 file, without its byte order mark if it has one.
+/// Reads a whole file, unpacked if it is gzip.
+///
+/// Fails with [`ErrorKind::FileTooLarge`] if it has more than `limit` bytes, packed or unpacked.
+pub fn read_unpacked(path: impl AsRef<str>, limit: u64) -> io::Result<Vec<u8>> {
+    let path = path.as_ref();
+    // The size comes first, because the first read puts the whole file on record.
+    if metadata(path)?.size > limit {
+        return Err(at(path)(too_large("the file is over", limit)));
+    }
+    decompress(read(path)?, limit).map_err(at(path))
+}
+
+/// Reads a whole file in UTF-8, or in UTF-16 with a byte order mark. Its line ends are kept.
 pub fn read_to_string(path: impl AsRef<str>) -> io::Result<String> {
     let path = path.as_ref();
-    let mut text = String::from_utf8(read(path)?).map_err(|error| {
-        let offset = error.utf8_error().valid_up_to();
-        let message = format!("{path}: byte {offset} is not UTF-8; save the file as UTF-8");
-        io::Error::new(ErrorKind::InvalidData, message)
-    })?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(text)
+    Ok(text::decode(&read(path)?).map_err(unreadable(path))?.into_owned())
+}
+
+/// Reads a text file of at most `limit` bytes however it was saved: gzipped or not, in UTF-8 or
+/// in UTF-16 with a byte order mark, and with LF or CRLF line ends, which all become LF.
+///
+/// ```
+/// use fumehood_sdk::fs;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = format!("{}/numbers.txt", folder.path().display());
+/// fs::write(&path, b"\xff\xfe1\0\r\0\n\0")?;
+/// assert_eq!(fs::read_text(&path, 1 << 20)?, "1\n");
+/// assert_eq!(fs::read_text(&path, 4).unwrap_err().kind(), std::io::ErrorKind::FileTooLarge);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn read_text(path: impl AsRef<str>, limit: u64) -> io::Result<String> {
+    let path = path.as_ref();
+    text::decode_lines(&read_unpacked(path, limit)?).map_err(unreadable(path))
 }
 
 /// Unpacks gzip data, and returns anything else as it is.
@@ -137,8 +154,7 @@ pub fn decompress(bytes: Vec<u8>, limit: u64) -> io::Result<Vec<u8>> {
         .read_to_end(&mut unpacked)
         .map_err(at("cannot unpack the gzip data"))?;
     if unpacked.len() as u64 > limit {
-        let message = format!("the gzip data unpacks to more than the limit of {limit} bytes");
-        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+        return Err(too_large("the gzip data unpacks to more than", limit));
     }
     Ok(unpacked)
 }
@@ -190,6 +206,20 @@ pub fn remove_dir(path: impl AsRef<str>) -> io::Result<()> {
 pub fn rename(from: impl AsRef<str>, to: impl AsRef<str>) -> io::Result<()> {
     let (from, to) = (from.as_ref(), to.as_ref());
     sys::rename(from, to).map_err(at(&format!("{from} to {to}")))
+}
+
+fn too_large(what: &str, limit: u64) -> io::Error {
+    let message = match limit % (1 << 20) {
+        0 => format!("{what} the limit of {} MiB", limit >> 20),
+        _ => format!("{what} the limit of {limit} bytes"),
+    };
+    io::Error::new(ErrorKind::FileTooLarge, message)
+}
+
+fn unreadable(path: &str) -> impl FnOnce(text::Unreadable) -> io::Error {
+    move |text::Unreadable { line, cause }| {
+        io::Error::new(ErrorKind::InvalidData, format!("{path}:{line}: {cause}"))
+    }
 }
 
 fn at(path: &str) -> impl FnOnce(io::Error) -> io::Error {

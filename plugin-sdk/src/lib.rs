@@ -79,6 +79,7 @@ mod registry;
 #[cfg(feature = "sources")]
 #[doc(hidden)]
 pub mod sources;
+pub mod text;
 pub mod toolbox;
 mod types;
 mod verdict;

@@ -12,14 +12,25 @@ export const list = sys.list;
 /** A path's kind and size, or null. @type {(path: string) => { folder: boolean, size: number } | null} */
 export const stat = sys.stat;
 
-/** Reads a UTF-8 file, with no byte order mark and with \n line ends. @param {string} path */
+/** The encodings that a file's first two bytes can name. `TextDecoder` drops the mark. */
+const MARKS = { "255,254": "utf-16le", "254,255": "utf-16be" };
+
+/** Reads UTF-8, or UTF-16 with a byte order mark, with CRLF as LF. @param {string} path */
 export function readText(path) {
   const bytes = read(path);
+  const decoder = new TextDecoder(MARKS[bytes.subarray(0, 2).join()] ?? "utf-8", { fatal: true });
+  let text;
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    text = decoder.decode(bytes).replaceAll("\r\n", "\n");
   } catch {
-    throw new Error(`${path} is not UTF-8; save the file as UTF-8, uncompressed`);
+    const cause = "the file is not UTF-8, or UTF-16 with a byte order mark";
+    throw new Error(`${path}: ${cause}; save it as UTF-8, uncompressed`);
   }
+  if (text.includes("\r")) {
+    const cause = "a carriage return (CR) has no line feed after it";
+    throw new Error(`${path}: ${cause}; end lines with LF or CRLF`);
+  }
+  return text;
 }
 
 /** The lines of such a file, without their ends. @param {string} path */

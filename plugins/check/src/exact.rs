@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use fumehood_sdk::text::{decode, decode_lines};
 use fumehood_sdk::{Result, Value, Verdict, anyhow, ensure, input, verifier};
 use sha2::{Digest, Sha256};
 
@@ -147,10 +148,11 @@ impl Exact {
                 return Err(anyhow!("`trim` and `ignore_case` do not apply to `bytes`").into());
             }
             Some(Compare::Bytes) => None,
-            _ if needs_text => {
-                Some(file::decode(&wanted).map_err(|fault| fault.of_task(expected.name()))?)
-            }
-            _ => file::decode(&wanted).ok().filter(|text| !text.contains('\0')),
+            _ if !needs_text && decode(&wanted).map_or(true, |text| text.contains('\0')) => None,
+            _ => Some(
+                decode_lines(&wanted)
+                    .map_err(|error| Fault::from(error).of_task(expected.name()))?,
+            ),
         };
         let Some(text) = text else {
             self.not_vacuous(expected, wanted.is_empty())?;
@@ -159,7 +161,7 @@ impl Exact {
         drop(wanted);
         let wanted = self.folded(text.trim_end_matches('\n'));
         self.not_vacuous(expected, wanted.is_empty())?;
-        let found = file::decode(&bytes(actual)?)?;
+        let found = decode_lines(&bytes(actual)?).map_err(Fault::from)?;
         Ok(same_text(&wanted, &self.folded(found.trim_end_matches('\n')))?)
     }
 

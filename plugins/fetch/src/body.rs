@@ -1,6 +1,6 @@
 //! A response's bytes as text, or a description if they are not.
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 use fumehood_sdk::fs;
 
 const MAX_UNPACKED: u64 = 64 << 20;
@@ -15,15 +15,21 @@ pub(crate) enum Body {
 impl Body {
     pub(crate) fn decode(bytes: Vec<u8>, content_type: Option<&str>) -> Self {
         let (size, media) = (bytes.len(), media_type(content_type));
-        let text = fs::decompress(bytes, MAX_UNPACKED).ok().and_then(|bytes| {
-            let encoding =
-                declared(&bytes, content_type, &media).or_else(|| guessed(&bytes, &media))?;
-            let text = encoding.decode(&bytes).0;
-            let has_nul = text.bytes().take(SNIFFED).any(|byte| byte == 0);
-            (!has_nul && !text.starts_with("%PDF-")).then(|| text.into_owned())
-        });
-        let media = if media.is_empty() { "an unknown type" } else { &media };
-        text.map_or_else(|| Self::Binary(format!("{size} bytes of {media}, not shown")), Self::Text)
+        let binary = |why: &str| {
+            let media = if media.is_empty() { "an unknown type" } else { &media };
+            Self::Binary(format!("{size} bytes of {media}, not shown{why}"))
+        };
+        let Ok(bytes) = fs::decompress(bytes, MAX_UNPACKED) else { return binary("") };
+        let charset = declared(&bytes, content_type, &media);
+        let (text, encoding, malformed) = charset.unwrap_or(UTF_8).decode(&bytes);
+        if text.bytes().take(SNIFFED).any(|byte| byte == 0) || text.starts_with("%PDF-") {
+            return binary("");
+        }
+        if malformed && charset.is_none() {
+            let why = format!(": it is not {}, and the server names no charset", encoding.name());
+            return binary(if is_textual(&media) { &why } else { "" });
+        }
+        Self::Text(text.into_owned())
     }
 }
 
@@ -31,7 +37,7 @@ fn media_type(content_type: Option<&str>) -> String {
     content_type.and_then(|text| text.split(';').next()).unwrap_or_default().trim().to_lowercase()
 }
 
-/// The encoding that a byte order mark, the header or the markup names, in that order.
+/// The encoding that the header names, or else the markup. A byte order mark overrides both.
 fn declared(bytes: &[u8], content_type: Option<&str>, media: &str) -> Option<&'static Encoding> {
     let in_markup = || {
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFFED)]).to_lowercase();
@@ -43,9 +49,7 @@ fn declared(bytes: &[u8], content_type: Option<&str>, media: &str) -> Option<&'s
         // Markup that could be read as ASCII is not UTF-16, whatever it says.
         found.filter(|_| media.is_empty() || media.ends_with("ml")).map(Encoding::output_encoding)
     };
-    (Encoding::for_bom(bytes).map(|(encoding, _)| encoding))
-        .or_else(|| label_after(&content_type?.to_lowercase(), "charset"))
-        .or_else(in_markup)
+    content_type.and_then(|text| label_after(&text.to_lowercase(), "charset")).or_else(in_markup)
 }
 
 fn label_after(text: &str, key: &str) -> Option<&'static Encoding> {
@@ -54,13 +58,8 @@ fn label_after(text: &str, key: &str) -> Option<&'static Encoding> {
     Encoding::for_label_no_replacement(words.find(|word| !word.is_empty())?.as_bytes())
 }
 
-/// Valid UTF-8 is text under any type. Other bytes are only if the type says so.
-fn guessed(bytes: &[u8], media: &str) -> Option<&'static Encoding> {
-    let textual = media.starts_with("text/") || media.ends_with("json") || media.ends_with("xml");
-    match std::str::from_utf8(bytes) {
-        Ok(_) => Some(UTF_8),
-        Err(_) => textual.then_some(WINDOWS_1252),
-    }
+fn is_textual(media: &str) -> bool {
+    media.starts_with("text/") || media.ends_with("json") || media.ends_with("xml")
 }
 
 pub(crate) fn is_html(content_type: Option<&str>, text: &str) -> bool {

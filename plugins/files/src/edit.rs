@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs::UTF_16LE;
 use fumehood_sdk::{Context, Result, bail, ensure, fs, input, output, tool};
 use memchr::memmem;
 
@@ -44,8 +44,13 @@ fn edit(input: Edit) -> Result<Edited> {
     // UTF-16 is edited as UTF-8, and converted back.
     let wide = is_utf16(text.encoding);
     ensure!(!(wide && text.lossy), "{path} is not valid UTF-16; use write to replace it");
-    let (source, encoding) =
-        if wide { (text.whole.as_bytes(), UTF_8) } else { (&bytes[..], text.encoding) };
+    let source = if wide { text.whole.as_bytes() } else { &bytes };
+    // A file with no UTF-8 beyond ASCII is in another encoding, which UTF-8 must not be mixed into.
+    let is_foreign = text.lossy && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+    ensure!(
+        !is_foreign || (input.old.is_ascii() && input.new.is_ascii()),
+        "{path} is not UTF-8, so old and new must be ASCII; or save it as UTF-8"
+    );
 
     let (old_lf, new_lf) = (input.old.replace("\r\n", "\n"), input.new.replace("\r\n", "\n"));
     // An edit that changes nothing but line ends must be meant to change them.
@@ -54,31 +59,23 @@ fn edit(input: Edit) -> Result<Edited> {
         false => (View::with_lf(source), &old_lf, &new_lf),
     };
     let absent = || format!("old does not occur in {path}{}", hint(text.body(), &old_lf, &new_lf));
-    let old = encode(old, encoding).with_context(absent)?;
-    let new = encode(new, encoding).with_context(|| {
-        format!("{path} is not UTF-8, and {} lacks a character of new", encoding.name())
-    })?;
-    let starts: Vec<usize> = memmem::find_iter(&view.bytes, &old).collect();
+    let (old, new) = (old.as_bytes(), new.as_bytes());
+    let starts: Vec<usize> = memmem::find_iter(&view.bytes, old).collect();
     let first = *starts.first().with_context(absent)?;
     if !input.all {
-        unique(&view.bytes, &old, &starts).with_context(|| path.clone())?;
+        unique(&view.bytes, old, &starts).with_context(|| path.clone())?;
     }
     let growth = starts.len() as u64 * new.len().saturating_sub(old.len()) as u64;
     let mib = MAX_FILE >> 20;
     ensure!(bytes.len() as u64 + growth <= MAX_FILE, "{path} would pass the limit of {mib} MiB");
 
-    let mut edited = view.replace(&starts, &old, &new);
+    let mut edited = view.replace(&starts, old, new);
     if wide {
         let order = if text.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
         edited = String::from_utf8(edited)?.encode_utf16().flat_map(order).collect();
     }
     fs::write(&path, edited)?;
     Ok(Edited { path, replacements: starts.len(), line: line_at(&view.bytes, first) })
-}
-
-fn encode<'a>(text: &'a str, encoding: &'static Encoding) -> Option<Cow<'a, [u8]>> {
-    let (bytes, _, lossy) = encoding.encode(text);
-    (!lossy).then_some(bytes)
 }
 
 fn unique(bytes: &[u8], old: &[u8], starts: &[usize]) -> Result<()> {

@@ -81,6 +81,7 @@ fn grep(input: Grep) -> Result<Matches> {
     } else {
         let bytes = text::load_unpacked(&root)?;
         let text = Text::decode(&bytes).with_context(|| format!("{root} is binary, not text"))?;
+        search.ensure_searchable(&root, &text)?;
         search.file(root, text.body());
         Vec::new()
     };
@@ -127,19 +128,30 @@ impl Search<'_> {
             if matched == excludes || found.kind != Kind::File {
                 continue;
             }
-            match text::load(&found.path, MAX_WALKED) {
-                Ok(bytes) => {
-                    if let Some(text) = Text::decode(&bytes) {
-                        self.file(found.path, text.body());
-                    }
+            let searched = text::load(&found.path, MAX_WALKED).and_then(|bytes| {
+                if let Some(text) = Text::decode(&bytes) {
+                    self.ensure_searchable(&found.path, &text)?;
+                    self.file(found.path, text.body());
                 }
-                Err(error) => walk.skipped.add(&error.to_string()),
+                Ok(())
+            });
+            if let Err(error) = searched {
+                walk.skipped.add(&error.to_string());
             }
             if self.window.next().is_some() {
                 break;
             }
         }
         Ok(walk.skipped)
+    }
+
+    /// Refuses a file in which the pattern could be spelled in bytes that are not understood.
+    fn ensure_searchable(&self, path: &str, text: &Text<'_>) -> Result<()> {
+        ensure!(
+            !text.lossy || self.input.pattern.is_ascii(),
+            "{path} is not UTF-8, so only ASCII can be found in it; or save it as UTF-8"
+        );
+        Ok(())
     }
 
     fn file(&mut self, path: String, text: &str) {

@@ -1,8 +1,8 @@
-//! Files as text, whatever their encoding.
+//! Files as text. It keeps the byte order mark and the encoding, which `edit` and `diff` need.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use fumehood_sdk::fs::{self, Kind};
 use fumehood_sdk::{Context, Result, bail, ensure};
 
@@ -40,12 +40,7 @@ pub(crate) struct Text<'a> {
 impl<'a> Text<'a> {
     /// Gives `None` for binary data.
     pub(crate) fn decode(bytes: &'a [u8]) -> Option<Self> {
-        let encoding = match Encoding::for_bom(bytes) {
-            Some((encoding, _)) => encoding,
-            None if std::str::from_utf8(bytes).is_ok() => UTF_8,
-            None if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => WINDOWS_1252,
-            None => UTF_8,
-        };
+        let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
         let has_nul = |bytes: &[u8]| bytes[..bytes.len().min(SNIFFED)].contains(&0);
         if !is_utf16(encoding) && has_nul(bytes) {
             return None;

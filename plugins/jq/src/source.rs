@@ -1,8 +1,8 @@
 //! The input: texts, and the values in them.
 
 use std::cell::RefCell;
+use std::io::Read;
 
-use encoding_rs::Encoding;
 use fumehood_sdk::{Context, Result, bail, ensure, fs};
 
 use crate::Run;
@@ -18,8 +18,7 @@ pub(crate) struct Source {
 }
 
 pub(crate) fn load(input: &Run) -> Result<Vec<Source>> {
-    let inline =
-        |text: &str| vec![Source { file: None, text: text.trim_start_matches('\u{feff}').into() }];
+    let inline = |text: &str| vec![Source { file: None, text: text.into() }];
     Ok(match (&input.value, &input.text, input.files.as_deref().unwrap_or_default()) {
         (value, None, []) => {
             ensure!(!input.raw_input, "raw_input needs text or files");
@@ -36,14 +35,12 @@ fn read_files(paths: &[String]) -> Result<Vec<Source>> {
     let read = |path: &String| {
         let too_large =
             || format!("{path}: the input is over the limit of {} MiB", MAX_INPUT >> 20);
-        ensure!(fs::metadata(path)?.size <= left, too_large());
-        let bytes = fs::decompress(fs::read(path)?, MAX_INPUT).with_context(|| path.clone())?;
-        left = left.checked_sub(bytes.len() as u64).with_context(too_large)?;
-        // Without a byte order mark the bytes go to jq, which has its own way with invalid ones.
-        let text = match Encoding::for_bom(&bytes) {
-            Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
-            None => bytes,
-        };
+        let size = fs::metadata(path)?.size;
+        ensure!(size <= left, too_large());
+        // Bytes that are not UTF-8 go to jq, which has its own way with them.
+        let mut text = Vec::with_capacity(size as usize);
+        fs::stream(path)?.take(left + 1).read_to_end(&mut text)?;
+        left = left.checked_sub(text.len() as u64).with_context(too_large)?;
         Ok(Source { file: Some(path.clone()), text })
     };
     paths.iter().map(read).collect()

@@ -17,7 +17,7 @@ def main() -> None:
 
     found: Any = ModuleType("solution")
     sys.modules["solution"] = found
-    exec(compile(source.removeprefix("\ufeff"), "solution.py", "exec"), vars(found))
+    exec(compile(source, "solution.py", "exec"), vars(found))
     for name in entry.split("."):
         found = getattr(found() if isinstance(found, type) else found, name)
     returned = found(*positional, **keywords)

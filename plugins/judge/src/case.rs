@@ -1,6 +1,6 @@
 //! Cases as they are written, and as they are tried.
 
-use fumehood_sdk::{Context, Result, Value, bail, ensure, input};
+use fumehood_sdk::{Context, Result, Value, bail, ensure, fs, input};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -67,10 +67,10 @@ impl Case {
     }
 }
 
-const MAX_FILE: usize = 256 << 20;
+const MAX_FILE: u64 = 256 << 20;
 
 pub(crate) fn read(path: &str) -> Result<Vec<Case>> {
-    let text = crate::read_text(path, MAX_FILE)?;
+    let text = fs::read_text(path, MAX_FILE)?;
     let cases = match text.trim_start().starts_with('[') {
         true => serde_json::from_str(&text),
         false => serde_json::Deserializer::from_str(&text).into_iter().collect(),

@@ -7,9 +7,7 @@ mod attempt;
 mod case;
 mod plain;
 
-use std::io::Read;
-
-use fumehood_sdk::{Context, Finding, Result, Verdict, bail, ensure, fs, input, json, verifier};
+use fumehood_sdk::{Finding, Result, Verdict, bail, ensure, fs, input, json, verifier};
 
 use attempt::{Attempt, Status};
 use case::Case;
@@ -78,7 +76,9 @@ pub fn python(input: Python) -> Result<Verdict> {
 
     let source = match (input.solution, &input.solution_file) {
         (Some(source), None) => Ok(source),
-        (None, Some(path)) => read_text(path, MAX_SOLUTION).map_err(|error| format!("{error:#}")),
+        (None, Some(path)) => {
+            fs::read_text(path, MAX_SOLUTION as u64).map_err(|error| error.to_string())
+        }
         _ => bail!("give either `solution`, or a path as `solution_file`"),
     };
     let source = source.and_then(|text| match text.len() {
@@ -152,14 +152,6 @@ fn fence(line: &str) -> Option<(usize, &str)> {
 
 fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
-}
-
-/// A UTF-8 file, unpacked if it is gzip.
-fn read_text(path: &str, limit: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    fs::stream(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= limit, "{path} is larger than the limit of {}MiB", limit >> 20);
-    String::from_utf8(bytes).with_context(|| format!("save {path} as UTF-8"))
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! One file's text: its encoding, its character set and its line numbers.
 
 use std::cell::OnceCell;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 
-use fumehood_sdk::{Finding, fs};
+use fumehood_sdk::{Finding, fs, text};
 
 use crate::fault::Fault;
 
@@ -24,14 +24,10 @@ impl Source {
     pub(crate) fn decode(path: &str, bytes: Vec<u8>) -> io::Result<Self> {
         let named =
             |kind, cause: &dyn std::fmt::Display| io::Error::new(kind, format!("{path}: {cause}"));
-        let mut text =
+        let bytes =
             fs::decompress(bytes, MAX_FILE as u64).map_err(|error| named(error.kind(), &error))?;
-        match text.as_slice() {
-            [0xef, 0xbb, 0xbf, ..] => drop(text.drain(..3)),
-            [0xff, 0xfe, rest @ ..] => text = from_utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => text = from_utf16(rest, u16::from_be_bytes),
-            _ => {}
-        }
+        let mut text = Vec::with_capacity(bytes.len());
+        text::decoder(bytes.as_slice()).read_to_end(&mut text)?;
         if text.len() > MAX_FILE {
             let cause = format!("the file is over the limit of {} MiB", MAX_FILE >> 20);
             return Err(named(ErrorKind::FileTooLarge, &cause));
@@ -74,9 +70,7 @@ impl Source {
     }
 
     fn line_ends(&self, from: usize, to: usize) -> usize {
-        memchr::memchr2_iter(b'\n', b'\r', &self.text[from..to])
-            .filter(|offset| !self.text[from + offset..].starts_with(b"\r\n"))
-            .count()
+        memchr::memchr_iter(b'\n', &self.text[from..to]).count()
     }
 
     pub(crate) fn finding(&self, fault: &Fault) -> Finding {
@@ -87,14 +81,4 @@ impl Source {
     pub(crate) fn describe(&self, fault: &Fault) -> String {
         format!("{}:{}: {}", self.path, self.line(fault.at), fault.message)
     }
-}
-
-/// Whatever is not valid UTF-16 becomes U+FFFD, which the character check then refuses.
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-    let (pairs, rest) = bytes.as_chunks();
-    let units = pairs.iter().map(|&pair| unit(pair)).chain(rest.iter().map(|_| 0xfffd));
-    char::decode_utf16(units)
-        .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
-        .collect::<String>()
-        .into_bytes()
 }

@@ -1,8 +1,8 @@
 //! A file's text, and what is wrong with it.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 
-use fumehood_sdk::{Error, anyhow, fs};
+use fumehood_sdk::{Error, anyhow, fs, text};
 
 /// The largest length, angle or factor. Below it, rounding stays far under the contact distance.
 const MAX_MAGNITUDE: f64 = 1e6;
@@ -28,34 +28,23 @@ impl Fault {
 /// Reads a file as text. The outer error is for a file that cannot be read at all, and the inner one
 /// for what is in it.
 pub(crate) fn read(path: &str, most_mib: u64) -> io::Result<Result<String, Fault>> {
-    Ok(bytes(path, most_mib)?.map(decode))
+    Ok(bytes(path, most_mib)?.and_then(|bytes| decode(&bytes)))
 }
 
 /// Reads a file, unpacked if it is gzip. The errors are those of `read`.
 pub(crate) fn bytes(path: &str, most_mib: u64) -> io::Result<Result<Vec<u8>, Fault>> {
-    let (limit, mut bytes) = (most_mib << 20, Vec::new());
-    match fs::stream(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
-        Ok(size) if size as u64 > limit => {
-            Ok(Err(Fault::new(1, format!("the file is over the limit of {most_mib} MiB"))))
-        }
-        Ok(_) => Ok(Ok(bytes)),
-        // Damaged gzip data.
-        Err(error)
-            if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::UnexpectedEof) =>
-        {
+    use ErrorKind::{FileTooLarge, InvalidInput, UnexpectedEof};
+    match fs::read_unpacked(path, most_mib << 20) {
+        // The file is too large, or its gzip data is damaged.
+        Err(error) if matches!(error.kind(), FileTooLarge | InvalidInput | UnexpectedEof) => {
             Ok(Err(Fault::new(1, error.to_string().replace(&format!("{path}: "), ""))))
         }
-        Err(error) => Err(error),
+        other => other.map(Ok),
     }
 }
 
-/// A file's text, with line ends that `str::lines` knows.
-pub(crate) fn decode(bytes: Vec<u8>) -> String {
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    match text.contains('\n') {
-        true => text.into_owned(),
-        false => text.replace('\r', "\n"),
-    }
+fn decode(bytes: &[u8]) -> Result<String, Fault> {
+    text::decode_lines(bytes).map_err(|error| Fault::new(error.line, error.cause.to_string()))
 }
 
 /// The folder that a file is in.

@@ -1,7 +1,6 @@
 //! Reading labels: verdicts as JSON Lines, and people's tables as spreadsheets save them.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use fumehood_sdk::{Context, Result, Value, bail, ensure, fs};
 
@@ -61,14 +60,11 @@ impl Labels {
     }
 
     pub(crate) fn read(&mut self, path: &str) -> Result<()> {
-        let mut bytes = Vec::new();
-        fs::stream(path)?.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MAX_FILE, "{path} is over the limit of 64 MiB");
-        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.with_context(|| format!("{path} is not UTF-8; save it as CSV UTF-8"))?;
+        let text = fs::read_text(path, MAX_FILE)?;
+        ensure!(!text.contains('\0'), "{path} is not UTF-8; save it as CSV UTF-8");
         match text.trim_start().starts_with(['{', '[']) {
-            true => self.read_json(text),
-            false => self.read_table(&text.replace("\r\n", "\n").replace('\r', "\n")),
+            true => self.read_json(&text),
+            false => self.read_table(&text),
         }
         .with_context(|| path.to_owned())
     }

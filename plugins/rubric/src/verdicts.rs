@@ -1,10 +1,10 @@
 //! The two verifiers: one response by itself, and one against a baseline.
 
 use std::io::ErrorKind;
-use std::io::Read;
 
+use fumehood_sdk::text::decode;
 use fumehood_sdk::{
-    Context, Finding, Result, Verdict, bail, ensure, fs, input, json, random, verifier,
+    Context, Finding, Result, Verdict, anyhow, bail, ensure, fs, input, json, random, verifier,
 };
 
 use crate::blind::Names;
@@ -211,13 +211,9 @@ fn text(name: &str, given: Option<String>, file: Option<String>) -> Result<Optio
         (Some(_), Some(_)) => bail!("give {name} or {name}_file, and not both"),
         (given, None) => given,
         (None, Some(file)) => {
-            let mut bytes = Vec::new();
-            fs::stream(&file)?.take(MAX_TEXT + 1).read_to_end(&mut bytes)?;
-            ensure!(bytes.len() as u64 <= MAX_TEXT, too_long());
-            Some(
-                String::from_utf8(bytes)
-                    .with_context(|| format!("{file} is not UTF-8; save it so"))?,
-            )
+            let bytes = fs::read_unpacked(&file, MAX_TEXT)?;
+            let text = decode(&bytes).map_err(|error| anyhow!("{file}: {error}"))?;
+            Some(text.into_owned())
         }
     };
     ensure!(text.as_ref().is_none_or(|text| text.len() as u64 <= MAX_TEXT), too_long());

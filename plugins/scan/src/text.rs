@@ -1,35 +1,24 @@
 //! Reading a text file, however it was saved, and finding its lines.
 
-use std::io::Read;
+use std::io::ErrorKind;
 
-use fumehood_sdk::fs;
+use fumehood_sdk::{fs, text};
 
 use crate::files::File;
 use crate::problem::Problem;
 
 /// Reads at most `limit` MiB, unpacked, as UTF-8 or marked UTF-16, with `\n` ending each line.
-///
-/// Other bytes, such as a Latin-1 comment's, become U+FFFD.
 pub(crate) fn read(file: &File, limit: u64) -> Result<String, Problem> {
-    file.check_size(limit)?;
-    let mut bytes = Vec::new();
-    fs::stream(&file.path)
-        .and_then(|stream| stream.take((limit << 20) + 1).read_to_end(&mut bytes))
-        .map_err(|error| file.problem(error))?;
-    if bytes.len() as u64 > limit << 20 {
-        return Err(file.too_large(limit));
-    }
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
-    };
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    let bytes = fs::read_unpacked(&file.path, limit << 20).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => file.too_large(limit),
+        _ => file.problem(error),
+    })?;
+    decode(file, &bytes)
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+/// A file's bytes as text, with `\n` ending each line.
+pub(crate) fn decode(file: &File, bytes: &[u8]) -> Result<String, Problem> {
+    text::decode_lines(bytes).map_err(|error| Problem::at(&file.name, error.line, error.cause))
 }
 
 /// A text, and where its lines start.

@@ -20,7 +20,6 @@ fn ordinary_differences_give_the_same_result_and_file() {
         variants.push([b"# \xc5ngstr\xf6m\n", text.as_bytes()].concat());
         let texts = [
             text.replace('\n', "\r\n"),
-            text.replace('\n', "\r"),
             text.replace('\n', "   \n\n"),
             format!("\n\n{text}\n\n"),
             text.trim_end().to_owned(),
@@ -119,6 +118,7 @@ fn other_files_are_refused() {
     for text in ["", "\n", "<html>404</html>", "data_x _a.b 1"] {
         refused(assemble(text, json!({})), "1:1: ", "without any atoms");
     }
+    refused(assemble(PDB.replace('\n', "\r"), json!({})), "1:1: ", "end lines with LF or CRLF");
     refused(assemble("x".repeat(2 << 20), json!({})), "1:1: ", "limit of 1 MiB");
     refused(assemble(b"\x1f\x8b\x08\0\0\0", json!({})), "1: ", "gzip");
 }

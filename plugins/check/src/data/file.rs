@@ -1,8 +1,9 @@
 //! Files as bytes, as text and as data.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 
 use fumehood_sdk::fs;
+use fumehood_sdk::text::{Unreadable, decode_lines};
 
 use super::{Data, Json, table};
 use crate::fault::{Fault, clipped};
@@ -27,41 +28,22 @@ pub(crate) fn stored(path: &str, most_mib: u64) -> Result<Vec<u8>, Fault> {
     if metadata.size > most_mib << 20 {
         return Err(Fault::new(0, format!("the file is over the limit of {most_mib} MiB")));
     }
-    let mut bytes = Vec::with_capacity(metadata.size as usize);
-    let read = fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|error| unreadable(path, &error))
+    fs::read(path).map_err(|error| unreadable(path, &error))
 }
 
 pub(crate) fn unpacked(bytes: Vec<u8>, most_mib: u64) -> Result<Vec<u8>, Fault> {
     fs::decompress(bytes, most_mib << 20).map_err(|error| Fault::new(0, error.to_string()))
 }
 
-/// Bytes as text, with no byte order mark and LF line ends.
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, Fault> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-        text.ok().filter(|_| odd.is_empty()).ok_or(Fault::new(0, "the file is damaged UTF-16"))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => &utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => &utf16(rest, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).map_err(|error| {
-            let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
-            Fault::new(line as u32, "the file is not text in UTF-8")
-        })?,
-    };
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    Ok(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into()
-    })
+impl From<Unreadable> for Fault {
+    fn from(error: Unreadable) -> Self {
+        Self::new(error.line as u32, error.cause.to_string())
+    }
 }
 
 /// A file's text, which is not blank.
 pub(crate) fn text(path: &str, most_mib: u64) -> Result<String, Fault> {
-    let text = decode(&unpacked(stored(path, most_mib)?, most_mib)?)?;
+    let text = decode_lines(&unpacked(stored(path, most_mib)?, most_mib)?)?;
     if text.trim().is_empty() { Err(Fault::new(0, "the file is empty")) } else { Ok(text) }
 }
 

@@ -58,6 +58,13 @@ fn text_files_are_equal_however_they_were_saved() {
         }
     }
     assert_eq!(fails("exact", against(b"a\ne\n"), "line 2").findings[0].line, Some(2));
+    fails("exact", against("a\ré\r".as_bytes()), "end lines with LF or CRLF");
+    fails("exact", against(b"a\n\xe9\n"), "save it as UTF-8");
+    errs(
+        "exact",
+        json!({"expected_file": folder.file("cr", "a\rb"), "actual": "a\nb"}),
+        "end lines with LF or CRLF",
+    );
     fails("exact", against("a\né\nmore".as_bytes()), "expected the end");
     fails(
         "exact",

@@ -1,5 +1,7 @@
 //! The first line, which says what wrote the file.
 
+use fumehood_sdk::text::Cause;
+
 use crate::fault::{Result, invalid, require, shorten, undecided};
 
 /// A release of Lean, without its patch number.
@@ -29,11 +31,8 @@ impl Header {
     /// Reads the first line, which must announce a format that we know.
     pub(super) fn parse(text: &[u8]) -> Result<Self> {
         const FIX: &str = "export it with a lean4export that writes format 3.1.0 or 3.2.0";
-        require!(
-            !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
-            "the file is UTF-16; save lean4export's output unchanged, as UTF-8"
-        );
         let Ok(line) = serde_json::from_slice::<serde_json::Value>(text) else {
+            require!(!text.trim_ascii().contains(&b'\r'), "{}", Cause::CarriageReturn);
             return match text.first().is_some_and(u8::is_ascii_digit) {
                 true => undecided(format!("the old text format is not supported; {FIX}")),
                 false => invalid(format!("not an export; compile Lean source first, and {FIX}")),

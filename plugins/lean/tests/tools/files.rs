@@ -25,6 +25,9 @@ fn ordinary_variations_read_alike() {
     ] {
         assert_eq!(check(variant, None), expected);
     }
+    let wide: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(check(wide, None), expected);
 }
 
 #[test]
@@ -103,5 +106,5 @@ fn a_malformed_line_fails_at_its_number() {
         assert_eq!(verdict.findings[0].line, Some(3));
     }
     fails(&check("", None), "the file is empty");
-    fails(&check(b"\xff\xfe{\0", None), "UTF-16");
+    fails(&check(LOGIC.text().replace('\n', "\r"), None), "end lines with LF or CRLF");
 }

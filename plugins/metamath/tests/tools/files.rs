@@ -14,12 +14,11 @@ pub(crate) fn gzip(text: &str) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn encodings(text: &str) -> [Vec<u8>; 7] {
+fn encodings(text: &str) -> [Vec<u8>; 6] {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     [
         text.into(),
         text.replace('\n', "\r\n").into(),
-        text.replace('\n', "\r").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         gzip(&marked),
@@ -36,6 +35,13 @@ fn every_encoding_reads_alike() {
     for bytes in encodings(&text.replace("\nax-t", "\nwT")) {
         assert_fails(&Folder::new().check(bytes).unwrap(), 9003, "th: step 1 (wT)");
     }
+}
+
+#[test]
+fn a_carriage_return_is_white_space_as_the_specification_says() {
+    let text = format!("$( a $)\n{BASE}th $p |- T $=\nax-t $.").replace('\n', "\r");
+    assert_passes(&Folder::new().check(&text).unwrap());
+    assert_fails(&Folder::new().check(text.replace("\rax-t $.", "\rwT $.")).unwrap(), 1, "step 1");
 }
 
 #[test]

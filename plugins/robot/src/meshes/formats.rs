@@ -18,7 +18,7 @@ pub(super) fn read(path: &str, room: usize) -> Result<Vec<Triangle>, String> {
     let located = |fault: Fault| fault.in_file(path).to_string();
     let bytes =
         || source::bytes(path, MAX_MIB).map_err(|error| error.to_string())?.map_err(located);
-    let text = || bytes().map(source::decode);
+    let text = || source::read(path, MAX_MIB).map_err(|error| error.to_string())?.map_err(located);
     let mut triangles = Triangles::new(room);
     match name.trim_end_matches(".gz").rsplit('.').next() {
         Some("stl" | "stla" | "stlb") => stl(bytes()?, &mut triangles),

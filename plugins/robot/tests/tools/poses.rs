@@ -77,7 +77,8 @@ fn what_ros_reads_is_read() {
     ] {
         assert_eq!(pose(urdf, &[]).unwrap(), expected);
     }
-    assert_eq!(pose([b"<!-- \xb0 -->", TWIN.as_bytes()].concat(), &[]).unwrap(), expected);
+    let error = pose([b"<!-- \xb0 -->", TWIN.as_bytes()].concat(), &[]).unwrap_err();
+    assert!(error.to_string().contains("robot.urdf:1: the file is not UTF-8"), "{error}");
 }
 
 #[test]

@@ -42,7 +42,6 @@ fn every_form_gives_the_same_verdict() {
         format!("Pick and place\n# time in seconds\n\n{CSV}# done\n"),
         format!("sep=;\n{}", CSV.replace(',', ";").replace('.', ",")),
         format!("# {}", CSV.replace(',', "  ")),
-        CSV.replace('\n', "\r"),
         CSV.replace(',', "\t"),
         CSV.replace(',', " , "),
         CSV.to_uppercase(),
@@ -119,7 +118,9 @@ fn every_joint_is_given_once_in_every_sample() {
 fn no_sample_can_hide() {
     let wild = "0.5,9,9,9,9,9,9,9,9";
     assert_malformed(format!("{wild}\n{CSV}"), 1, "no header");
-    assert_malformed(CSV.replace("\n1,", &format!("\r{wild}\n1,")), 2, "under a header");
+    assert_malformed(CSV.replace("\n1,", &format!("\r{wild}\n1,")), 2, "LF or CRLF");
+    assert_malformed(format!("# log\n{CSV}").replace('\n', "\r"), 1, "LF or CRLF");
+    assert_malformed([CSV.as_bytes(), b"# caf\xe9\n"].concat(), 7, "save it as UTF-8");
     assert_malformed(format!("{JSON}{JSON}"), 11, "more after the end");
     assert_malformed(JSON.replace("\"points\"", "\"points\": [], \"points\""), 3, "given twice");
     assert_malformed(JSON.replace("start\": 3", "start\": 3, \"t\": 9"), 8, "two times");

@@ -68,7 +68,7 @@ fn binary_format(start: &[u8], clauses: i64) -> Format {
 }
 
 fn text_format(start: &[u8], path: &str) -> Option<Format> {
-    let line = start.split(|&byte| byte == b'\n' || byte == b'\r').next()?;
+    let line = start.split(|&byte| byte == b'\n').next()?;
     let words: Vec<&[u8]> = line
         .split(u8::is_ascii_whitespace)
         .filter(|word| !word.is_empty())

@@ -1,10 +1,9 @@
 //! A file's bytes, unpacked, with a view of those that come next.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use bzip2::bufread::MultiBzDecoder;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use fumehood_sdk::fs;
+use fumehood_sdk::{fs, text};
 use lzma_rust2::XzReader;
 
 /// The furthest that a reader can look ahead.
@@ -29,20 +28,18 @@ impl Source {
     /// Undoes gzip, bzip2, xz, a byte order mark and UTF-16.
     pub(super) fn open(path: &str) -> io::Result<Self> {
         let mut file = fs::stream(path)?;
-        let unpacked: Box<dyn Read> = match file.fill_buf()? {
-            [b'B', b'Z', b'h', ..] => Box::new(BufReader::new(MultiBzDecoder::new(file))),
+        let reader: Box<dyn Read> = match file.fill_buf()? {
+            [b'B', b'Z', b'h', ..] => Box::new(text::decoder(MultiBzDecoder::new(file))),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
-                Box::new(XzReader::new_mem_limit(file, true, MAX_XZ_KIB))
+                Box::new(text::decoder(XzReader::new_mem_limit(file, true, MAX_XZ_KIB)))
             }
             [0x28, 0xb5, 0x2f, 0xfd, ..] => return Err(still_packed(path, "zstd")),
             [b'P', b'K', 3, 4, ..] => return Err(still_packed(path, "zip")),
             _ => Box::new(file),
         };
-        let decoded =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
         Ok(Self {
             path: path.to_owned(),
-            reader: Box::new(decoded),
+            reader,
             buffer: vec![0; WINDOW],
             at: 0,
             end: 0,

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use fumehood_sdk::text::Cause;
+
 use super::append;
 use super::source::Source;
 use crate::fault::{Checked, reject};
@@ -98,7 +100,7 @@ impl Text {
         Ok(())
     }
 
-    /// Skips to the end of the line.
+    /// Skips to the end of the line, or to a carriage return, so that none can hide a line.
     pub(super) fn skip_line(&mut self) -> io::Result<()> {
         loop {
             let ahead = self.source.ahead(1)?;
@@ -115,7 +117,7 @@ impl Text {
         loop {
             match *self.source.ahead(2)? {
                 [b' ' | b'\t' | 0x0c, ..] | [b'\r', b'\n', ..] => {}
-                [b'\n' | b'\r', ..] => self.next_line = self.next_line.saturating_add(1),
+                [b'\n', ..] => self.next_line = self.next_line.saturating_add(1),
                 [byte, ..] => return Ok(Some(byte)),
                 [] => return Ok(None),
             }
@@ -127,10 +129,13 @@ impl Text {
         let ahead = self.source.ahead(MAX_TOKEN)?;
         let length =
             ahead.iter().take(MAX_TOKEN).take_while(|byte| !byte.is_ascii_whitespace()).count();
-        if length == 0 {
+        if ahead.is_empty() {
             return Ok(Token::End);
         }
         self.token_line = self.next_line;
+        if ahead[0] == b'\r' {
+            reject!("{}", Cause::CarriageReturn);
+        }
         let token = parse(&ahead[..length])?;
         self.source.consume(length);
         Ok(token)

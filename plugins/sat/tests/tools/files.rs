@@ -30,7 +30,6 @@ fn variants(bytes: &[u8]) -> Vec<Vec<u8>> {
         let texts = [
             marked,
             text.replace('\n', "\r\n"),
-            text.replace('\n', "\r"),
             text.replace('\n', " \n\n  "),
             text.replace(' ', "\t"),
             text.trim_end().to_owned(),
@@ -57,6 +56,17 @@ fn every_variant_gives_the_same_verdict() {
             assert_eq!(check(variant, &certificate, None).unwrap(), plain, "{name}");
         }
     }
+}
+
+#[test]
+fn a_carriage_return_hides_no_line_in_a_comment() {
+    let fix = "end lines with LF or CRLF";
+    assert_error(
+        check(format!("c made by hand\n{FULL}").replace('\n', "\r"), "2 0\n0\n", None),
+        fix,
+    );
+    assert_error(check("p cnf 1 1\n1 0\nc and\r-1 0\n", "v 1 0\n", None), fix);
+    assert_fails(&check(FULL, "c solver\r2 0\r0\r", None).unwrap(), 1, fix);
 }
 
 #[test]

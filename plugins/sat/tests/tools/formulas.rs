@@ -30,7 +30,7 @@ fn a_malformed_formula_is_an_error_with_its_line() {
         ("p cnf 2 1\n1 0\n0\n", "3: the header promises 1 clause, but `0` comes after"),
         ("p cnf 2 1\n1 0\n%\n0\n-1 0\n", "5: the header promises"),
         ("p cnf 2 1\r\n\r\n1 -3 0\r\n", "3: literal -3 is beyond the header's 2 variables"),
-        ("p cnf 2 1\r\r4294967297 0\r", "3: literal 4294967297 is beyond"),
+        ("p cnf 2 1\r\n\r\n4294967297 0\r\n", "3: literal 4294967297 is beyond"),
         ("p cnf 2 1\n1 2\n", "2: expected a number or the closing 0, but found the end"),
         ("p cnf 2 1\n1 2.0 0\n", "2: expected a number or the closing 0, but found `2.0`"),
         ("p cnf 2 1\n1 - 2 0\n", "2: expected a number or the closing 0, but found `-`"),

@@ -30,9 +30,14 @@ fn a_finding_has_its_weakness_and_its_source_however_the_file_is_saved() {
         rows(&report["findings"], &["line", "source_line", "cwe"]),
         [r#"17 16 ["CWE-89"]"#, r#"27 27 ["CWE-22"]"#, r#"33 32 ["CWE-78"]"#]
     );
-    let latin1 = [source.as_bytes(), b"# caf\xe9\n"].concat();
-    for bytes in resaved(&source).into_iter().chain([latin1]) {
+    for bytes in resaved(&source) {
         assert_eq!(folder.python(&folder.file("app.py", bytes)).unwrap(), report);
+    }
+    for (bytes, fix) in
+        [(&b"# caf\xe9\n"[..], "save it as UTF-8"), (b"# a\reval(input())\r", "LF or CRLF")]
+    {
+        let error = folder.python(&folder.file("app.py", bytes)).unwrap_err().to_string();
+        assert!(error.starts_with("app.py:1: ") && error.contains(fix), "{error}");
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use flate2::bufread::DeflateDecoder;
+use fumehood_sdk::text::decoder;
 use fumehood_sdk::{Result, bail, fs};
 use rawzip::{CompressionMethod, ZipArchive};
 use serde::de::DeserializeSeed;
@@ -12,11 +13,14 @@ use super::records::{EachRecord, Records};
 use crate::dependencies::yaml;
 use crate::files::File;
 use crate::problem::Problem;
+use crate::text;
 
 const MOST_MIB: u64 = 1024;
 /// A zip is held in memory, since its index is at its end.
 const MOST_ZIP_MIB: u64 = 512;
 const MOST_YAML_MIB: u64 = 64;
+/// How many first bytes tell the kind of a file.
+const SNIFFED: u64 = 8 << 10;
 const JSON: &[&str] = &["json", "jsonl", "ndjson"];
 const YAML: &[&str] = &["yaml", "yml"];
 /// Files that may hold advisories, but are not read.
@@ -73,7 +77,7 @@ impl Reader<'_> {
                 CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(entry.data())),
                 other => bail!(member.problem(format!("packed with {other}; use Deflate"))),
             };
-            self.text(&member, &mut entry.verifying_reader(content), false)?;
+            self.text(&member, &mut decoder(entry.verifying_reader(content)), false)?;
         }
         if count < archive.entries_hint() {
             bail!(file.problem("not a readable zip: its index is cut short"));
@@ -84,7 +88,12 @@ impl Reader<'_> {
     /// Reads a file that is no zip, and takes its size from `room`.
     fn text(&mut self, file: &File, content: &mut dyn Read, single: bool) -> Result<()> {
         let mut content = content.take(self.room);
-        let read = self.by_kind(file, BufReader::new(&mut content), single);
+        // A decoder's first read may give only a few bytes, too few to tell the kind of file.
+        let mut start = Vec::new();
+        let sniffed = (&mut content).take(SNIFFED).read_to_end(&mut start);
+        sniffed.map_err(|error| file.problem(error))?;
+        let read =
+            self.by_kind(file, BufReader::new(&mut start.as_slice().chain(&mut content)), single);
         self.room = content.limit();
         if self.room == 0 {
             bail!(file.too_large(MOST_MIB));
@@ -98,10 +107,7 @@ impl Reader<'_> {
         mut content: BufReader<&mut dyn Read>,
         single: bool,
     ) -> Result<(), Problem> {
-        if content.fill_buf().map_err(|e| file.problem(e))?.starts_with("\u{feff}".as_bytes()) {
-            content.consume(3);
-        }
-        let start = content.buffer().trim_ascii_start();
+        let start = content.fill_buf().map_err(|error| file.problem(error))?.trim_ascii_start();
         let like_json = matches!(start.first(), Some(b'{' | b'['));
         let like_records = || String::from_utf8_lossy(start).contains("\"modified\"");
         let like_rustsec = start.starts_with(b"```toml") || start.starts_with(b"[advisory]");
@@ -143,7 +149,13 @@ impl Reader<'_> {
         if content.limit() == 0 {
             return Err(file.too_large(MOST_YAML_MIB));
         }
-        let text = String::from_utf8_lossy(&bytes);
+        let text = match text::decode(file, &bytes) {
+            Err(problem) if !single => {
+                self.database.unchecked.push(problem);
+                return Ok(());
+            }
+            text => text?,
+        };
         // Repositories of advisories hold other YAML too, and some have a format of their own.
         let keys = text.lines().filter_map(|line| Some(line.split_once(':')?.0));
         let mut keys = keys.map(|key| key.trim_matches([' ', '-', '"', '\'']));
