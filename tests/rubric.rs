@@ -190,7 +190,7 @@ fn judges_are_compared_with_labels_however_those_were_saved() {
     for (table, error) in [
         ("question,key\nq1,pass", "no header has an `item` column"),
         ("item,key\nq1,pass\nq1,fail", "line 3: \"key\" labels \"q1\" both"),
-        ("item,key\nq1,pass,fail", "line 2: it has more cells"),
+        ("item,key\nq1,pass,fail", "line 2: the row has 3 cells"),
         ("item,key\nother,pass", "no item has labels from two raters"),
     ] {
         lab.write("key.csv", table);

@@ -25,6 +25,12 @@ impl Fault {
     }
 }
 
+impl From<fumehood_table::Fault> for Fault {
+    fn from(fault: fumehood_table::Fault) -> Self {
+        Self::new(fault.line, fault.to_string())
+    }
+}
+
 /// Reads a file as text. The outer error is for a file that cannot be read at all, and the inner one
 /// for what is in it.
 pub(crate) fn read(path: &str, most_mib: u64) -> io::Result<Result<String, Fault>> {

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use fumehood_sdk::{Context, Result, Value, bail, ensure, fs};
+use fumehood_sdk::{Context, Result, Value, anyhow, bail, ensure, fs};
+use fumehood_table::{Fault, Row, SEPARATORS, Table};
 
 use crate::opinion::spelled;
 
 const MAX_FILE: u64 = 64 << 20;
 const MAX_RATERS: usize = 50;
-/// How many lines of titles may come before a table's header.
-const MAX_TITLES: usize = 20;
 const ITEM: [&str; 3] = ["item", "id", "task-id"];
 const RATER: [&str; 3] = ["rater", "judge", "annotator"];
 const REMARKS: [&str; 5] = ["note", "notes", "comment", "comments", "reason"];
@@ -105,19 +104,14 @@ impl Labels {
 
     /// A column for each rater, or the columns `rater` and `label`.
     fn read_table(&mut self, text: &str) -> Result<()> {
-        let column = |header: &csv::StringRecord, names: &[&str]| {
-            names.iter().find_map(|name| header.iter().position(|cell| spelled(cell) == *name))
+        let column = |header: &Row, names: &[&str]| {
+            names.iter().find_map(|name| header.cells().position(|cell| spelled(cell) == *name))
         };
-        let found = b",;\t|".iter().find_map(|&separator| {
-            let mut reader = csv::ReaderBuilder::new();
-            reader.delimiter(separator).has_headers(false).flexible(true);
-            let mut rows = reader.from_reader(text.as_bytes()).into_records();
-            let wide = |row: &csv::StringRecord| row.len() > 1;
-            let mut top = rows.by_ref().take(MAX_TITLES).flatten().filter(wide);
-            let (item, header) = top.find_map(|row| Some((column(&row, &ITEM)?, row)))?;
-            Some((item, header, rows))
-        });
-        let (item, header, rows) = found.context(
+        let item = |header: &Row| column(header, &ITEM).filter(|_| header.count() > 1);
+        let at_line = |fault: Fault| anyhow!("line {}: {fault}", fault.line);
+        let table = Table::find(text, SEPARATORS, |row| usize::from(item(row).is_none()));
+        let header = table.header().map_err(at_line)?;
+        let item = item(&header).context(
             "no header has an `item` column; write `item,NAME,NAME`, or `item,rater,label`",
         )?;
         let long = column(&header, &RATER).zip(column(&header, &["label"]));
@@ -125,25 +119,18 @@ impl Labels {
             let name = spelled(name);
             !name.is_empty() && !ITEM.iter().chain(&REMARKS).any(|other| name == *other)
         };
-        let raters: Vec<_> = header.iter().enumerate().filter(|(_, name)| is_rater(name)).collect();
-        for row in rows {
-            let row = row?;
-            let cell = |index: usize| row.get(index).unwrap_or_default();
-            let line = || format!("line {}", row.position().map_or(0, csv::Position::line));
-            if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
-                bail!(
-                    "{}: it has more cells than the header; quote a cell that holds the separator",
-                    line()
-                );
-            }
+        let raters: Vec<_> =
+            header.cells().enumerate().filter(|(_, name)| is_rater(name)).collect();
+        for row in table.body().map_err(at_line)? {
+            let row = row.map_err(at_line)?;
+            let cell = |column| row.cell(column);
             match long {
-                _ if row == header => Ok(()),
                 Some((rater, label)) => self.add(cell(item), cell(rater), cell(label)),
                 None => {
                     raters.iter().try_for_each(|&(at, name)| self.add(cell(item), name, cell(at)))
                 }
             }
-            .with_context(line)?;
+            .with_context(|| format!("line {}", row.line))?;
         }
         Ok(())
     }

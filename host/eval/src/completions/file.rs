@@ -7,6 +7,7 @@ use std::path::Path;
 
 use fumehood_record::BlobId;
 use fumehood_runtime::Result;
+use fumehood_table::{Fault, SEPARATORS, Table};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -131,14 +132,25 @@ impl<'a> Reader<'a> {
     }
 
     fn table(&mut self) -> Result<()> {
-        let mut table = csv::Reader::from_reader(self.text.as_bytes());
-        let names = table.headers().map_err(|error| self.wrong(1, error))?.clone();
-        for record in table.records() {
-            let record = record.map_err(|error| self.wrong(1, error))?;
-            let line = record.position().map_or(1, |at| at.line() as usize);
+        let path = self.path.display();
+        let wrong = |fault: Fault| {
+            refuse(format!("{path}, line {}: {}", fault.line, fault.cause), fault.hint)
+        };
+        let is_reply = |name: &str| match self.chosen {
+            Some(chosen) => plain(name) == plain(chosen),
+            None => REPLIES.iter().any(|names| names.contains(&&*plain(name))),
+        };
+        let table =
+            Table::find(self.text, SEPARATORS, |row| usize::from(!row.cells().any(is_reply)));
+        let header = table.header().map_err(wrong)?;
+        for row in table.body().map_err(wrong)? {
+            let row = row.map_err(wrong)?;
+            if row.count() < header.width() {
+                return Err(wrong(row.misfit(header.width())));
+            }
             let cells =
-                names.iter().zip(&record).map(|(name, cell)| (name.to_owned(), cell.into()));
-            self.add(line, None, &Map::from_iter(cells).into())?;
+                header.cells().zip(row.cells()).map(|(name, cell)| (name.into(), cell.into()));
+            self.add(row.line, None, &Map::from_iter(cells).into())?;
         }
         Ok(())
     }

@@ -237,9 +237,13 @@ impl Budget {
     }
 }
 
-/// A text file, as any editor saves it.
+/// A text file, with CRLF as LF.
 pub(super) fn read_text(path: &Path, most: u64) -> Result<String> {
-    let hint = format!("name a text file of at most {}, saved as UTF-8", Size(most));
+    to_text(path, read_bytes(path, most)?)
+}
+
+pub(super) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
+    let hint = format!("name a file of at most {}", Size(most));
     let bad = |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), &hint);
     match path.metadata().map_err(|error| bad(&error))? {
         found if !found.is_file() => return Err(bad(&"it is not a regular file")),
@@ -249,11 +253,21 @@ pub(super) fn read_text(path: &Path, most: u64) -> Result<String> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
     read.map_err(|error| bad(&error))?;
-    let mut text = text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
-    for line_end in ["\r\n", "\r"] {
-        if text.contains(line_end) {
-            text = text.replace(line_end, "\n");
-        }
+    Ok(bytes)
+}
+
+/// A file's bytes as text, with CRLF as LF, so that how it was saved changes no task.
+pub(super) fn to_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    let path = path.display();
+    let Some(mut text) = text::decode(bytes) else {
+        let message = format!("cannot read {path}: it is not Unicode text");
+        return Err(refuse(message, "save it as UTF-8"));
+    };
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n");
     }
-    Ok(text)
+    let Some(offset) = text.find('\r') else { return Ok(text) };
+    let (line, _) = text::line_and_column(&text, offset);
+    let message = format!("{path}:{line}: a carriage return (CR) has no line feed after it");
+    Err(refuse(message, "end lines with LF or CRLF"))
 }

@@ -1,7 +1,6 @@
 //! Reading tasks from disk. All that can be wrong with one is found here, before any trial runs.
 
 mod allowance;
-mod cells;
 mod dataset;
 mod faults;
 mod file;

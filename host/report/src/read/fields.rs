@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use fumehood_table::Numbers;
 use serde::de::DeserializeOwned;
 
 use super::Fault;
-use super::numbers::Notation;
+use super::numbers::{amount, count};
 use super::room::Room;
 use crate::figures::checks::MOST_JUDGES;
 use crate::measures::COUNTERS;
@@ -98,17 +99,17 @@ impl Draft {
         &mut self,
         (name, field): (&str, &Field),
         cell: &str,
-        notation: Notation,
+        numbers: Numbers,
         room: &mut Room,
     ) -> Result<(), Fault> {
-        self.set((name, field), &unguarded(cell.trim()), notation, room)
+        self.set((name, field), &unguarded(cell), numbers, room)
     }
 
     pub(super) fn set(
         &mut self,
         (name, field): (&str, &Field),
         value: &str,
-        notation: Notation,
+        numbers: Numbers,
         room: &mut Room,
     ) -> Result<(), Fault> {
         let (trial, value) = (&mut self.trial, value.trim());
@@ -124,8 +125,8 @@ impl Draft {
             _ if is_unknown(value) => {}
             Field::Passed => self.passed = Some(truth(value).map_err(wrong)?),
             Field::Failure => trial.failure = Some(failure(value).map_err(wrong)?),
-            Field::Count(place) => *place(trial) = Some(notation.count(value).map_err(wrong)?),
-            Field::Amount(place) => *place(trial) = Some(notation.amount(value).map_err(wrong)?),
+            Field::Count(place) => *place(trial) = Some(count(value, numbers).map_err(wrong)?),
+            Field::Amount(place) => *place(trial) = Some(amount(value, numbers).map_err(wrong)?),
             Field::Checks => trial.checks.extend(nested::<Vec<Check>>(name, value)?),
             Field::Milestones => trial.milestones = nested(name, value)?,
             Field::Trace => trial.trace = nested(name, value)?,

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 
+use fumehood_table::{MAX_COLUMNS, Numbers};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::fields::{Draft, Field};
-use super::numbers::Notation;
-use super::table::MOST_COLUMNS;
 use super::{Fault, Rows};
 
 /// Whether a text starts as JSON does, and not as a title such as `[draft] results`.
@@ -24,19 +23,23 @@ pub(super) fn read(text: &str, rows: &mut Rows) -> Result<(), Fault> {
     let in_array = text.trim_start().starts_with('[');
     let mut rest = text.trim_start().strip_prefix('[').unwrap_or(text);
     let mut names = Names::default();
+    let mut line = 1;
+    let mut counted = 0;
     loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}');
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
         let at = text.len() - rest.len();
+        line += text[counted..at].matches('\n').count();
+        counted = at;
         if rest.trim_end() == if in_array { "]" } else { "" } {
             return Ok(());
         }
         let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Members<'_>>();
         let members = match stream.next() {
-            Some(members) => members.map_err(|error| explain(&error, rest).at(at))?,
-            None => return Err(Fault::new("the array is not closed", CUT_SHORT).at(at)),
+            Some(members) => members.map_err(|error| explain(&error, rest).at(line))?,
+            None => return Err(Fault::new("the array is not closed", CUT_SHORT).at(line)),
         };
         let draft = names.draft(members, at, rows);
-        draft.and_then(|draft| rows.push(draft.finish()?, at)).map_err(|fault| fault.at(at))?;
+        draft.and_then(|draft| rows.push(draft.finish()?, line)).map_err(|fault| fault.at(line))?;
         rest = &rest[stream.byte_offset()..];
     }
 }
@@ -76,7 +79,7 @@ impl Names {
                 }
                 _ => Cow::Borrowed(value.get()),
             };
-            draft.set((&name, field), &value, Notation::JSON, &mut rows.room)?;
+            draft.set((&name, field), &value, Numbers::POINT, &mut rows.room)?;
         }
         Ok(draft)
     }
@@ -102,6 +105,10 @@ fn explain(error: &serde_json::Error, text: &str) -> Fault {
         let key = before.rsplit('"').nth(1).unwrap_or("a value");
         let cause = format!("{key:.60} is {word}, which is not a finite number");
         return Fault::new(cause, "write null for a value that is unknown");
+    }
+    if text.starts_with('\u{feff}') {
+        let cause = "the record starts with a byte order mark, as where files were joined";
+        return Fault::new(cause, "remove the mark");
     }
     let hint = if error.is_eof() { CUT_SHORT } else { "write one JSON object on each line" };
     Fault::new(format!("the record is not valid JSON: {:.300}", without_position(error)), hint)
@@ -134,8 +141,8 @@ impl<'de> Visitor<'de> for Members<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(member) = map.next_entry()? {
-            if self.0.len() == MOST_COLUMNS {
-                return Err(A::Error::custom(format!("it has more than {MOST_COLUMNS} fields")));
+            if self.0.len() == MAX_COLUMNS {
+                return Err(A::Error::custom(format!("it has more than {MAX_COLUMNS} fields")));
             }
             self.0.push(member);
         }

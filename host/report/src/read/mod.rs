@@ -39,20 +39,26 @@ pub struct ReadError {
     pub hint: &'static str,
 }
 
-/// The same, with the byte offset in the text in place of file and line.
+/// What is wrong with a trial file, before the file's name is known.
 struct Fault {
-    at: Option<usize>,
+    line: Option<usize>,
     cause: String,
     hint: &'static str,
 }
 
 impl Fault {
     fn new(cause: impl Into<String>, hint: &'static str) -> Self {
-        Self { at: None, cause: cause.into(), hint }
+        Self { line: None, cause: cause.into(), hint }
     }
 
-    fn at(self, offset: usize) -> Self {
-        Self { at: Some(offset), ..self }
+    fn at(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+impl From<fumehood_table::Fault> for Fault {
+    fn from(fault: fumehood_table::Fault) -> Self {
+        Self::new(fault.cause, fault.hint).at(fault.line)
     }
 }
 
@@ -60,24 +66,20 @@ impl Fault {
 struct Rows {
     room: Room,
     trials: Vec<Trial>,
-    /// Where each starts in the text.
-    offsets: Vec<usize>,
+    /// The line that each starts on.
+    lines: Vec<usize>,
     /// The fields that mean nothing here.
     ignored: BTreeSet<String>,
 }
 
 /// Reads the contents of a trial file. It is read whole or not at all: no record is ever skipped.
 pub fn read(file: &str, bytes: &[u8]) -> Result<Evaluation, ReadError> {
-    let located = |Fault { at, cause, hint }, text: &str| ReadError {
-        file: file.to_owned(),
-        line: at.map(|at| line_at(text, at)),
-        cause,
-        hint,
-    };
+    let located =
+        |Fault { line, cause, hint }| ReadError { file: file.to_owned(), line, cause, hint };
     let room = Room::for_file(bytes.len());
-    let bytes = unpack(bytes).map_err(|fault| located(fault, ""))?;
+    let bytes = unpack(bytes).map_err(located)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let rows = parse(&text, malformed, room).map_err(|fault| located(fault, &text))?;
+    let rows = parse(&text, malformed, room).map_err(located)?;
     let mut limitations = Vec::new();
     if !rows.ignored.is_empty() {
         limitations.push(format!("These fields were not read: {}.", some_of(&rows.ignored)));
@@ -112,9 +114,10 @@ fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
 fn parse(text: &str, malformed: bool, room: Room) -> Result<Rows, Fault> {
     if let Some(at) = text.find('\0').or_else(|| text.find('\u{fffd}').filter(|_| malformed)) {
         let cause = "it is not text in UTF-8, or in UTF-16 with a byte order mark";
-        return Err(Fault::new(cause, "save it as CSV UTF-8, or as JSON Lines").at(at));
+        let line = text[..at].matches('\n').count() + 1;
+        return Err(Fault::new(cause, "save it as CSV UTF-8, or as JSON Lines").at(line));
     }
-    let mut rows = Rows { room, trials: Vec::new(), offsets: Vec::new(), ignored: BTreeSet::new() };
+    let mut rows = Rows { room, trials: Vec::new(), lines: Vec::new(), ignored: BTreeSet::new() };
     match json::is_json(text) {
         true => json::read(text, &mut rows)?,
         false if text.trim().is_empty() => {}
@@ -123,32 +126,31 @@ fn parse(text: &str, malformed: bool, room: Room) -> Result<Rows, Fault> {
     if rows.trials.is_empty() {
         return Err(Fault::new("it holds no trials", fields::REQUIRED));
     }
-    rows.refuse_conflicts(text)?;
+    rows.refuse_conflicts()?;
     rows.room.take_families(&rows.trials)?;
     Ok(rows)
 }
 
 impl Rows {
-    fn push(&mut self, trial: Trial, offset: usize) -> Result<(), Fault> {
+    fn push(&mut self, trial: Trial, line: usize) -> Result<(), Fault> {
         if self.trials.len() == MAX_TRIALS {
             return Err(Fault::new("it holds more than 1,000,000 trials", "split it"));
         }
         self.room.take_trial(&trial)?;
         self.trials.push(trial);
-        self.offsets.push(offset);
+        self.lines.push(line);
         Ok(())
     }
 
-    fn refuse_conflicts(&self, text: &str) -> Result<(), Fault> {
+    fn refuse_conflicts(&self) -> Result<(), Fault> {
         let (mut numbers, mut families) = (HashMap::new(), HashMap::new());
-        for (trial, &at) in self.trials.iter().zip(&self.offsets) {
+        for (trial, &at) in self.trials.iter().zip(&self.lines) {
             let task = &trial.task_id;
             if let Some(number) = trial.trial
                 && let Some(first) = numbers.insert((task, number), at)
             {
-                let line = line_at(text, first);
                 let cause =
-                    format!("trial {number} of task {task:.80} is a duplicate of line {line}");
+                    format!("trial {number} of task {task:.80} is a duplicate of line {first}");
                 let hint = "remove or renumber one; give each system a file of its own";
                 return Err(Fault::new(cause, hint).at(at));
             }
@@ -156,18 +158,10 @@ impl Rows {
                 && let Some((other, first)) = families.insert(task, (family, at))
                 && other != family
             {
-                let line = line_at(text, first);
-                let cause = format!("task {task:.80} is in another family on line {line}");
+                let cause = format!("task {task:.80} is in another family on line {first}");
                 return Err(Fault::new(cause, "give a task one family").at(at));
             }
         }
         Ok(())
     }
-}
-
-/// The line of an offset, whether lines end with LF, CRLF or CR.
-fn line_at(text: &str, offset: usize) -> usize {
-    let before = &text.as_bytes()[..offset.min(text.len())];
-    let ends = |end: u8| before.iter().filter(|byte| **byte == end).count();
-    1 + if text.contains('\n') { ends(b'\n') } else { ends(b'\r') }
 }

@@ -40,11 +40,6 @@ impl Room {
         Ok(())
     }
 
-    /// Refuses a table that would not fit if all its cells were in one row.
-    pub(super) fn fit_separators(&self, count: usize) -> Result<(), Fault> {
-        if count * size_of::<usize>() > self.left { Err(too_heavy()) } else { Ok(()) }
-    }
-
     /// Weighs the name of a field that has not been met before.
     pub(super) fn take_name(&mut self) -> Result<(), Fault> {
         self.take(OBJECT)

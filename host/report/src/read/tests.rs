@@ -31,13 +31,12 @@ fn every_way_of_saving_reads_the_same() {
     let marked = format!("\u{feff}{CLEAN}");
     let lines: Vec<String> = clean.iter().map(|t| serde_json::to_string(t).unwrap()).collect();
     let (header, body) = CLEAN.split_once('\n').unwrap();
-    let variants: [Vec<u8>; 16] = [
+    let variants: [Vec<u8>; 15] = [
         marked.clone().into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         gzip(marked.as_bytes()),
         CLEAN.replace('\n', "\r\n").into(),
-        CLEAN.replace('\n', "\r").into(),
         CLEAN.replace('\n', ",,\n").into(),
         CLEAN.trim_end().into(),
         format!("[draft] \"Results,,,\n,,,\n{header}\n\n,,,,,\n# a note\n{header}\n{body}").into(),
@@ -49,7 +48,7 @@ fn every_way_of_saving_reads_the_same() {
             .into(),
         CLEAN.replace("1200", "\"1,200\"").into(),
         CLEAN.replace("1200", "1200.0").into(),
-        format!("\u{feff}{}\r\n\r\n", lines.join("\r\n\u{feff}")).into(),
+        format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")).into(),
         serde_json::to_string_pretty(&clean).unwrap().into(),
         lines.join("\n").replace("1200", "\"1200\",\"cost\":null").replace("true", "1").into(),
     ];
@@ -67,7 +66,8 @@ fn the_rest_of_the_file_settles_a_decimal_mark() {
     };
     assert_eq!(hours(";", &["1.234", "0.5"]), Some(1.234));
     assert_eq!(hours(";", &["1.234", "0,5"]), Some(1234.0));
-    assert_eq!(hours(";", &["1,234"]), Some(1.234));
+    assert_eq!(hours(";", &["1,234", "0,5"]), Some(1.234));
+    assert_eq!(hours(";", &["1,234"]), None);
     assert_eq!(hours(",", &["1.234"]), Some(1.234));
     assert_eq!(hours(",", &["$1,234", "$0.50"]), Some(1234.0));
     assert_eq!(hours(";", &["1.234,5 €"]), Some(1234.5));
@@ -105,9 +105,20 @@ fn a_refusal_names_the_line_and_the_cause() {
         (table("a,1,1,0,5,x\r\n"), "f:3: the row has 6 cells, and the header 5"),
         (table("a,1,1,,\r\nb,1,1,0,5,\r\n"), "f:4: the row has 6 cells, and the header 5"),
         (table("a,1,1,,\r\nb,1"), "f:4: the row has 2 cells, and the header 5"),
-        (table("a,1,1,,\"x\r\nb,0,1,,\r\n"), "f:3: a quotation mark is not closed"),
-        (table("a,1,1,,\"x\r\nb,0,1,,\"y\r\n"), "f:3: a quotation mark is not closed"),
+        (
+            table("a,1,1,,\"x\r\nb,0,1,,\r\n"),
+            "f:3: a quotation mark opens a cell and does not close it",
+        ),
+        (
+            table("a,1,1,,\"x\r\nb,0,1,,\"y\r\n"),
+            "f:3: a quotation mark opens a cell and does not close it",
+        ),
         (table("a,1,1,,\r\nTotal,1,,,\r\n"), "f:4: this looks like a row of totals"),
+        (CLEAN.replace('\n', "\r"), "f:1: a carriage return (CR) has no line feed after it"),
+        (
+            line("}\n\u{feff}{}"),
+            "f:3: the record starts with a byte order mark, as where files were joined",
+        ),
         (line(",\"cost\":NaN}"), "f:2: cost is NaN, which is not a finite number"),
         (line(",\"cost\":-Infinity}"), "f:2: cost is Infinity, which is not a finite number"),
         (line(",\"verifier_passed\":false}"), "f:2: verifier_passed is given twice"),

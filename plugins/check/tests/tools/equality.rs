@@ -134,6 +134,9 @@ fn tables_read_as_spreadsheets_save_them() {
     );
     assert_eq!(verdict.findings[0].line, Some(4));
     fails("numeric", against("name,x,ok\na,1,5,true\n"), "4 cells");
+    let doubt =
+        fails("numeric", against("name;x;ok\na;1,500;true\n"), "x is 1,500, which is ambiguous");
+    assert_eq!(doubt.findings[0].line, Some(2));
     fails("numeric", against("name,x,ok\n"), "no rows");
     passes(
         "numeric",

@@ -1,26 +1,21 @@
 //! A trajectory as a table: a header, then a row for each sample.
 
-use csv::{ReaderBuilder, StringRecord};
+use fumehood_table::{Row, Table};
 
 use super::Builder;
 use crate::source::{Fault, Lines, quoted};
 
-const DELIMITERS: [u8; 5] = *b",;\t| ";
-
-/// How many lines of titles and comments may come before the header.
-const MAX_PREAMBLE: usize = 100;
+const SEPARATORS: &[u8] = b",;\t| ";
 const MAX_LINE: usize = 1 << 20;
 
 pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), Fault> {
-    let mut lines = Lines::new(text);
     if text.trim().is_empty() {
         return Ok(());
     }
     if let Some(long) = text.lines().find(|line| line.len() > MAX_LINE) {
-        return Err(Fault::new(lines.of(long), "the line is over the limit of 1 MiB"));
+        return Err(Fault::new(Lines::new(text).of(long), "the line is over the limit of 1 MiB"));
     }
-    let Header { line: header, delimiter, names, time } = Header::find(text, builder)?;
-    let top = lines.of(header);
+    let Header { table, line: top, names, time } = Header::find(text, builder)?;
     // A column with no name is a row index, or empty.
     let named: Vec<usize> =
         (0..names.len()).filter(|&at| at != time && !names[at].is_empty()).collect();
@@ -28,38 +23,47 @@ pub(super) fn read(text: &str, builder: &mut Builder) -> Result<(), Fault> {
     let picked = picked.map_err(|why| Fault::new(top, why))?;
     let last_named = named.last().copied().unwrap_or(0);
 
-    let mut splitter = Splitter::new(delimiter);
-    for (row, line) in text.lines().zip(1..).skip(top) {
-        let cells = splitter.cells(row).map_err(|error| Fault::new(line, error.to_string()))?;
-        if cells.iter().all(|cell| cell.is_empty()) || is_comment(cells[0]) {
+    let notation = table.notation();
+    for row in rows(table).skip(1) {
+        let row = row?;
+        if is_comment(row.cell(0)) {
             continue;
         }
-        if cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
-            let problem = format!("{} values under a header of {}", cells.len(), names.len());
-            return Err(Fault::new(line, problem));
-        }
+        row.fit(names.len())?;
         // With a cell too few, values would slip under the wrong names.
-        if cells.len() <= last_named && picked.places.len() < named.len() {
-            let problem = format!("{} values under a header of {}", cells.len(), names.len());
-            return Err(Fault::new(line, problem));
+        if row.count() <= last_named && picked.places.len() < named.len() {
+            return Err(row.misfit(names.len()).into());
         }
         let cell = |at: usize| {
-            let text = cells.get(at).copied().unwrap_or_default();
-            number(text).ok_or_else(|| {
+            let text = row.cell(at).trim_matches('"');
+            let number = notation.column(at).respell(text);
+            let number = number.map_err(|doubt| doubt.at(row.line, &quoted(&names[at]), text))?;
+            number.parse().map_err(|_| {
                 let found = if text.is_empty() { "nothing".to_owned() } else { quoted(text) };
-                Fault::new(line, format!("{} needs a number, and has {found}", quoted(&names[at])))
+                let problem = format!("{} needs a number, and has {found}", quoted(&names[at]));
+                Fault::new(row.line, problem)
             })
         };
         let values: Vec<f64> =
             picked.places.iter().map(|&at| cell(named[at])).collect::<Result<_, _>>()?;
-        builder.push(line, cell(time)?, &picked.joints, &values)?;
+        builder.push(row.line, cell(time)?, &picked.joints, &values)?;
     }
     Ok(())
 }
 
+/// A table's rows, each on one line, so that no quotation can hide a sample.
+pub(super) fn rows(table: Table<'_>) -> impl Iterator<Item = Result<Row, Fault>> {
+    table.rows().map(|row| match row? {
+        row if row.spans_lines() => {
+            Err(Fault::new(row.line, "a quotation runs over lines; give each sample a line"))
+        }
+        row => Ok(row),
+    })
+}
+
 /// Whether a text has a header with the time and one of the robot's joints.
 pub(super) fn names_joints(text: &str, builder: &Builder) -> bool {
-    Header::find(text, builder).is_ok_and(|header| header.names_joints(builder))
+    Header::find(text, builder).is_ok_and(|header| lacks(&header.names, builder) == 0)
 }
 
 /// A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, are not comments.
@@ -68,14 +72,9 @@ fn is_comment(cell: &str) -> bool {
     cell.starts_with('#') && !is_error
 }
 
-/// A number with a decimal point or a decimal comma.
-fn number(text: &str) -> Option<f64> {
-    text.parse().or_else(|_| text.replace(',', ".").replace('\u{2212}', "-").parse()).ok()
-}
-
 struct Header<'a> {
-    line: &'a str,
-    delimiter: u8,
+    table: Table<'a>,
+    line: usize,
     names: Vec<String>,
     /// The time's column.
     time: usize,
@@ -85,72 +84,41 @@ impl<'a> Header<'a> {
     /// The first line that names the time and a joint, or else the first that names the time. Only
     /// text may come before it, so that no sample is passed over.
     fn find(text: &'a str, builder: &Builder) -> Result<Self, Fault> {
-        let is_sample = |line: &str| {
-            let cells = line.split(|letter| DELIMITERS.map(char::from).contains(&letter));
-            let mut cells =
-                cells.map(|cell| cell.trim_matches('"')).filter(|cell| !cell.is_empty());
-            cells.clone().next().is_some() && cells.all(|cell| number(cell).is_some())
-        };
-        let mut fallback = None;
-        for line in text.lines().take(MAX_PREAMBLE).take_while(|line| !is_sample(line)) {
-            for header in DELIMITERS.iter().filter_map(|&by| Self::parse(line, by, builder)) {
-                if header.names_joints(builder) {
-                    return Ok(header);
-                }
-                fallback.get_or_insert(header);
-            }
-        }
+        let table = Table::find(text, SEPARATORS, |row| lacks(&names(row), builder));
+        let header = rows(table).next().transpose()?.unwrap_or_default();
+        let names = names(&header);
+        let time = names.iter().position(|name| builder.is_time(name));
         let problem = "no header: the first row must name `time`, in seconds, and the joints";
-        fallback.ok_or_else(|| Fault::new(1, problem))
+        let mut titles = text.lines().take(header.line.saturating_sub(1));
+        let time = time.filter(|_| !titles.any(is_sample)).ok_or(Fault::new(1, problem))?;
+        Ok(Self { table, line: header.line, names, time })
     }
+}
 
-    fn names_joints(&self, builder: &Builder) -> bool {
-        self.names.iter().any(|name| builder.could_be_joint(name))
+/// How far some names are from a header: 0 with the time and a joint, and 1 with only the time.
+fn lacks(names: &[String], builder: &Builder) -> usize {
+    match names.iter().any(|name| builder.is_time(name)) {
+        true => usize::from(!names.iter().any(|name| builder.could_be_joint(name))),
+        false => 2,
     }
+}
 
-    fn parse(line: &'a str, delimiter: u8, builder: &Builder) -> Option<Self> {
-        let mut splitter = Splitter::new(delimiter);
-        // NumPy writes its header as a comment.
-        let cells = splitter.cells(line.trim_start_matches('#')).ok()?;
-        let names: Vec<String> = cells.into_iter().map(|cell| without_unit(cell).into()).collect();
-        let time = names.iter().position(|name| builder.is_time(name))?;
-        Some(Self { line, delimiter, names, time })
-    }
+fn names(header: &Row) -> Vec<String> {
+    // NumPy writes its header as a comment.
+    let first = header.cell(0).trim_start_matches('#').trim_start();
+    let first = Some(first).filter(|name| !name.is_empty() || header.cell(0).is_empty());
+    let cells = first.into_iter().chain(header.cells().skip(1));
+    cells.map(|cell| without_unit(cell.trim_matches('"')).into()).collect()
+}
+
+fn is_sample(line: &str) -> bool {
+    let cells = line.split(|letter| SEPARATORS.iter().any(|&byte| letter == char::from(byte)));
+    let mut cells = cells.map(|cell| cell.trim_matches(['"', '−'])).filter(|cell| !cell.is_empty());
+    cells.clone().next().is_some() && cells.all(|cell| cell.parse::<f64>().is_ok())
 }
 
 /// Other units stay in the name, which is then no joint's.
 fn without_unit(name: &str) -> &str {
     let units = ["(s)", "[s]", "(rad)", "[rad]", "(m)", "[m]"];
     units.iter().find_map(|unit| name.strip_suffix(unit)).unwrap_or(name).trim_end()
-}
-
-/// Splits one line at a time, so that a stray quote cannot swallow the samples after it.
-pub(super) struct Splitter {
-    delimiter: u8,
-    reader: csv::Reader<std::io::Cursor<Vec<u8>>>,
-    record: StringRecord,
-}
-
-impl Splitter {
-    pub(super) fn new(delimiter: u8) -> Self {
-        let mut options = ReaderBuilder::new();
-        options.delimiter(delimiter).has_headers(false).flexible(true);
-        // With only LF as a terminator, a stray CR stays in its cell and hides nothing.
-        options.terminator(csv::Terminator::Any(b'\n'));
-        Self {
-            delimiter,
-            reader: options.from_reader(Default::default()),
-            record: StringRecord::new(),
-        }
-    }
-
-    pub(super) fn cells(&mut self, line: &str) -> csv::Result<Vec<&str>> {
-        let buffer = self.reader.get_mut().get_mut();
-        buffer.clear();
-        buffer.extend(line.as_bytes());
-        self.reader.seek_raw(std::io::SeekFrom::Start(0), csv::Position::new())?;
-        self.reader.read_record(&mut self.record)?;
-        let cells = self.record.iter().map(|cell| cell.trim().trim_matches('"'));
-        Ok(cells.filter(|cell| self.delimiter != b' ' || !cell.is_empty()).collect())
-    }
 }

@@ -1,8 +1,9 @@
 //! Rewrites ROS messages that were flattened to CSV as JSON, a message on each row's line.
 
+use fumehood_table::Table;
 use serde_json::{Value, json};
 
-use super::csv::Splitter;
+use super::csv;
 use crate::model::Robot;
 use crate::source::{Fault, quoted};
 
@@ -14,9 +15,7 @@ const TIMES: [&str; 2] = ["stamp", "time_from_start"];
 
 /// The messages, if the text is such a table.
 pub(super) fn to_json(text: &str, robot: &Robot) -> Result<Option<String>, Fault> {
-    let mut splitter = Splitter::new(b',');
-    let mut rows = text.lines().zip(1..).filter(|(row, _)| !row.trim().is_empty()).peekable();
-    let Some(&(first, top)) = rows.peek() else { return Ok(None) };
+    let Some(first) = text.lines().find(|line| !line.trim().is_empty()) else { return Ok(None) };
     let is_headed = ["%time,field.", "Time,header.seq,header.stamp."]
         .iter()
         .any(|start| first.starts_with(start));
@@ -28,36 +27,28 @@ pub(super) fn to_json(text: &str, robot: &Robot) -> Result<Option<String>, Fault
         return Ok(None);
     }
 
-    let mut header = Vec::new();
-    if is_headed {
-        header = cells(&mut splitter, first, top)?.into_iter().map(String::from).collect();
-        rows.next();
-    }
+    let table = Table::new(text, b',').with_most_columns(MAX_COLUMNS);
+    let top = table.header()?;
+    let header: Vec<&str> = top.cells().collect();
     let mut json = String::new();
     let mut written = 1;
-    for (row, line) in rows {
-        let cells = cells(&mut splitter, row, line)?;
+    for row in csv::rows(table) {
+        let row = row?;
+        if is_headed && row.line == top.line {
+            continue;
+        }
+        let cells: Vec<&str> = row.cells().collect();
         let message = if is_headed { unflatten(&header, &cells) } else { joint_state(&cells) };
-        json += &"\n".repeat(line - written);
-        json += &message.map_err(|why| Fault::new(line, why))?.to_string();
-        written = line;
+        json += &"\n".repeat(row.line - written);
+        json += &message.map_err(|why| Fault::new(row.line, why))?.to_string();
+        written = row.line;
     }
     Ok(Some(json))
 }
 
-fn cells<'a>(splitter: &'a mut Splitter, row: &str, line: usize) -> Result<Vec<&'a str>, Fault> {
-    if row.bytes().filter(|&byte| byte == b',').count() >= MAX_COLUMNS {
-        return Err(Fault::new(
-            line,
-            format!("the row is over the limit of {MAX_COLUMNS} columns"),
-        ));
-    }
-    splitter.cells(row).map_err(|error| Fault::new(line, error.to_string()))
-}
-
 /// A row of `rostopic echo -p` or of bagpy, whose header has each value's path, such as
 /// `field.points2.positions0`. The first column is the time at which the message arrived.
-fn unflatten(header: &[String], cells: &[&str]) -> Result<Value, String> {
+fn unflatten(header: &[&str], cells: &[&str]) -> Result<Value, String> {
     if cells.len() != header.len() {
         return Err(format!("{} values under a header of {}", cells.len(), header.len()));
     }

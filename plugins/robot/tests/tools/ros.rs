@@ -133,7 +133,7 @@ fn other_columns_are_ignored_and_listed() {
         ("left_lift_vel", "left_grip (mm)", 1, "if \"left_grip\" is meant"),
         ("left_lift_vel", "q_left_lift", 1, "given twice"),
         ("left_lift_vel", "timestamp", 1, "two times"),
-        ("go on,3,0,", "go on,3,", 6, "10 values under a header of 11"),
+        ("go on,3,0,", "go on,3,", 6, "10 cells, and the header 11"),
     ] {
         assert_fails(&run(table.replace(from, to)), "malformed", line, message);
     }

@@ -107,7 +107,7 @@ fn every_joint_is_given_once_in_every_sample() {
     assert_passes(&replay(TWIN, SCENE, with("left_grip_mirror", "-0.02")).unwrap());
     assert_malformed(CSV.replace("left_elbow", "left_elbow (deg)"), 1, "no joint");
     assert_malformed(CSV.replace("\n3,0,", "\n3,"), 6, "\"right_wrist\" needs a number");
-    assert_malformed(CSV.replace("\n3,", "\n3,0,"), 6, "10 values under a header of 9");
+    assert_malformed(CSV.replace("\n3,", "\n3,0,"), 6, "10 cells, and the header 9");
     assert_malformed(JSON.replace("3, \"positions\": [0,", "3, \"positions\": ["), 8, "7 values");
     let lines = records("", "").join("\n");
     assert_malformed(lines.replace("\"left_lift\":0.15,", ""), 3, "missing: \"left_lift\"");
@@ -121,6 +121,7 @@ fn no_sample_can_hide() {
     assert_malformed(CSV.replace("\n1,", &format!("\r{wild}\n1,")), 2, "LF or CRLF");
     assert_malformed(format!("# log\n{CSV}").replace('\n', "\r"), 1, "LF or CRLF");
     assert_malformed([CSV.as_bytes(), b"# caf\xe9\n"].concat(), 7, "save it as UTF-8");
+    assert_malformed(format!("{CSV}# a,\"\n{wild}\n\"\n"), 7, "runs over lines");
     assert_malformed(format!("{JSON}{JSON}"), 11, "more after the end");
     assert_malformed(JSON.replace("\"points\"", "\"points\": [], \"points\""), 3, "given twice");
     assert_malformed(JSON.replace("start\": 3", "start\": 3, \"t\": 9"), 8, "two times");

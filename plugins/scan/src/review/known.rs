@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fumehood_sdk::Value;
+use fumehood_table::{Fault, SEPARATORS, Table};
 use serde_json::value::RawValue;
 
 use super::{MOST_MIB, weakness};
@@ -36,7 +37,7 @@ pub(super) fn read(path: &str) -> Result<Vec<Known>, Problem> {
     let lines = Lines::new(&text);
     let rows = match text.trim_start().starts_with(['[', '{']) {
         true => json_rows(&file.name, &text, &lines)?,
-        false => table_rows(&file.name, &text, &lines)?,
+        false => table_rows(&file.name, &text)?,
     };
     if rows.len() > MOST_ENTRIES {
         return Err(file.problem(format!("has more than the limit of {MOST_ENTRIES} entries")));
@@ -72,36 +73,19 @@ fn json_rows(file: &str, text: &str, lines: &Lines) -> Result<Vec<Row>, Problem>
     entries.into_iter().map(row).collect()
 }
 
-fn table_rows(file: &str, text: &str, lines: &Lines) -> Result<Vec<Row>, Problem> {
-    let heading = text.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
-    let separator = [b'\t', b';'].into_iter().find(|&one| heading.contains(char::from(one)));
-    let mut table = csv::ReaderBuilder::new();
-    table
-        .delimiter(separator.unwrap_or(b','))
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All);
-    let (mut names, mut rows) = (None::<csv::StringRecord>, Vec::new());
-    for record in table.from_reader(text.as_bytes()).into_records() {
-        let record = record.map_err(|error| Problem::new(file, error))?;
-        // A record's position is before any blank lines that precede it.
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        let line = lines.of(text.get(start..).unwrap_or(text).trim_start_matches('\n'));
-        match &names {
-            _ if record.iter().all(str::is_empty) => {}
-            None if record.iter().any(|name| matches!(&*field(name), "file" | "advisory")) => {
-                names = Some(record);
-            }
-            None => return Err(Problem::at(file, line, "the heading needs `file` or `advisory`")),
-            Some(names) if record.iter().skip(names.len()).any(|cell| !cell.is_empty()) => {
-                return Err(Problem::at(file, line, "the row has more cells than the heading"));
-            }
-            Some(names) => {
-                let cells =
-                    names.iter().zip(&record).map(|(name, cell)| (name.into(), cell.into()));
-                rows.push((line, cells.collect()));
-            }
-        }
+fn table_rows(file: &str, text: &str) -> Result<Vec<Row>, Problem> {
+    let is_key = |name: &str| matches!(&*field(name), "file" | "advisory");
+    let located = |fault: Fault| Problem::at(file, fault.line, fault);
+    let table = Table::find(text, SEPARATORS, |row| usize::from(!row.cells().any(is_key)));
+    let header = table.header().map_err(located)?;
+    if header.count() > 0 && !header.cells().any(is_key) {
+        return Err(Problem::at(file, header.line, "the heading needs `file` or `advisory`"));
+    }
+    let mut rows = Vec::new();
+    for row in table.body().map_err(located)?.take(MOST_ENTRIES + 1) {
+        let row = row.map_err(located)?;
+        let cells = header.cells().zip(row.cells()).map(|(name, cell)| (name.into(), cell.into()));
+        rows.push((row.line, cells.collect()));
     }
     Ok(rows)
 }

@@ -177,7 +177,7 @@ fn the_known_read_alike_in_every_form_and_mistakes_have_a_line() {
         ("file,lines\na.py,1", "known.csv:2: unknown field `lines`"),
         ("file,cwe\na.py,injection", "known.csv:2: `cwe` is a number"),
         ("file,line\na.py,1\na.py,1", "known.csv:3: `a.py:1` is there twice"),
-        ("file\na.py,1", "known.csv:2: the row has more cells"),
+        ("file\na.py,1", "known.csv:2: the row has 2 cells"),
         ("a.py,1", "known.csv:1: the heading needs"),
         ("[\n{\"line\": 1}]", "known.csv:2: an entry needs a `file`"),
     ] {
