@@ -1,5 +1,7 @@
 //! A faulty row, or a verifier that fails, is never the agent's failure.
 
+use std::io::Write;
+
 use serde_json::{Value, json};
 
 use super::{run, trials};
@@ -9,7 +11,7 @@ const ANSWER: &str =
     "tool = \"answer\"\ninput = { expected = \"{{a}}\", response = \"{{message}}\" }";
 
 /// Evaluates an agent that always says 1500. `rest` follows `[[checks]]` in the task file.
-fn evaluate(lab: &Lab, file: &str, rows: &str, rest: &str) -> Output {
+fn evaluate(lab: &Lab, file: &str, rows: impl AsRef<[u8]>, rest: &str) -> Output {
     let task = format!(
         "instruction = \"{{{{q}}}} Be brief.\"\n[[checks]]\n{rest}\n[dataset]\nfile = {file:?}"
     );
@@ -134,4 +136,25 @@ fn a_verifiers_error_is_counted_apart_and_heads_every_report() {
     run(&lab, "rescore e").expect(0);
     run(&lab, "forget garbled").expect(0);
     assert_eq!(run(&lab, "evals --json").json()["verifier_errors"], 0);
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+#[test]
+fn a_dataset_may_be_gzipped() {
+    let lab = Lab::new();
+    let table = gzip(b"\xef\xbb\xbfq;a\r\nx;1 500\r\ny;7\r\n");
+    evaluate(&lab, "d.CSV.gz", &table, ANSWER).concludes("1 of 2 trials passed");
+    let line = gzip(b"{\"q\": \"x\", \"a\": 1500}\n");
+    evaluate(&lab, "d.jsonl.gz", line.repeat(2), ANSWER).concludes("2 of 2 trials passed");
+    evaluate(&lab, "d.csv.gz", &table[..table.len() - 4], ANSWER)
+        .expect(125)
+        .says("d.csv.gz: its gzip data is damaged");
+    evaluate(&lab, "d.jsonl.gz", gzip(&[b'\n'; 1 << 20]).repeat(4000), ANSWER)
+        .expect(125)
+        .says("unpacks to more than the limit of 256MiB");
 }

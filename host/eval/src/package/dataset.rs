@@ -1,21 +1,22 @@
 //! A dataset's rows, from JSON Lines, a JSON array or CSV.
 
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use flate2::read::MultiGzDecoder;
 use fumehood_record::json;
 use fumehood_runtime::{Error, Result};
 use fumehood_table::Fault;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::MAX_TASKS;
-use super::file::read_text;
+use super::file::{read_bytes, to_text};
 use super::spreadsheet;
 use super::template::Row;
+use super::{MAX_DATASET, MAX_TASKS};
 use crate::refuse;
 
-const MAX_DATASET: u64 = 256 << 20;
 const MAX_ROW: usize = 32 << 20;
 
 const FORMS: &str =
@@ -30,11 +31,15 @@ type Rows<'t> = Box<dyn Iterator<Item = Result<Numbered, Fault>> + 't>;
 pub(super) struct Data {
     path: PathBuf,
     text: String,
+    is_table: bool,
 }
 
 impl Data {
     pub(super) fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), text: read_text(path, MAX_DATASET)? })
+        let text = to_text(path, unpacked(path)?)?;
+        let name = path.to_string_lossy().to_ascii_lowercase();
+        let is_table = [".csv", ".tsv"].iter().any(|it| name.trim_end_matches(".gz").ends_with(it));
+        Ok(Self { path: path.to_owned(), text, is_table })
     }
 
     pub(super) fn size(&self) -> u64 {
@@ -48,9 +53,8 @@ impl Data {
         wanted: &[&str],
     ) -> Result<impl Iterator<Item = Result<Numbered>> + use<'_>> {
         let (path, text) = (self.path.display(), self.text.as_str());
-        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
         let rows = match text.trim_start().as_bytes().first() {
-            _ if extension == "csv" || extension == "tsv" => table(text, wanted),
+            _ if self.is_table => table(text, wanted),
             Some(b'[') => array(text),
             _ => Ok(lines(text)),
         };
@@ -69,6 +73,29 @@ impl Data {
 
     fn wrong(&self, Fault { line, cause, hint }: Fault) -> Error {
         refuse(format!("{}:{line}: {cause}", self.path.display()), hint)
+    }
+}
+
+/// A file's bytes, unpacked if it is gzip.
+fn unpacked(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read_bytes(path, MAX_DATASET)?;
+    if !bytes.starts_with(b"\x1f\x8b") {
+        return Ok(bytes);
+    }
+    let mut unpacked = Vec::new();
+    let path = path.display();
+    let read =
+        MultiGzDecoder::new(bytes.as_slice()).take(MAX_DATASET + 1).read_to_end(&mut unpacked);
+    match read {
+        Ok(size) if size as u64 > MAX_DATASET => Err(refuse(
+            format!("{path}: it unpacks to more than the limit of 256MiB"),
+            "split it, and evaluate each part",
+        )),
+        Ok(_) => Ok(unpacked),
+        Err(error) => Err(refuse(
+            format!("{path}: its gzip data is damaged: {error}"),
+            "download or compress it again",
+        )),
     }
 }
 

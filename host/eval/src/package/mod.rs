@@ -34,6 +34,8 @@ pub(crate) use template::escape;
 pub(crate) use tools::globs;
 
 pub(crate) const MAX_TASKS: usize = 100_000;
+/// How many bytes a dataset may have, packed or unpacked.
+const MAX_DATASET: u64 = 256 << 20;
 const TASK_FILE: &str = "task.toml";
 /// How deep in a suite its tasks may be.
 const MAX_DEPTH: usize = 16;
