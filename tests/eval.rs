@@ -7,6 +7,7 @@ mod external;
 mod limits;
 mod messages;
 mod packages;
+mod parquet;
 mod resume;
 mod shards;
 

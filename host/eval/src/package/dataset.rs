@@ -1,6 +1,7 @@
-//! A dataset's rows, from JSON Lines, a JSON array or CSV.
+//! A dataset's rows, from JSON Lines, a JSON array, CSV or Parquet.
 
 use std::fmt;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -12,15 +13,15 @@ use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::file::{read_bytes, to_text};
-use super::spreadsheet;
 use super::template::Row;
-use super::{MAX_DATASET, MAX_TASKS};
+use super::{MAX_DATASET, MAX_TASKS, parquet, spreadsheet};
 use crate::refuse;
 
 const MAX_ROW: usize = 32 << 20;
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 const FORMS: &str =
-    "a dataset is JSON Lines with an object on each line, or a .csv file with a header";
+    "a dataset is JSON Lines with an object on each line, a .csv file with a header, or Parquet";
 
 /// A row, and the line that it starts on.
 pub(super) type Numbered = (usize, Row);
@@ -35,9 +36,19 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        let text = to_text(path, unpacked(path)?)?;
+    /// `wanted` are the fields that will be asked of its rows.
+    pub(super) fn read(path: &Path, wanted: &[&str]) -> Result<Self> {
+        let start = start_of(path);
+        if start == LFS_POINTER {
+            let message = format!("{} is a Git LFS pointer, and not the data", path.display());
+            return Err(refuse(message, "fetch the file with `git lfs pull`"));
+        }
         let name = path.to_string_lossy().to_ascii_lowercase();
+        if (name.ends_with(".parquet") && path.is_file()) || start.starts_with(parquet::START) {
+            let text = parquet::to_lines(path, wanted)?;
+            return Ok(Self { path: path.to_owned(), text, is_table: false });
+        }
+        let text = to_text(path, unpacked(path)?)?;
         let is_table = [".csv", ".tsv"].iter().any(|it| name.trim_end_matches(".gz").ends_with(it));
         Ok(Self { path: path.to_owned(), text, is_table })
     }
@@ -76,6 +87,14 @@ impl Data {
     }
 }
 
+/// A regular file's first bytes. Any fault is left for the reading of the whole to explain.
+fn start_of(path: &Path) -> Vec<u8> {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(LFS_POINTER.len() as u64).read_to_end(&mut start);
+    let is_read = path.is_file() && File::open(path).and_then(read).is_ok();
+    if is_read { start } else { Vec::new() }
+}
+
 /// A file's bytes, unpacked if it is gzip.
 fn unpacked(path: &Path) -> Result<Vec<u8>> {
     let bytes = read_bytes(path, MAX_DATASET)?;
@@ -91,6 +110,9 @@ fn unpacked(path: &Path) -> Result<Vec<u8>> {
             format!("{path}: it unpacks to more than the limit of 256MiB"),
             "split it, and evaluate each part",
         )),
+        Ok(_) if unpacked.starts_with(parquet::START) => {
+            Err(refuse(format!("{path} is Parquet inside gzip"), "unpack it with gunzip"))
+        }
         Ok(_) => Ok(unpacked),
         Err(error) => Err(refuse(
             format!("{path}: its gzip data is damaged: {error}"),

@@ -5,6 +5,7 @@ mod dataset;
 mod faults;
 mod file;
 mod folder;
+mod parquet;
 mod rows;
 mod spreadsheet;
 mod steps;

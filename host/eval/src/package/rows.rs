@@ -14,6 +14,9 @@ use super::template::{Row, as_text, fill, lookup};
 use super::{FromRow, Loaded, Loader};
 use crate::refuse;
 
+/// The fields that name a row's task, unless the task file says which does.
+const USUAL_IDS: [&str; 2] = ["id", "task_id"];
+
 /// `place` is the package's path in its suite, and `name` what it is called if it is in none.
 pub(super) fn read(
     loader: &Loader<'_>,
@@ -30,11 +33,11 @@ pub(super) fn read(
         return Ok(vec![package.task(place.unwrap_or(name).to_owned(), None)?]);
     };
     let path = origin.folder().join(dataset.file.get_ref());
-    let data = Data::read(&path)?;
-    loader.allowance.borrow_mut().add_dataset(&path, data.size())?;
     let needs = Needs::new(&file, package.instruction(), package.given());
     let named = dataset.hidden.iter().chain(&dataset.id).map(|name| name.get_ref().as_str());
     let wanted: Vec<&str> = package.given().into_iter().chain(named).collect();
+    let data = Data::read(&path, &[wanted.as_slice(), &USUAL_IDS].concat())?;
+    loader.allowance.borrow_mut().add_dataset(&path, data.size())?;
 
     let (mut tasks, mut lines) = (Vec::new(), HashMap::new());
     let mut field = None;
@@ -77,6 +80,6 @@ pub(super) fn read(
 }
 
 fn id_field<'d>(dataset: &'d Dataset, first: &Row) -> Option<&'d str> {
-    let usual = || ["id", "task_id"].into_iter().find(|name| lookup(first, name).is_ok());
+    let usual = || USUAL_IDS.into_iter().find(|name| lookup(first, name).is_ok());
     dataset.id.as_ref().map(|name| name.get_ref().as_str()).or_else(usual)
 }
