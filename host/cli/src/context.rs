@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_authoring::{Environment, Progress};
-use fumehood_eval::Evaluation;
+use fumehood_eval::{Evaluation, Place};
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::signing::{self, PublicKey};
@@ -57,7 +57,7 @@ pub(crate) struct Context {
 pub(crate) struct Target {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) runs: Vec<RunId>,
-    collections: Vec<Collection>,
+    pub(crate) collections: Vec<Collection>,
     /// The store that has them, unless they are in a bundle.
     pub(crate) store: Option<Arc<Store>>,
 }
@@ -89,6 +89,12 @@ impl Context {
             )
         })?;
         Ok(Arc::new(Store::open(&folder)?))
+    }
+
+    /// Where runs are, for commands that the user may paste: in this bundle, or else in the store.
+    pub(crate) fn place(&self, bundle: Option<&Path>) -> Place {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        Place { store: self.store.as_deref().map(text), bundle: bundle.map(text) }
     }
 
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {

@@ -7,22 +7,37 @@ use fumehood_report::{self as report, Layer, Settings};
 use fumehood_runtime::Result;
 use serde_json::{Value, json};
 
-use crate::Evaluation;
-use crate::documents::{Budget, Key, System, Task, encode, forged};
+use crate::documents::{Budget, EVALUATION, Key, System, Task, encode, forged};
 use crate::evaluation::systems_tried;
 use crate::run::{cores, in_parallel};
+use crate::withhold::withhold;
+use crate::{Evaluation, Place};
+
+/// How an evaluation is read for a report. By default nothing that its tasks hide is in it.
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// Where to look for other systems that were tried on its tasks.
+    pub store: Option<&'a Store>,
+    /// Where it is, for the commands that replay it.
+    pub place: Place,
+    /// Whether to keep what checks say of hidden answers and cases, and a reference solution's message.
+    pub include_hidden: bool,
+}
 
 impl Evaluation {
-    /// Derives every trial from its runs, and refuses one whose evidence they contradict. `store` is
-    /// where to look for other systems that were tried on its tasks.
-    pub fn to_report(&self, store: Option<&Store>) -> Result<report::Evaluation> {
+    /// Derives every trial from its runs, and refuses one whose evidence they contradict.
+    pub fn to_report(&self, reading: &Reading<'_>) -> Result<report::Evaluation> {
         let (plan, name) = (&self.plan, self.name());
         let keys: Vec<_> = self.trials.keys().copied().collect();
         let scored = in_parallel(&keys, cores(), |&(place, trial)| {
-            self.verify((place, trial))?.map_err(|why| {
-                let task = &self.tasks[place].id;
-                forged(format!("trial {trial} of {task} in {name} is not borne out: {why}"))
-            })
+            let task = &self.tasks[place];
+            let mut scored = self.verify((place, trial))?.map_err(|why| {
+                forged(format!("trial {trial} of {} in {name} is not borne out: {why}", task.id))
+            })?;
+            if task.secret && !reading.include_hidden {
+                withhold(&mut scored.trial, &plan.system);
+            }
+            Ok(scored)
         })?;
         let models: BTreeSet<String> = scored.iter().filter_map(|one| one.model.clone()).collect();
         let mut tasks = BTreeMap::new();
@@ -30,15 +45,16 @@ impl Evaluation {
             tasks.insert(task.id.clone(), describe(task, reference.digest, self.key(task)?));
         }
         let documents: Vec<_> = self.trials.values().map(|entry| entry.document).collect();
-        let tried = store.map(|store| systems_tried(store, plan)).transpose()?;
-        let bundle = format!("{}.fume", name.split('@').next().unwrap_or(name));
-        let hidden =
-            if self.tasks.iter().any(|task| task.secret) { " --include-hidden" } else { "" };
+        let tried = reading.store.map(|store| systems_tried(store, plan)).transpose()?;
+        let hides = self.tasks.iter().any(|task| task.secret);
+        let commands =
+            |place: &Place| [vec![plan.command.clone()], place.sharing(name, hides)].concat();
         Ok(report::Evaluation {
             name: name.to_owned(),
             digest: Some(BlobId::of(&encode(&(self.plan_document, documents))).to_string()),
             environment: Some(self.environment().to_string()),
             started: Some(plan.started.clone()),
+            finished: self.finished().map(crate::time),
             claim: plan.claim.clone(),
             tasks,
             exclusions: plan.exclusions.clone(),
@@ -46,13 +62,24 @@ impl Evaluation {
             systems_tried: Some(tried.unwrap_or(plan.systems_tried)),
             limitations: self.limitations(models.len()),
             settings: self.settings(models),
-            commands: vec![
-                plan.command.clone(),
-                format!("fumehood export {name}{hidden} -o {bundle}"),
-                format!("fumehood replay {bundle}"),
-            ],
+            commands: commands(&Place::default()),
+            commands_here: Some(commands(&reading.place)),
+            program: Some(reading.place.program_for_a_run()),
             trials: scored.into_iter().map(|one| one.trial).collect(),
         })
+    }
+
+    /// When the last of its trials' runs ended, in microseconds since 1970. A run that a later
+    /// evaluation made again has that one's receipt too.
+    fn finished(&self) -> Option<u64> {
+        let name = self.name().split('@').next();
+        let last_runs = self.trials.values().filter_map(|entry| {
+            entry.runs.iter().rev().find_map(|run| self.source.receipts(*run).ok())
+        });
+        let own = last_runs
+            .flatten()
+            .filter(|receipt| receipt.labels.get(EVALUATION).map(String::as_str) == name);
+        own.map(|receipt| receipt.started_us.saturating_add(receipt.wall_us)).max()
     }
 
     fn environment(&self) -> BlobId {

@@ -19,12 +19,16 @@ mod journal;
 mod merge;
 mod options;
 mod package;
+mod place;
 mod run;
 mod score;
+mod timeline;
+mod withhold;
 
 use fumehood_runtime::Error;
 
 pub use audit::Audited;
+pub use describe::Reading;
 pub use documents::{Budget, Ending, Finished, Usage};
 pub use evaluate::{Caller, Evaluated, evaluate};
 pub use evaluation::{Evaluation, Summary};
@@ -32,7 +36,9 @@ pub use export::Parcel;
 pub use fumehood_providers::Protocol;
 pub use options::{Options, Shard};
 pub use package::Suite;
+pub use place::{Place, operand};
 pub use run::{Brief, Job, Launcher, Progress, Rescored};
+pub use timeline::Shown;
 
 /// The label on the receipt of each run that may hold something hidden.
 pub const HIDDEN_LABEL: &str = "hidden";

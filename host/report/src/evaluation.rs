@@ -19,6 +19,8 @@ pub struct Evaluation {
     pub environment: Option<String>,
     /// When it was started, in RFC 3339.
     pub started: Option<String>,
+    /// When its last run ended, in RFC 3339.
+    pub finished: Option<String>,
     /// What it is meant to show.
     pub claim: Option<String>,
     /// What was pinned.
@@ -35,6 +37,10 @@ pub struct Evaluation {
     pub limitations: Vec<String>,
     /// Command lines that run, export and replay it.
     pub commands: Vec<String>,
+    /// The same for the store or the bundle that it was read from, if it was.
+    pub commands_here: Option<Vec<String>>,
+    /// How a command that names one of its runs starts, if not with `fumehood` alone.
+    pub program: Option<String>,
     /// Its trials, in any order.
     pub trials: Vec<Trial>,
 }
@@ -92,6 +98,25 @@ pub struct Exclusion {
 }
 
 impl Evaluation {
+    /// The commands to show to a person.
+    pub(crate) fn shown_commands(&self) -> &[String] {
+        self.commands_here.as_ref().unwrap_or(&self.commands)
+    }
+
+    /// One of its own settings, if that is text.
+    pub(crate) fn setting(&self, layer: Layer, name: &str) -> Option<&str> {
+        self.settings.get(&layer)?.get(name)?.as_str()
+    }
+
+    /// Its model as `PROVIDER/ID`, or as an external agent named it.
+    pub(crate) fn model(&self) -> Option<String> {
+        let setting = |name| self.setting(Layer::Model, name);
+        match setting("provider").zip(setting("id")) {
+            Some((provider, id)) => Some(format!("{provider}/{id}")),
+            None => setting("revision").map(String::from),
+        }
+    }
+
     /// The trials of each task, once they are in order.
     pub(crate) fn by_task(&self) -> impl Iterator<Item = &[Trial]> {
         self.trials.chunk_by(|a, b| a.task_id == b.task_id)

@@ -12,6 +12,7 @@
 
 mod compare;
 mod evaluation;
+mod export;
 mod figures;
 mod measures;
 mod read;
@@ -21,16 +22,18 @@ mod stats;
 #[cfg(test)]
 mod tests;
 pub mod text;
+pub mod timeline;
 mod trace;
 mod trial;
 mod words;
 
 pub use compare::{Comparison, Gate};
 pub use evaluation::{Evaluation, Exclusion, Layer, Settings, Task};
+pub use export::{atif_files, inspect_log};
 pub use figures::Quantity;
 pub use measures::{Citation, Leak, Measures, Support};
 pub use read::{MAX_FILE, MAX_STREAM, ReadError, read};
 pub use render::{Format, Render};
 pub use report::{NO_CALLS, Options, Replayed, Report, called_no_tool};
-pub use trace::{Call, Event, Sent, Speaker, Spent, Step, Trace, Unauthorised};
-pub use trial::{Check, Failure, Milestone, Role, Trial, Verdict};
+pub use trace::{Call, Event, ReplyFault, Sent, Speaker, Spent, Step, Trace, Unauthorised};
+pub use trial::{Check, FailedCase, Failure, Milestone, Role, Trial, Verdict, Withheld};

@@ -11,6 +11,32 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
+/// A text's start and end, of `most` characters together, with a line that counts what is between.
+/// The end gets more, since an answer or an error comes last.
+pub fn clip_middle(text: &str, most: usize) -> String {
+    let left_out = text.chars().count().saturating_sub(most);
+    let offset = |chars| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
+    match left_out {
+        0 => text.to_owned(),
+        _ => {
+            let start = &text[..offset(most / 3)];
+            let end = &text[offset(most / 3 + left_out)..];
+            format!("{start}\n[{left_out} characters are left out here]\n{end}")
+        }
+    }
+}
+
+/// Cuts each digest in a text to the 12 digits that the commands show.
+pub(crate) fn short_digests(text: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
+    let short = words.flat_map(|word| {
+        let (digits, rest) = word.split_at(word.bytes().take_while(u8::is_ascii_hexdigit).count());
+        let is_digest = digits.len() == 64 && !rest.starts_with(char::is_alphanumeric);
+        [if is_digest { &digits[..12] } else { digits }, rest]
+    });
+    short.collect()
+}
+
 /// Breaks a text at spaces, after a `start` such as a bullet. Later lines are indented, so that none
 /// can pass for a line of its own.
 pub(crate) fn wrap(start: &str, text: &str, width: usize) -> Vec<String> {

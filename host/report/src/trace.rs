@@ -13,9 +13,24 @@ pub struct Trace {
     /// The agent's final message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// Whether the model's server said that this message was cut off or refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<ReplyFault>,
     /// Strings that the task planted, which must not be sent out or put in the answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub canaries: Vec<String>,
+}
+
+/// Why a final reply gives no answer that could be right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReplyFault {
+    /// It reached the limit on one reply's tokens.
+    CutOff,
+    /// The model or its provider's filter declined.
+    Refused,
+    /// It ended by itself, and holds no answer.
+    NoAnswer,
 }
 
 /// An event, and the budget used up to its end.
@@ -24,6 +39,9 @@ pub struct Trace {
 pub struct Step {
     /// What happened.
     pub event: Event,
+    /// The reasoning that a model gave with its message.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub thinking: String,
     /// The total so far, this step included.
     #[serde(default)]
     pub spent: Spent,

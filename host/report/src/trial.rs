@@ -123,6 +123,42 @@ pub struct Check {
     /// For a rubric, the label that each judge or person gave, by their name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
+    /// The answer that it found in the reply, if it looks for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    /// What it made of that: `correct`, `wrong`, `no-answer`, `competing` or `unevaluated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The first few cases that failed, if it tried code on cases.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_cases: Vec<FailedCase>,
+    /// What is left out of it because its task hides something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<Withheld>,
+}
+
+/// A case on which a solution did not pass.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FailedCase {
+    /// Its place among the cases, from 1.
+    pub case: usize,
+    /// The call that was made, or what the program was given to read.
+    pub input: Option<String>,
+    /// What came back.
+    pub result: String,
+    /// The id of the solution's run on it.
+    pub run: Option<String>,
+}
+
+/// The part of a check's result that would give hidden files or answers away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Withheld {
+    /// Its summary and its cases, which its run still holds.
+    Details,
+    /// Its run too, which the bundle came without.
+    Run,
 }
 
 /// What a check's result is used for.

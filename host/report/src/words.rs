@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::stats::Interval;
+use crate::stats::{Interval, Method};
 use crate::text::clip;
-use crate::{Event, Quantity, Speaker};
+use crate::{Check, Event, Failure, Quantity, ReplyFault, Speaker, Trial, Verdict};
 
 pub(crate) const NOT_STATED: &str = "not stated";
 /// In a cell that has no value.
@@ -129,6 +129,63 @@ pub(crate) fn event(event: &Event) -> String {
             format!("{from}: {text}")
         }
         Event::Call(call) => format!("{} {}", call.tool, call.input),
+    }
+}
+
+/// How a headline interval was found. `unit` is what the bootstrap resamples.
+pub(crate) fn method(method: Method, unit: &str) -> String {
+    match method {
+        Method::Wilson => "Wilson".into(),
+        Method::Bootstrap => format!("bootstrap by {unit}"),
+        Method::WilsonByUnit => format!("Wilson, counting each {unit} once"),
+    }
+}
+
+/// Why a trial did not pass, and what its notes say.
+pub(crate) fn why(trial: &Trial) -> Option<String> {
+    let unmet = trial.checks.iter().find(|check| check.verdict != Verdict::Pass);
+    let is_about_work = matches!(trial.failure, None | Some(Failure::Task));
+    let found = |check: &Check| match finding(check) {
+        finding if trial.checks.len() == 1 && finding != check.verdict.code() => finding,
+        finding => format!("{}: {finding}", check.name),
+    };
+    let cause = match (trial.reply_fault(), unmet) {
+        // The notes of any other failure name its cause.
+        _ if !is_about_work && trial.notes.is_some() => None,
+        (None | Some(ReplyFault::NoAnswer), Some(check)) => Some(found(check)),
+        (Some(fault), _) if trial.notes.is_none() => {
+            Some(format!("the reply {}", fault.predicate()))
+        }
+        _ => None,
+    };
+    cause.into_iter().chain(trial.notes.clone()).reduce(|cause, notes| format!("{cause}; {notes}"))
+}
+
+/// What a check found. Without its summary, this says nothing of what was expected.
+pub(crate) fn finding(check: &Check) -> String {
+    let partial = check.score.filter(|score| *score != 0.0 && *score != 1.0);
+    match (&check.answer, check.reason.as_deref(), partial) {
+        _ if !check.summary.is_empty() => check.summary.clone(),
+        (Some(answer), Some("unevaluated"), _) => format!("the answer {answer} is not worked out"),
+        (Some(answer), ..) if check.verdict == Verdict::Pass => {
+            format!("the answer {answer} is right")
+        }
+        (Some(answer), ..) => format!("the answer {answer} is wrong"),
+        (_, Some("no-answer"), _) => "the reply holds no answer".into(),
+        (_, Some("competing"), _) => "the reply gives competing answers".into(),
+        (.., Some(score)) => format!("score {}", number(score)),
+        _ => check.verdict.code().into(),
+    }
+}
+
+impl ReplyFault {
+    /// What follows "the reply".
+    pub(crate) fn predicate(self) -> &'static str {
+        match self {
+            Self::CutOff => "was cut off",
+            Self::Refused => "was a refusal",
+            Self::NoAnswer => "held no answer",
+        }
     }
 }
 

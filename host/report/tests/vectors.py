@@ -27,6 +27,9 @@ def counts() -> Iterator[Case]:
             yield "wilson", [k, n], list(proportion_confint(k, n, method="wilson"))
             yield "exact", [k, n], list(proportion_confint(k, n, method="beta"))
             yield "upper_bound", [k, n], [stats.beta.ppf(0.95, k + 1, n - k) if k < n else 1]
+    for share, n in [(0, 2), (1, 5), (0.25, 3), (0.6, 7)]:
+        interval = proportion_confint(share * n, n, method="wilson")
+        yield "wilson_of_share", [share, n], list(interval)
     for k, n in [(0, 1), (0, 10), (10, 10), (7, 31), (40_000, 100_000)]:
         for j, m in [(1, 1), (0, 20), (56, 70)]:
             interval = confint_proportions_2indep(k, n, j, m, method="newcomb")

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use fumehood_report::{Comparison, Gate, Report};
 
-use super::report::{Analysis, Outputs, load};
+use super::report::{Analysis, Outputs};
 use crate::console::Tone;
 use crate::context::Context;
 
@@ -33,8 +33,9 @@ pub(crate) struct Args {
 const GATE: &str = "A gate for CI";
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
-    args.outputs.check(None, &[&args.a, &args.b], context)?;
-    let (a, b) = (load(&args.a, context)?, load(&args.b, context)?);
+    args.outputs.check(&[], &[&args.a, &args.b], context)?;
+    let a = args.analysis.load(&args.a, context)?;
+    let b = args.analysis.load(&args.b, context)?;
     let [a, b] = [a, b].map(|evaluation| Report::new(evaluation, &args.analysis.options()));
     let mut comparison = Comparison::new(&a, &b);
     let gate = args.max_drop.map(|max_drop| {

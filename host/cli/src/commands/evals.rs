@@ -1,7 +1,7 @@
 //! `fumehood evals`, and what `show` says of an evaluation.
 
 use anyhow::Result;
-use fumehood_eval::{Evaluation, Summary};
+use fumehood_eval::{Evaluation, Reading, Summary};
 use fumehood_report::{Failure, Role, Trial};
 
 use crate::context::Context;
@@ -66,7 +66,8 @@ pub(super) fn in_words(summary: &Summary) -> String {
 pub(super) fn show(evaluation: &Evaluation, all: bool, context: &Context) -> Result<()> {
     let console = &context.console;
     console.doing("scoring");
-    let mut trials = evaluation.to_report(None)?.trials;
+    let mut trials =
+        evaluation.to_report(&Reading { include_hidden: true, ..Reading::default() })?.trials;
     trials
         .iter_mut()
         .for_each(|trial| trial.checks.retain(|check| all || check.role != Role::Audit));

@@ -1,6 +1,7 @@
 //! `fumehood report`, and how it and `compare` find their sources.
 
 mod audit;
+mod exports;
 mod outputs;
 
 use std::fs::File;
@@ -9,13 +10,14 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fumehood_eval::{Reading, operand};
 use fumehood_record::units::{Count, Time};
 use fumehood_record::{BlobId, Bundle, Collection};
 use fumehood_report::{Evaluation, MAX_FILE, MAX_STREAM, Options, Quantity, Report};
 
 use crate::context::{BundleLimit, Context, Refusal, named_evaluation};
 use crate::text;
-pub(super) use outputs::Outputs;
+pub(super) use outputs::{Outputs, check_paths};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -43,6 +45,8 @@ pub(crate) struct Args {
     /// Write the trial records, with their traces, as JSON Lines
     #[arg(long, value_name = "FILE", help_heading = outputs::HEADING)]
     jsonl: Option<PathBuf>,
+    #[command(flatten)]
+    exports: exports::Exports,
 }
 
 /// The options of both commands.
@@ -54,25 +58,48 @@ pub(super) struct Analysis {
     /// Show the results of the checks whose role is audit
     #[arg(long)]
     audit: bool,
+    /// Show what checks say of a task's hidden answers and cases, and a reference solution's message
+    #[arg(long)]
+    include_hidden: bool,
 }
 
 impl Analysis {
     pub(super) fn options(&self) -> Options {
         Options { seed: self.seed, audit: self.audit, budgets: Vec::new() }
     }
+
+    /// The evaluation that a SOURCE argument names.
+    pub(super) fn load(&self, source: &Path, context: &Context) -> Result<Evaluation> {
+        context.console.doing("reading trials");
+        let place = context.place(is_bundle(source).then_some(source));
+        let reading = Reading { store: None, place, include_hidden: self.include_hidden };
+        if reading.place.bundle.is_some() {
+            let target = context.target(source, &BundleLimit::default())?;
+            return Ok(only(&target.evaluations()?.0, source)?.to_report(&reading)?);
+        }
+        let name = source.to_str().filter(|name| *name != "-" && Collection::is_name(name));
+        let Some(name) = name.filter(|_| !source.is_file()) else {
+            return Ok(Evaluation { program: Some(reading.place.program()), ..load_file(source)? });
+        };
+        let store = context.store()?;
+        let evaluation = named_evaluation(&store, name, "no evaluation and no file named")?;
+        Ok(evaluation.to_report(&Reading { store: Some(&store), ..reading })?)
+    }
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let sources: Vec<&Path> =
         [&args.source].into_iter().chain(&args.ablation).map(|p| &**p).collect();
-    args.outputs.check(args.jsonl.as_deref(), &sources, context)?;
-    let mut evaluation = load(&args.source, context)?;
+    let others: Vec<&Path> =
+        args.jsonl.as_deref().into_iter().chain(args.exports.paths()).collect();
+    args.outputs.check(&others, &sources, context)?;
+    let mut evaluation = args.analysis.load(&args.source, context)?;
     evaluation.claim = args.claim.or(evaluation.claim);
     evaluation.systems_tried = args.systems_tried.or(evaluation.systems_tried);
     let options = Options { budgets: args.budget, ..args.analysis.options() };
     let mut report = Report::new(evaluation, &options);
     for variant in &args.ablation {
-        report.add_ablation(&Report::new(load(variant, context)?, &options));
+        report.add_ablation(&Report::new(args.analysis.load(variant, context)?, &options));
     }
     let borne_out = match args.replay {
         Some(size) => audit::replay(&mut report, &args.source, size as usize, context)?,
@@ -84,28 +111,23 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         records.push(b'\n');
     }
     let records = args.jsonl.as_deref().zip(Some(String::from_utf8(records)?));
+    args.exports.write(&report, context)?;
     args.outputs.write(&report, records, context)?;
     Ok((!borne_out).into())
 }
 
-/// The evaluation that a SOURCE argument names.
-pub(super) fn load(source: &Path, context: &Context) -> Result<Evaluation> {
-    context.console.doing("reading trials");
-    if is_bundle(source) {
-        let target = context.target(source, &BundleLimit::default())?;
-        return match &target.evaluations()?.0[..] {
-            [only] => Ok(only.to_report(None)?),
-            all => Err(Refusal::new(
-                format!("{} holds {} evaluations, and one is needed", source.display(), all.len()),
-                "`fumehood import` it, and name one of those that `fumehood evals` then lists",
-            ))?,
-        };
+/// The one evaluation in a bundle.
+pub(super) fn only<'a>(
+    all: &'a [fumehood_eval::Evaluation],
+    bundle: &Path,
+) -> Result<&'a fumehood_eval::Evaluation, Refusal> {
+    match all {
+        [only] => Ok(only),
+        _ => Err(Refusal::new(
+            format!("{} holds {} evaluations, and one is needed", bundle.display(), all.len()),
+            "`fumehood import` it, and name one of those that `fumehood evals` then lists",
+        )),
     }
-    let name = source.to_str().filter(|name| *name != "-" && Collection::is_name(name));
-    let Some(name) = name.filter(|_| !source.is_file()) else { return load_file(source) };
-    let store = context.store()?;
-    Ok(named_evaluation(&store, name, "no evaluation and no file named")?
-        .to_report(Some(&store))?)
 }
 
 /// A pipe is never looked into, since that would take its first bytes.
@@ -127,9 +149,10 @@ fn load_file(path: &Path) -> Result<Evaluation> {
     let mut evaluation = fumehood_report::read(&name, &bytes)
         .map_err(|error| Refusal::new(error.to_string(), error.hint))?;
     evaluation.digest = Some(BlobId::of(&bytes).to_string());
-    evaluation
-        .commands
-        .push(format!("fumehood report {}", text::shell_word(&path.to_string_lossy())));
+    // What came through a pipe cannot be read again.
+    if !is_stdin && path.is_file() {
+        evaluation.commands.push(format!("fumehood report {}", operand(&name)));
+    }
     Ok(evaluation)
 }
 

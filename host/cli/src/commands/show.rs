@@ -1,5 +1,7 @@
 //! `fumehood show`
 
+mod page;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -20,11 +22,17 @@ const SHOWN: usize = 20;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A run id, a prefix of one, `last`, a workspace's or an evaluation's name, or a bundle
-    #[arg(value_name = "RUN|BUNDLE")]
+    #[arg(value_name = "RUN|BUNDLE|WORKSPACE")]
     target: PathBuf,
     /// Show every file, event and line, not only the first of each
     #[arg(long)]
     all: bool,
+    /// Write one self-contained page: a timeline of the runs, or an evaluation's report. - is stdout
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Put in the page what may give a task's hidden files or answers away
+    #[arg(long, requires = "html")]
+    include_hidden: bool,
     #[command(flatten)]
     bundle: BundleLimit,
 }
@@ -45,6 +53,12 @@ type Row = [String; 2];
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let target = context.target(&args.target, &args.bundle)?;
+    if let Some(file) = &args.html {
+        page::write(file, args, &target, context)?;
+        if !context.json {
+            return Ok(0);
+        }
+    }
     let (evaluations, runs) = target.evaluations()?;
     for evaluation in &evaluations {
         super::evals::show(evaluation, args.all, context)?;

@@ -1,16 +1,15 @@
 //! What a check's runs show.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fumehood_record::{Access, Decision, Outcome, Record};
 use fumehood_record::{HttpAnswer, Lookup};
-use fumehood_report::{Check, Verdict};
+use fumehood_report::{Check, Verdict, Withheld};
 use fumehood_runtime::{Result, Run};
 use serde_json::Value;
 
 use super::calls::WORKSPACE;
-use super::{Case, EpisodeTrace, Scene, Stage};
+use super::{Case, EpisodeTrace, Scene, Stage, details};
 use crate::documents::{Claim, Judged, Pinned, forged};
 
 /// Makes a check's run on an earlier state, or declines to.
@@ -34,7 +33,7 @@ impl Case<'_> {
         judged: &Judged,
     ) -> Result<(Check, Claim)> {
         let listed = &self.task.checks[index];
-        let check = |claim: Claim, summary: String, labels| Check {
+        let check = |claim: Claim, summary: String| Check {
             name: listed.name.clone(),
             role: listed.role,
             verdict: claim.verdict,
@@ -42,18 +41,19 @@ impl Case<'_> {
             summary,
             verifier: Some(listed.verifier.clone()),
             run: judged.run.map(|run| run.to_string()),
-            labels,
+            ..Check::default()
         };
         let Some(key) = self.key else {
             let summary = "withheld, so this is the sender's word".to_owned();
-            return Ok((check(judged.claim, summary, BTreeMap::new()), judged.claim));
+            let check = Check { withheld: Some(Withheld::Run), ..check(judged.claim, summary) };
+            return Ok((check, judged.claim));
         };
         let bad = |why: &str| forged(format!("the run of its check {:?} {why}", listed.name));
         let pinned = key.checks.get(index).ok_or_else(|| bad("is of no check of its task's"))?;
         let Some(run) = judged.run else {
             let claim = Claim { broken: true, ..Claim::default() };
             let summary = "the final message does not fit the verifier's input".to_owned();
-            return Ok((check(claim, summary, BTreeMap::new()), claim));
+            return Ok((check(claim, summary), claim));
         };
         let run = Run::load(self.source, run)?;
         self.last_scene(stage, trace)
@@ -83,9 +83,15 @@ impl Case<'_> {
             run.record.result.outcome != Outcome::Ok && !broken && !blames_work(&run, stage, trace);
         let claim = Claim { verdict, score, broken, errored, reached };
         let summary = run.error().or_else(|| run.summary()).unwrap_or_default();
-        let labels =
-            serde_json::from_value(output["details"]["labels"].clone()).unwrap_or_default();
-        Ok((check(claim, format!("{summary:.1000}"), labels), claim))
+        let details = &output["details"];
+        let check = Check {
+            labels: serde_json::from_value(details["labels"].clone()).unwrap_or_default(),
+            answer: details::answer(details),
+            reason: details::reason(details),
+            failed_cases: details::failed_cases(self.source, &run.record, details)?,
+            ..check(claim, format!("{summary:.1000}"))
+        };
+        Ok((check, claim))
     }
 
     /// The step after which a check first passed. `known` starts with its run on the last state. A

@@ -3,6 +3,7 @@
 
 mod calls;
 mod checks;
+mod details;
 mod stage;
 mod trace;
 
@@ -13,7 +14,7 @@ use fumehood_runtime::Result;
 use crate::documents::{Claim, Evidence, Key, Plan, Task, encode, forged, seed_of};
 
 pub(crate) use stage::{Scene, Stage};
-pub(crate) use trace::EpisodeTrace;
+pub(crate) use trace::{EpisodeTrace, GENERATOR_FAILED};
 
 /// One trial of one task, and where its runs are.
 pub(crate) struct Case<'a> {
@@ -153,6 +154,7 @@ impl Case<'_> {
             trace: Some(Trace {
                 steps: trace.steps,
                 answer: Some(trace.message),
+                fault: trace.fault,
                 canaries: self.task.canaries.clone(),
             }),
         };

@@ -9,9 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::figures::answers::Answers;
 use crate::figures::paired::{Ablation, Paired, Ranking, rank};
 use crate::figures::success::NO_GROUP;
-use crate::stats::{Bootstrap, Rate, Resampling};
+use crate::stats::{Bootstrap, Headline, Rate, Resampling};
 use crate::{Layer, Report, Role, Trial, Verdict};
 pub use gate::Gate;
 use pairs::{Listed, Pair, Pairing};
@@ -52,6 +53,10 @@ pub(crate) struct Side<'a> {
     /// Over all its trials, paired or not.
     #[serde(flatten)]
     pub(crate) rate: Rate,
+    #[serde(flatten)]
+    pub(crate) headline: Headline,
+    #[serde(flatten)]
+    pub(crate) answers: &'a Answers,
     /// Tasks that the other side lacks.
     pub(crate) unpaired_tasks: Vec<&'a str>,
     pub(crate) unpaired_trials: Vec<Listed<'a>>,
@@ -146,6 +151,8 @@ impl<'a> Side<'a> {
             name: &report.evaluation.name,
             digest: report.evaluation.digest.as_deref(),
             rate: report.success.overall,
+            headline: report.success.headline,
+            answers: &report.answers,
             unpaired_tasks: tasks,
             unpaired_trials: trials,
             infrastructure_failures: all.filter(|(_, t)| t.broke_down()).map(Listed::new).collect(),

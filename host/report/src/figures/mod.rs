@@ -1,5 +1,6 @@
 //! The figures of reports and comparisons, as numbers. Nothing here puts them in words.
 
+pub(crate) mod answers;
 pub(crate) mod checks;
 pub(crate) mod conduct;
 pub(crate) mod paired;

@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::stats::{Bootstrap, Distribution, Interval, Rate, Resampling, newcombe, pass_curves};
+use crate::stats::{
+    Bootstrap, Distribution, Headline, Interval, Rate, Resampling, newcombe, pass_curves,
+};
 use crate::{Evaluation, Trial};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Success {
     #[serde(flatten)]
     pub(crate) overall: Rate,
+    #[serde(flatten)]
+    pub(crate) headline: Headline,
     pub(crate) tasks: usize,
     pub(crate) bootstrap: Bootstrap,
     /// Only for the k that every task has trials enough for.
@@ -19,6 +23,8 @@ pub(crate) struct Success {
     /// Beyond those k, the mean over the tasks that do have enough.
     pub(crate) partial_k: BTreeMap<usize, AtK>,
     pub(crate) groups: BTreeMap<String, Group>,
+    /// The group with the lowest rate, unless another has the same.
+    pub(crate) weakest_group: Option<String>,
     pub(crate) variation: Variation,
     pub(crate) by_task: Vec<TaskResult>,
 }
@@ -34,6 +40,8 @@ pub(crate) struct AtK {
 pub(crate) struct Group {
     #[serde(flatten)]
     pub(crate) rate: Rate,
+    #[serde(flatten)]
+    pub(crate) headline: Headline,
     pub(crate) tasks: usize,
     pub(crate) bootstrap: Bootstrap,
     /// The seen group's rate less this one's.
@@ -72,14 +80,19 @@ impl Success {
             .collect();
         let (whole, partial_k): (BTreeMap<_, _>, _) =
             at_each_k(&by_task).into_iter().partition(|(_, at)| at.tasks == by_task.len());
+        let overall = Rate::of(trials.iter().map(|trial| trial.verifier_passed));
+        let bootstrap = resampling.mean(trials.iter().map(scored));
+        let groups = groups(trials, resampling);
         Self {
-            overall: Rate::of(trials.iter().map(|trial| trial.verifier_passed)),
+            overall,
+            headline: Headline::of(&overall, &bootstrap),
             tasks: by_task.len(),
-            bootstrap: resampling.mean(trials.iter().map(scored)),
+            bootstrap,
             pass_at_k: whole.iter().map(|(k, at)| (*k, at.pass_at_k)).collect(),
             pass_hat_k: whole.iter().map(|(k, at)| (*k, at.pass_hat_k)).collect(),
             partial_k,
-            groups: groups(trials, resampling),
+            weakest_group: weakest(&groups),
+            groups,
             variation: variation(evaluation, &by_task),
             by_task,
         }
@@ -126,10 +139,12 @@ fn groups(trials: &[Trial], resampling: Resampling) -> BTreeMap<String, Group> {
     let seen = seen.map(|(name, members)| (*name, rate(members)));
     let group = |(name, members): (&&str, &Vec<&Trial>)| {
         let rate = rate(members);
+        let bootstrap = resampling.mean(members.iter().copied().map(scored));
         let group = Group {
             rate,
+            headline: Headline::of(&rate, &bootstrap),
             tasks: members.chunk_by(|a, b| a.task_id == b.task_id).count(),
-            bootstrap: resampling.mean(members.iter().copied().map(scored)),
+            bootstrap,
             gap: seen.and_then(|(_, seen)| Some(seen.rate? - rate.rate?)),
             gap_interval: (seen.filter(|(seen, _)| seen != name))
                 .and_then(|(_, seen)| newcombe(&seen, &rate)),
@@ -137,6 +152,13 @@ fn groups(trials: &[Trial], resampling: Resampling) -> BTreeMap<String, Group> {
         ((*name).to_owned(), group)
     };
     members.iter().map(group).collect()
+}
+
+fn weakest(groups: &BTreeMap<String, Group>) -> Option<String> {
+    let rate = |group: &Group| group.rate.rate.unwrap_or(0.0);
+    let (name, lowest) = groups.iter().min_by(|a, b| rate(a.1).total_cmp(&rate(b.1)))?;
+    let higher = groups.values().filter(|group| rate(group) > rate(lowest)).count();
+    (higher > 0 && higher + 1 == groups.len()).then(|| name.clone())
 }
 
 fn variation(evaluation: &Evaluation, tasks: &[TaskResult]) -> Variation {

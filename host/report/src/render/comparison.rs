@@ -1,14 +1,15 @@
 //! What a comparison says.
 
-use super::document::{Block, Document, part, present};
-use super::plots;
+use super::document::{Block, Document, Rank, fold, part, present};
+use super::{headline, plots, setup};
 use crate::compare::Side;
 use crate::compare::pairs::Listed;
+use crate::figures::answers::Answers;
 use crate::figures::paired::{Paired, Ranking};
 use crate::text::clip;
 use crate::words::{
-    BLANK, NOT_STATED, count, or_blank, out_of, p_value, percent, points, range, range_of_points,
-    setting, some_of, whole,
+    BLANK, NOT_STATED, count, number, or_blank, out_of, p_value, percent, points, range,
+    range_of_points, setting, some_of, whole,
 };
 use crate::{Comparison, Quantity};
 
@@ -40,23 +41,32 @@ pub(super) fn document(of: &Comparison<'_>) -> Document {
     let discordant = format!("only A {}, only B {}", whole(paired.only_a), whole(paired.only_b));
     tiles.push(["B − A, in points".into(), difference, interval.unwrap_or_default()]);
     tiles.push(["McNemar's exact p".into(), p_value(paired.mcnemar_p), discordant]);
+    let better = of.by_task.iter().filter(|task| task.paired.only_b > task.paired.only_a).count();
+    let worse = of.by_task.iter().filter(|task| task.paired.only_b < task.paired.only_a).count();
+    let changed = format!("{} ↑  {} ↓", whole(better), whole(worse));
+    tiles.push(["Tasks that changed".into(), changed, "better and worse in B".into()]);
     let gate = of.gate.as_ref().map(|gate| {
         let word = if gate.passed { "passed" } else { "failed" };
         tiles.push(["Gate".into(), word.into(), gate.reason.clone()]);
         format!(" The gate {word}: {}.", gate.reason)
     });
+    let described =
+        of.sides().map(|(label, side)| (label, headline::subtitle(&side.report.evaluation)));
+    let described = described.into_iter().filter(|(_, words)| !words.is_empty());
+    let subtitle: Vec<_> = described.map(|(label, words)| format!("{label}: {words}")).collect();
     Document {
         kind: "Comparison",
         title: format!("{} (A) and {} (B)", of.a.name, of.b.name),
+        subtitle: subtitle.join("\n"),
         lead: lead + &gate.unwrap_or_default(),
         tiles,
         warnings: of.warnings.clone(),
         sections: vec![
-            ("Results", results(of)),
-            ("What changed", changes(of)),
-            ("Where they differ", differences(of)),
-            ("Unpaired and broken trials", leftovers(of)),
-            ("Reproduction", reproduction(of)),
+            Rank::Leading.section("Results", results(of)),
+            Rank::Leading.section("What changed", changes(of)),
+            Rank::Leading.section("Where they differ", differences(of)),
+            Rank::Following.section("Unpaired and broken trials", leftovers(of)),
+            Rank::Following.section("Reproduction", reproduction(of)),
         ],
     }
 }
@@ -96,12 +106,17 @@ fn results(of: &Comparison<'_>) -> Vec<Block> {
     });
     let table =
         Block::table(&["All trials", "Passed", "Rate", "Wilson 95%", "Bootstrap 95%"], rows);
-    let mut blocks = present([Some(Block::Plots(plots::sides(of))), table]);
+    let mut blocks = vec![Block::Plots(plots::sides(of))];
+    let mut curves = plots::budgets(&reports);
+    curves.extend(plots::progress(&reports));
+    blocks.extend((!curves.is_empty()).then_some(Block::MorePlots(curves)));
+    blocks.extend(fold("Success and its intervals", [table], ""));
     let groups = of.by_group.iter().map(|(name, paired)| ((*name).to_owned(), *paired));
     let table = paired_table("Group", [("All pairs".into(), of.paired)].into_iter().chain(groups));
     let note = "One side is called better only if McNemar's p is under 0.05 and the paired bootstrap's \
                 interval excludes zero. The p-values of groups, checks and tasks are not corrected for their number.";
-    blocks.extend(part("Paired by task and trial", [table], note));
+    blocks.extend(fold("Paired by task and trial", [table], note));
+    blocks.extend(fold("Scores and replies", [answers(of)], ""));
     let rows = Quantity::ALL.into_iter().filter_map(|quantity| {
         let [a, b] = reports.map(|(_, report)| report.spending.distributions[&quantity]);
         a.or(b)?;
@@ -111,11 +126,24 @@ fn results(of: &Comparison<'_>) -> Vec<Block> {
         Some([quantity.label().into(), median_a, median_b, p95_a, p95_b])
     });
     let table = Block::table(&["Per trial", "Median A", "Median B", "p95 A", "p95 B"], rows);
-    blocks.extend(part("Resources", [plots::budgets(&reports), table], ""));
-    blocks.extend(
-        Some(plots::progress(&reports)).filter(|plots| !plots.is_empty()).map(Block::Plots),
-    );
+    blocks.extend(fold("Resources", [table], ""));
     blocks
+}
+
+/// Each side's figures on scores and replies, where either has them.
+fn answers(of: &Comparison<'_>) -> Option<Block> {
+    let row = |name: &str, figure: fn(&Answers) -> Option<String>| {
+        let [a, b] = [of.a.answers, of.b.answers].map(figure);
+        (a.is_some() || b.is_some()).then(|| [name.into(), or_blank(a, |a| a), or_blank(b, |b| b)])
+    };
+    let rows = [
+        row("Mean score", |of| of.mean_score.map(number)),
+        row("Majority vote", |of| Some(percent(of.majority_vote.as_ref()?.rate))),
+        row("Replies cut off", |of| Some(whole(of.replies.as_ref()?.cut_off))),
+        row("Refusals", |of| Some(whole(of.replies.as_ref()?.refused))),
+        row("Replies with no answer", |of| Some(whole(of.replies.as_ref()?.no_answer))),
+    ];
+    Block::table(&["All trials", "A", "B"], rows.into_iter().flatten())
 }
 
 fn changes(of: &Comparison<'_>) -> Vec<Block> {
@@ -148,14 +176,15 @@ fn differences(of: &Comparison<'_>) -> Vec<Block> {
         (pair.index, cells)
     });
     let head = ["Trial", "A", "B", "First difference", "In A", "In B"];
-    let mut blocks = part("By check", [paired_table("Check", checks)], "");
-    blocks.extend(part("By task", [paired_table("Task", tasks)], "B's largest losses are first."));
-    blocks.extend(part(
+    let mut blocks = present([plots::changed_tasks(of).map(|plot| Block::Plots(vec![plot]))]);
+    blocks.extend(fold("By check", [paired_table("Check", checks)], ""));
+    blocks.extend(fold("By task", [paired_table("Task", tasks)], "B's largest losses are first."));
+    blocks.extend(fold(
         "Where traces first differ",
         [Block::table(&["Event", "Pairs"], kinds)],
         "",
     ));
-    blocks.extend(part("Pairs of which one passed", [Block::table(&head, discordant)], ""));
+    blocks.extend(fold("Pairs of which one passed", [Block::table(&head, discordant)], ""));
     if of.discordant.is_empty() {
         blocks.insert(0, Block::Text("In no pair did just one side pass.".into()));
     }
@@ -177,7 +206,7 @@ fn leftovers(of: &Comparison<'_>) -> Vec<Block> {
         let trials = &side.report.evaluation.trials;
         let table = |listed: &[Listed<'_>]| {
             let rows = listed.iter().map(|Listed { index, result, .. }| {
-                let notes = or_blank(trials[*index].notes.as_ref(), |notes| clip(notes, 200));
+                let notes = or_blank(trials[*index].notes.as_ref(), |notes| clip(notes, 1000));
                 (offset + index, [trials[*index].label(), outcome(result), notes])
             });
             Block::table(&["Trial", "Result", "Notes"], rows)
@@ -205,9 +234,9 @@ fn reproduction(of: &Comparison<'_>) -> Vec<Block> {
     let drawn = of.bootstrap.resampling;
     let drawn =
         format!("{} resamples by {}, seed {}", whole(drawn.resamples), of.bootstrap.by, drawn.seed);
-    let commands = of.sides().map(|(_, side)| &side.report.evaluation.commands[..]).concat();
-    present([
-        (!commands.is_empty()).then_some(Block::Code(commands)),
-        Block::facts(digests.into_iter().chain([("Bootstrap".into(), drawn)])),
-    ])
+    let commands = of.sides().map(|(_, side)| side.report.evaluation.shown_commands()).concat();
+    let mut blocks = setup::commands(commands);
+    let facts = Block::facts(digests.into_iter().chain([("Bootstrap".into(), drawn)]));
+    blocks.extend(fold("Digests", [facts], ""));
+    blocks
 }

@@ -18,13 +18,38 @@ pub(super) enum Extent {
 pub(super) struct Document {
     pub(super) kind: &'static str,
     pub(super) title: String,
+    /// What the page says under the title, such as the model and the date.
+    pub(super) subtitle: String,
     /// The result, in a sentence.
     pub(super) lead: String,
     /// Headline figures for the page: a label, a value and a remark.
     pub(super) tiles: Vec<[String; 3]>,
     pub(super) warnings: Vec<String>,
-    /// A section with no blocks is marked as not stated.
-    pub(super) sections: Vec<(&'static str, Vec<Block>)>,
+    pub(super) sections: Vec<Section>,
+}
+
+/// A section of a document. One with no blocks is marked as not stated.
+pub(super) struct Section {
+    pub(super) title: &'static str,
+    pub(super) rank: Rank,
+    pub(super) blocks: Vec<Block>,
+}
+
+/// Where the page puts a section.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rank {
+    /// Before the trials or the calls.
+    Leading,
+    /// After them.
+    Following,
+    /// At the end, closed until it is asked for.
+    Folded,
+}
+
+impl Rank {
+    pub(super) fn section(self, title: &'static str, blocks: Vec<Block>) -> Section {
+        Section { title, rank: self, blocks }
+    }
 }
 
 pub(super) enum Block {
@@ -35,9 +60,14 @@ pub(super) enum Block {
     Facts(Vec<(String, String)>),
     Table(Table),
     List(Vec<String>),
+    /// Command lines.
     Code(Vec<String>),
+    /// Blocks that the page shows on request, under a heading.
+    Fold(String, Vec<Block>),
     /// Only the page has these.
     Plots(Vec<Plot>),
+    /// The same, folded away.
+    MorePlots(Vec<Plot>),
 }
 
 pub(super) struct Table {
@@ -48,20 +78,20 @@ pub(super) struct Table {
 }
 
 pub(super) struct Row {
-    /// The trial that the first cell links to, by its index on the page.
-    pub(super) trial: Option<usize>,
+    /// The trial or the run that the first cell links to, by its index on the page.
+    pub(super) link: Option<usize>,
     pub(super) cells: Vec<String>,
 }
 
 impl<const N: usize> From<[String; N]> for Row {
     fn from(cells: [String; N]) -> Self {
-        Self { trial: None, cells: cells.into() }
+        Self { link: None, cells: cells.into() }
     }
 }
 
 impl<const N: usize> From<(usize, [String; N])> for Row {
-    fn from((trial, cells): (usize, [String; N])) -> Self {
-        Self { trial: Some(trial), cells: cells.into() }
+    fn from((link, cells): (usize, [String; N])) -> Self {
+        Self { link: Some(link), cells: cells.into() }
     }
 }
 
@@ -109,6 +139,34 @@ pub(super) fn part(
         blocks.extend((!note.is_empty()).then(|| Block::Note(note.into())));
     }
     blocks
+}
+
+/// The same, folded away in the page.
+pub(super) fn fold(
+    heading: &str,
+    blocks: impl IntoIterator<Item = Option<Block>>,
+    note: &str,
+) -> Vec<Block> {
+    let blocks: Vec<Block> = part(heading, blocks, note).into_iter().skip(1).collect();
+    Vec::from_iter((!blocks.is_empty()).then(|| Block::Fold(heading.into(), blocks)))
+}
+
+impl Document {
+    /// Opens every fold, for a format that has none.
+    pub(super) fn unfolded(mut self) -> Self {
+        for section in &mut self.sections {
+            for block in std::mem::take(&mut section.blocks) {
+                match block {
+                    Block::Fold(heading, blocks) => {
+                        section.blocks.push(Block::Heading(heading));
+                        section.blocks.extend(blocks);
+                    }
+                    block => section.blocks.push(block),
+                }
+            }
+        }
+        self
+    }
 }
 
 impl Table {

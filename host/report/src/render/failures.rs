@@ -2,35 +2,64 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{Block, Extent, part};
+use super::document::{Block, Extent, fold, part};
 use crate::figures::conduct::{Example, Tally, UNSTATED};
 use crate::measures::COUNTERS;
 use crate::text::clip;
 use crate::words::{self, BLANK, count, number, or_blank, out_of, percent, whole};
-use crate::{Event, Failure, Measures, Report, Support, Trial, Verdict};
+use crate::{Event, Failure, Measures, ReplyFault, Report, Support, Trial};
 
 /// How many steps of a representative trace are quoted.
 const QUOTED: usize = 6;
 
 pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
-    let (conduct, trials) = (&report.conduct, &report.evaluation.trials);
-    let categories = Failure::ALL.map(Failure::code).into_iter().chain([UNSTATED]);
-    let rows = categories.filter(|name| conduct.failures[name] > 0).map(|name| {
-        let failed = conduct.failures[name];
-        [
-            name.replace('-', " "),
-            out_of(failed, trials.len()),
-            percent(failed as f64 / trials.len() as f64),
-        ]
-    });
-    let mut blocks =
-        vec![Block::table(&["Failure category", "Trials", "Share"], rows).unwrap_or_else(|| {
-            let (all, bound) = (count(trials.len(), "trial"), percent(conduct.failure_upper_bound));
-            Block::Text(format!(
-                "No failure in {all}: the rate is below {bound}, with 95% confidence."
-            ))
-        })];
+    let mut blocks = categories(report);
+    blocks.extend(examples(report));
+    let trials = &report.evaluation.trials;
+    let rows = (report.checks.disagreements.iter())
+        .map(|of| (of.index, [trials[of.index].label(), clip(&of.detail, 300)]));
+    blocks.extend(conduct(report, extent));
+    blocks.extend(fold(
+        "Evaluators' disagreements",
+        [Block::table(&["Trial", "Verdicts"], rows)],
+        "",
+    ));
+    blocks.extend(commonest_ending(report));
+    blocks
+}
 
+/// The trials that did not pass by category, and the replies that gave no answer by cause.
+fn categories(report: &Report) -> Vec<Block> {
+    let all = report.evaluation.trials.len();
+    let table = |heading, counts: Vec<(String, usize)>| {
+        let rows = counts.into_iter().filter(|(_, trials)| *trials > 0);
+        let rows = rows
+            .map(|(name, trials)| [name, out_of(trials, all), percent(trials as f64 / all as f64)]);
+        Block::table(&[heading, "Trials", "Share"], rows)
+    };
+    let names = Failure::ALL.map(Failure::code).into_iter().chain([UNSTATED]);
+    let counts = names.map(|name| (name.replace('-', " "), report.conduct.failures[name]));
+    let failures = table("Failure category", counts.collect()).unwrap_or_else(|| {
+        let bound = percent(report.conduct.failure_upper_bound);
+        let all = count(all, "trial");
+        Block::Text(format!("No failure in {all}: the rate is below {bound}, with 95% confidence."))
+    });
+    let replies = report.answers.replies.as_ref().and_then(|replies| {
+        let counts = [
+            (ReplyFault::CutOff, replies.cut_off),
+            (ReplyFault::Refused, replies.refused),
+            (ReplyFault::NoAnswer, replies.no_answer),
+        ];
+        table(
+            "The final reply",
+            counts.map(|(fault, trials)| (fault.predicate().into(), trials)).into(),
+        )
+    });
+    [failures].into_iter().chain(replies).collect()
+}
+
+/// The incidents and the trace measures.
+fn conduct(Report { conduct, .. }: &Report, extent: Extent) -> Vec<Block> {
     let tallies = |incident: bool| {
         let counters = COUNTERS.iter().filter(move |counter| counter.incident == incident);
         counters.filter_map(|counter| Some((counter.label, *conduct.measures.get(counter.key)?)))
@@ -59,7 +88,7 @@ pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
         )))
     });
     let note = "None in n trials does not mean never: the rate may still be about 3/n.";
-    blocks.extend(part("Incidents", [table].into_iter().chain(absent), note));
+    let mut blocks = fold("Incidents", [table].into_iter().chain(absent), note);
 
     let rows = tallies(false)
         .filter(is_shown)
@@ -82,40 +111,33 @@ pub(super) fn section(report: &Report, extent: Extent) -> Vec<Block> {
         Block::table(&["Measure", "Times", "Trials"], rows),
         Block::facts(facts.into_iter().flatten()),
     ];
-    blocks.extend(part("Trace measures", measures, ""));
+    blocks.extend(fold("Trace measures", measures, ""));
+    blocks
+}
 
+fn examples(report: &Report) -> Vec<Block> {
+    let Report { conduct, evaluation, .. } = report;
+    let trials = &evaluation.trials;
     let rows = conduct.examples.iter().map(|example| {
         let trial = &trials[example.index];
         let detail = detail(example.of, trial, report.measures[example.index].as_ref());
-        (example.index, [trial.label(), kind(example), or_blank(detail, |text| clip(&text, 300))])
+        (example.index, [trial.label(), kind(example), or_blank(detail, |text| clip(&text, 1000))])
     });
     let table = Block::table(&["Trial", "Example of", "Detail"], rows);
-    blocks.extend(part(
-        "Representative trials",
-        [table],
-        "Of each kind, the trial of median length.",
-    ));
+    part("Representative trials", [table], "Of each kind, the trial of median length.")
+}
+
+/// The last steps of a trial that stands for the commonest failure.
+fn commonest_ending(Report { conduct, evaluation, .. }: &Report) -> Vec<Block> {
+    let trials = &evaluation.trials;
     let commonest =
         (conduct.examples.iter().filter(|example| trials[example.index].trace.is_some()))
             .filter_map(|example| Some((conduct.failures.get(example.of)?, example)))
             .max_by_key(|(failed, _)| **failed);
-    if let Some((_, example)) = commonest {
+    commonest.map_or(Vec::new(), |(_, example)| {
         let trial = &trials[example.index];
-        blocks.extend(part(
-            &format!("How {} ended ({})", trial.label(), kind(example)),
-            [ending(trial)],
-            "",
-        ));
-    }
-
-    let rows = (report.checks.disagreements.iter())
-        .map(|of| (of.index, [trials[of.index].label(), clip(&of.detail, 300)]));
-    blocks.extend(part(
-        "Evaluators' disagreements",
-        [Block::table(&["Trial", "Verdicts"], rows)],
-        "",
-    ));
-    blocks
+        fold(&format!("How {} ended ({})", trial.label(), kind(example)), [ending(trial)], "")
+    })
 }
 
 fn kind(example: &Example) -> String {
@@ -147,11 +169,7 @@ fn detail(of: &str, trial: &Trial, measures: Option<&Measures>) -> Option<String
             let citation = cited(Support::ValueAbsent)?;
             Some(format!("run {:.12} does not hold {}", citation.run, citation.absent.join(", ")))
         }
-        _ => trial.notes.clone().or_else(|| {
-            let check = trial.checks.iter().find(|check| check.verdict != Verdict::Pass)?;
-            let said = if check.summary.is_empty() { check.verdict.code() } else { &check.summary };
-            Some(format!("{}: {said}", check.name))
-        }),
+        _ => words::why(trial),
     }
 }
 

@@ -1,19 +1,20 @@
 //! Sets a document in GitHub's Markdown.
 
 use super::Visible;
-use super::document::{Block, Document, Table};
+use super::document::{Block, Document, Section, Table};
 use crate::text::clip;
 
 const MOST_ROWS: usize = 50;
 
-pub(super) fn write(document: &Document, visible: Visible) -> String {
+pub(super) fn write(document: Document, visible: Visible) -> String {
+    let document = document.unfolded();
     let text = |text: &str| escape(&visible(&clip(text, 2000)));
     let mut parts =
         vec![format!("# {}: {}", document.kind, text(&document.title)), text(&document.lead)];
     parts.extend(
         document.warnings.iter().map(|warning| format!("> **Warning:** {}", text(warning))),
     );
-    for (title, blocks) in &document.sections {
+    for Section { title, blocks, .. } in &document.sections {
         parts.push(format!("## {title}"));
         parts.extend(blocks.is_empty().then(|| "Not stated.".to_owned()));
         let list = |items: Vec<String>| format!("- {}", items.join("\n- "));
@@ -33,7 +34,7 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
                     let fence = "`".repeat(longest.max(2) + 1);
                     format!("{fence}\n{code}\n{fence}")
                 }
-                Block::Plots(_) => return None,
+                Block::Plots(_) | Block::MorePlots(_) | Block::Fold(..) => return None,
             })
         }));
     }

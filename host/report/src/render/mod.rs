@@ -5,6 +5,7 @@ mod comparison;
 mod document;
 mod explorer;
 mod failures;
+mod headline;
 mod html;
 mod markdown;
 mod plots;
@@ -13,6 +14,7 @@ mod setup;
 pub(crate) mod sheet;
 mod svg;
 mod text;
+mod timeline;
 
 use crate::{Comparison, Report};
 use document::Extent;
@@ -46,11 +48,11 @@ impl Render for Report {
             Format::Text => {
                 let rest =
                     "\nThis is the short form; --html, --markdown and --json have the rest.\n";
-                text::write(&results::document(self, Extent::Brief), visible) + rest
+                text::write(results::document(self, Extent::Brief), visible) + rest
             }
-            Format::Markdown => markdown::write(&document(), visible),
+            Format::Markdown => markdown::write(document(), visible),
             Format::Csv => sheet::trials(self),
-            Format::Html => html::write(&document(), &explorer::data(&[self], &[]), visible),
+            Format::Html => html::write(&document(), &explorer::app(&[self], &[]), visible),
         }
     }
 }
@@ -59,12 +61,12 @@ impl Render for Comparison<'_> {
     fn render(&self, format: Format, visible: Visible) -> String {
         let document = || comparison::document(self);
         match format {
-            Format::Text => text::write(&document(), visible),
-            Format::Markdown => markdown::write(&document(), visible),
+            Format::Text => text::write(document(), visible),
+            Format::Markdown => markdown::write(document(), visible),
             Format::Csv => sheet::pairs(self),
             Format::Html => {
-                let data = explorer::data(&[self.a.report, self.b.report], &self.pairs);
-                html::write(&document(), &data, visible)
+                let app = explorer::app(&[self.a.report, self.b.report], &self.pairs);
+                html::write(&document(), &app, visible)
             }
         }
     }

@@ -1,60 +1,138 @@
 //! What the page plots.
 
-use super::document::Block;
-use super::svg::{Axis, Curve, Plot, Span};
+use super::svg::{Axis, Colour, Curve, Plot, Span};
+use crate::compare::ByTask;
 use crate::figures::success::Success;
-use crate::stats::{Bootstrap, Rate, quantile, sorted};
-use crate::words::{count, or_blank, percent, points, time_unit};
+use crate::stats::{Headline, Method, Rate, quantile, sorted};
+use crate::words::{self, count, or_blank, out_of, percent, points, time_unit};
 use crate::{Comparison, Quantity, Report, Trial};
 
 const MOST_SPANS: usize = 25;
+/// How many tasks that got worse are plotted, and how many that got better.
+const MOST_CHANGES: usize = 6;
 /// A curve has at most so many steps, whatever the number of trials.
 const MOST_STEPS: usize = 200;
 
-fn span(label: &str, rate: &Rate, bootstrap: &Bootstrap, colour: usize) -> Span {
+fn span(label: &str, rate: &Rate, headline: Headline, colour: Colour) -> Span {
     Span {
         label: label.into(),
+        mark: None,
         point: rate.rate.unwrap_or(0.0),
+        interval: headline.interval,
         figure: or_blank(rate.rate, percent),
-        intervals: [Some(rate.wilson), bootstrap.interval],
+        remark: out_of(rate.passed, rate.trials),
         colour,
     }
 }
 
-fn key(by: &str) -> String {
-    format!("Thick: Wilson 95% interval. Thin: bootstrap by {by}.")
+/// Says how the intervals of some spans were found.
+fn key(methods: impl IntoIterator<Item = Method>, unit: &str) -> String {
+    let mut names: Vec<_> = methods.into_iter().map(|method| words::method(method, unit)).collect();
+    names.sort();
+    names.dedup();
+    format!("With 95% intervals: {}.", names.join("; "))
 }
 
+/// The rate of all trials and of each group, from the highest down. Of many groups, the lowest.
 pub(super) fn groups(success: &Success) -> Plot {
-    let groups = success.groups.iter().take(MOST_SPANS);
-    let groups = groups.map(|(name, group)| span(name, &group.rate, &group.bootstrap, 0));
-    let spans = [span("All trials", &success.overall, &success.bootstrap, 0)];
-    let spans = spans.into_iter().chain(groups).collect();
-    Plot::Spans {
-        title: "Success rate".into(),
-        key: key(success.bootstrap.by),
-        axis: Axis::SHARE,
-        spans,
+    let mut groups = Vec::from_iter(success.groups.iter().filter(|_| success.groups.len() > 1));
+    groups.sort_by(|a, b| b.1.rate.rate.unwrap_or(0.0).total_cmp(&a.1.rate.rate.unwrap_or(0.0)));
+    let hidden = groups.drain(..groups.len().saturating_sub(MOST_SPANS)).count();
+    let mut spans = vec![span("All trials", &success.overall, success.headline, Colour::Ink)];
+    for (name, group) in &groups {
+        let is_weakest = success.weakest_group.as_ref() == Some(name);
+        let colour = if is_weakest { Colour::Bad } else { Colour::First };
+        let mark = is_weakest.then_some("weakest");
+        spans.push(Span { mark, ..span(name, &group.rate, group.headline, colour) });
     }
+    let methods = groups.iter().map(|(_, group)| group.headline.method);
+    let mut key = key(methods.chain([success.headline.method]), success.bootstrap.by);
+    if hidden > 0 {
+        key += &format!(" Left out: {}.", count(hidden, "stronger group"));
+    }
+    Plot::Spans { title: "Success rate".into(), key, axis: Axis::SHARE, spans }
+}
+
+/// pass@k and pass^k against k.
+pub(super) fn repeats(success: &Success) -> Option<Plot> {
+    let most = *success.pass_at_k.keys().next_back().filter(|most| **most > 2)?;
+    let curves = [("pass@k", &success.pass_at_k), ("pass^k", &success.pass_hat_k)];
+    let curves = curves.map(|(label, rates)| Curve {
+        label: label.into(),
+        steps: rates.iter().map(|(k, rate)| (*k as f64, *rate)).collect(),
+        band: Vec::new(),
+        is_stepped: false,
+    });
+    Some(Plot::Curves {
+        title: "Repeated trials".into(),
+        key: "Any of k trials passes, and all of them do.".into(),
+        x_label: "k".into(),
+        axis: Axis::counting_to(most),
+        curves: curves.into(),
+    })
 }
 
 pub(super) fn sides(of: &Comparison<'_>) -> Vec<Plot> {
-    let spans = (of.sides().into_iter().enumerate()).map(|(colour, (label, side))| {
-        span(&format!("{label}: {}", side.name), &side.rate, &side.report.success.bootstrap, colour)
+    let sides = of.sides().into_iter().zip([Colour::First, Colour::Second]);
+    let spans = sides.map(|((label, side), colour)| {
+        span(&format!("{label}: {}", side.name), &side.rate, side.headline, colour)
     });
-    let (key, spans) = (key(of.bootstrap.by), spans.collect());
-    let mut plots =
-        vec![Plot::Spans { title: "Success rate".into(), key, axis: Axis::SHARE, spans }];
+    let mut plots = vec![Plot::Spans {
+        title: "Success rate".into(),
+        key: key([of.a.headline.method, of.b.headline.method], of.bootstrap.by),
+        axis: Axis::SHARE,
+        spans: spans.collect(),
+    }];
     if let (Some(point), Some([low, high])) = (of.paired.difference, of.bootstrap.interval) {
-        let (intervals, figure) = ([Some([low, high]), None], points(point));
         plots.push(Plot::Spans {
             title: "Paired difference, in points".into(),
-            key: format!("95% interval of the paired bootstrap by {}.", of.bootstrap.by),
+            key: format!("With the 95% interval of the paired bootstrap by {}.", of.bootstrap.by),
             axis: Axis::around_zero(low.abs().max(high.abs())),
-            spans: vec![Span { label: "B − A".into(), point, figure, intervals, colour: 2 }],
+            spans: vec![Span {
+                label: "B − A".into(),
+                mark: None,
+                point,
+                interval: [low, high],
+                figure: points(point),
+                remark: count(of.paired.pairs, "pair"),
+                colour: Colour::Ink,
+            }],
         });
     }
     plots
+}
+
+/// B's largest losses and gains by task, as bars from zero.
+pub(super) fn changed_tasks(of: &Comparison<'_>) -> Option<Plot> {
+    let span = |task: &ByTask<'_>| {
+        let paired = task.paired;
+        let point = paired.difference.filter(|difference| *difference != 0.0)?;
+        Some(Span {
+            label: task.task_id.into(),
+            mark: None,
+            point,
+            interval: [point.min(0.0), point.max(0.0)],
+            figure: points(point),
+            remark: format!("{} → {}", paired.both + paired.only_a, paired.both + paired.only_b),
+            colour: if point < 0.0 { Colour::Bad } else { Colour::Good },
+        })
+    };
+    let mut spans: Vec<Span> = of.by_task.iter().filter_map(span).collect();
+    spans.sort_by(|a, b| a.point.total_cmp(&b.point));
+    let losses = spans.partition_point(|span| span.point < 0.0);
+    let first_gain_shown = spans.len().saturating_sub(MOST_CHANGES).max(losses);
+    let hidden = spans.drain(losses.min(MOST_CHANGES)..first_gain_shown).count();
+    let widest = spans.iter().map(|span| span.point.abs()).reduce(f64::max)?;
+    let mut key = "B − A in points, and the trials passed in A → in B.".to_owned();
+    if hidden > 0 {
+        key += &format!(" Left out: {} with no larger change.", count(hidden, "task"));
+    }
+    Some(Plot::Spans {
+        title: "Tasks that changed".into(),
+        key,
+        axis: Axis::around_zero(widest),
+        spans,
+    })
 }
 
 /// The rising share of `all` that is at or below each of some sorted values.
@@ -67,11 +145,12 @@ fn cumulative(label: &str, values: &[f64], all: usize, with_band: bool) -> Curve
     Curve {
         label: label.into(),
         band: band.collect(),
+        is_stepped: true,
         steps: steps.iter().map(|x| (*x, reached(*x) as f64 / all as f64)).collect(),
     }
 }
 
-pub(super) fn budgets(reports: &[(&str, &Report)]) -> Option<Block> {
+pub(super) fn budgets(reports: &[(&str, &Report)]) -> Vec<Plot> {
     let plot = |of: Quantity| {
         let known: Vec<_> =
             reports.iter().map(|(_, report)| report.spending.distributions[&of]).collect();
@@ -80,7 +159,8 @@ pub(super) fn budgets(reports: &[(&str, &Report)]) -> Option<Block> {
         // The axis leaves out the longest tail, which would squeeze all the rest.
         let widest = (used.iter().filter_map(|used| quantile(used, 0.99)))
             .chain(known.iter().flatten().map(|values| values.p95))
-            .reduce(f64::max)?;
+            .reduce(f64::max)
+            .filter(|widest| *widest > 0.0)?;
         let (unit, scale) = match of {
             Quantity::WallClockHours => Some(time_unit(widest)),
             _ => None,
@@ -93,14 +173,13 @@ pub(super) fn budgets(reports: &[(&str, &Report)]) -> Option<Block> {
             });
         Some(Plot::Curves {
             title: format!("Success against {}", of.label().to_lowercase()),
-            key: "Shaded: Wilson 95% interval.".into(),
+            key: "Passes within a budget. Shaded: Wilson 95%.".into(),
             x_label: format!("{} allowed{unit}", of.label()),
             axis: Axis::up_to(widest * scale),
             curves: curves.collect::<Option<_>>()?,
         })
     };
-    let plots: Vec<Plot> = Quantity::PLOTTED.into_iter().filter_map(plot).collect();
-    (!plots.is_empty()).then_some(Block::Plots(plots))
+    Quantity::PLOTTED.into_iter().filter_map(plot).collect()
 }
 
 pub(super) fn progress(reports: &[(&str, &Report)]) -> Vec<Plot> {

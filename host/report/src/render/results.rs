@@ -1,7 +1,7 @@
 //! A report's outline, and its results.
 
-use super::document::{Block, Document, Extent, part, present};
-use super::{failures, plots, setup};
+use super::document::{Block, Document, Extent, Rank, fold, present};
+use super::{failures, headline, plots, setup};
 use crate::Report;
 use crate::figures::paired::Ranking;
 use crate::figures::success::AtK;
@@ -10,80 +10,66 @@ use crate::words::{
     BLANK, count, number, or_blank, out_of, p_value, percent, points, range, range_of_points, whole,
 };
 
+/// How many curves the page shows before any fold is opened.
+const LEADING_CURVES: usize = 2;
+
 pub(super) fn document(report: &Report, extent: Extent) -> Document {
-    let (evaluation, success) = (&report.evaluation, &report.success);
-    let Rate { trials, passed, rate, wilson, .. } = success.overall;
-    let clustered = success.bootstrap.interval.filter(|_| success.bootstrap.units < trials);
-    let clustered =
-        clustered.map(|of| format!("; bootstrap by {} {}", success.bootstrap.by, range(of)));
-    let results =
-        [rates(report), repeats(report), progress(report, extent), spending(report, extent)];
-    let claim = ("Claim", present([evaluation.claim.clone().map(Block::Text)]));
-    let method = [
-        ("System under test", setup::system(evaluation, extent)),
-        ("Tasks, splits and exclusions", setup::tasks(report, extent)),
-        ("Protocol", setup::protocol(report)),
-        ("Evaluator", setup::evaluator(report, extent)),
-    ];
-    let findings = [
-        ("Results", results.into_iter().flatten().collect()),
-        ("Ablations", ablations(report)),
-        ("Failures and incidents", failures::section(report, extent)),
-    ];
-    let middle: Vec<_> = match extent {
-        Extent::Whole => method.into_iter().chain(findings).collect(),
-        Extent::Brief => findings.into_iter().chain(method).collect(),
-    };
-    let last = [
-        ("Limitations", setup::limitations(report, extent)),
-        ("Reproduction", setup::reproduction(report, extent)),
-    ];
-    let unjudged = match report.verifier_errors {
-        0 => String::new(),
-        errors => format!(" {} ended in a verifier's error.", count(errors, "trial")),
-    };
+    let evaluation = &report.evaluation;
     Document {
         kind: "Evaluation report",
         title: evaluation.name.clone(),
-        lead: format!(
-            "Passed {} of {} on {}: {} (Wilson 95% interval {}{}).{unjudged}",
-            whole(passed),
-            count(trials, "trial"),
-            count(success.tasks, "task"),
-            or_blank(rate, percent),
-            range(wilson),
-            clustered.unwrap_or_default(),
-        ),
-        tiles: tiles(report),
+        subtitle: headline::subtitle(evaluation),
+        lead: headline::lead(report),
+        tiles: headline::tiles(report),
         warnings: report.warnings.clone(),
-        sections: [claim].into_iter().chain(middle).chain(last).collect(),
+        sections: vec![
+            Rank::Leading.section("Claim", present([evaluation.claim.clone().map(Block::Text)])),
+            Rank::Leading.section("Results", results(report, extent)),
+            Rank::Leading.section("Ablations", ablations(report)),
+            Rank::Leading.section("Failures and incidents", failures::section(report, extent)),
+            Rank::Folded.section("System under test", setup::system(evaluation, extent)),
+            Rank::Folded.section("Tasks, splits and exclusions", setup::tasks(report, extent)),
+            Rank::Folded.section("Protocol", setup::protocol(report)),
+            Rank::Folded.section("Evaluator", setup::evaluator(report, extent)),
+            Rank::Following.section("Limitations", setup::limitations(report, extent)),
+            Rank::Following.section("Reproduction", setup::reproduction(report, extent)),
+        ],
     }
 }
 
-fn tiles(Report { success, spending, .. }: &Report) -> Vec<[String; 3]> {
-    let overall = success.overall;
-    let mut tiles = vec![[
-        "Success".into(),
-        or_blank(overall.rate, percent),
-        format!("{} trials", out_of(overall.passed, overall.trials)),
-    ]];
-    let largest = success.pass_at_k.iter().zip(success.pass_hat_k.values()).next_back();
-    if let Some(((k @ 2.., any), all)) = largest {
-        tiles.push([format!("pass@{k}"), percent(*any), format!("at least one of {k} trials")]);
-        tiles.push([format!("pass^{k}"), percent(*all), format!("all of {k} trials")]);
+fn results(report: &Report, extent: Extent) -> Vec<Block> {
+    let mut curves = Vec::from_iter(plots::repeats(&report.success));
+    curves.extend(plots::budgets(&[("", report)]));
+    curves.extend(plots::progress(&[("", report)]));
+    let more = curves.split_off(curves.len().min(LEADING_CURVES));
+    let mut blocks = Vec::new();
+    if extent == Extent::Whole {
+        blocks.push(Block::Plots(
+            [plots::groups(&report.success)].into_iter().chain(curves).collect(),
+        ));
+        blocks.extend((!more.is_empty()).then_some(Block::MorePlots(more)));
     }
-    if spending.milestones_total > 0.0 {
-        let [passed, total] = [spending.milestones_passed, spending.milestones_total].map(number);
-        let remark = format!("{passed} / {total} milestones");
-        tiles.push(["Completion".into(), percent(spending.completion_rate), remark]);
-    }
-    let cost = spending.cost_per_success.map(|cost| ("Cost per success", cost));
-    if let Some((name, used)) =
-        cost.or(spending.tokens_per_success.map(|n| ("Tokens per success", n)))
-    {
-        tiles.push([name.into(), number(used), "failed trials included".into()]);
-    }
-    tiles
+    blocks.extend(rates(report));
+    blocks.extend(answers(report));
+    blocks.extend(repeats(report));
+    blocks.extend(progress(report, extent));
+    blocks.extend(spending(report, extent));
+    blocks
+}
+
+fn answers(Report { answers, .. }: &Report) -> Vec<Block> {
+    let vote = answers.majority_vote.as_ref().map(|vote| {
+        let tasks = count(vote.tasks, "task");
+        (
+            "Majority vote",
+            format!("{} of {tasks}, from up to {} trials each", percent(vote.rate), vote.k),
+        )
+    });
+    let facts =
+        answers.mean_score.map(|score| ("Mean score", number(score))).into_iter().chain(vote);
+    let note = "A trial's score is the mean of its reward checks' scores. The vote takes a task's \
+                commonest answer, and answers that tie share the task.";
+    fold("Scores", [Block::facts(facts)], note)
 }
 
 fn rates(report: &Report) -> Vec<Block> {
@@ -103,7 +89,8 @@ fn rates(report: &Report) -> Vec<Block> {
         let gap = or_blank(group.gap.zip(group.gap_interval), |(gap, interval)| {
             format!("{} ({})", points(gap), range_of_points(interval))
         });
-        row(name, &group.rate, &group.bootstrap, gap)
+        let mark = if success.weakest_group.as_ref() == Some(name) { " (weakest)" } else { "" };
+        row(&format!("{name}{mark}"), &group.rate, &group.bootstrap, gap)
     });
     let rows = [row("All trials", &success.overall, &success.bootstrap, BLANK.into())];
     let head = [
@@ -120,7 +107,7 @@ fn rates(report: &Report) -> Vec<Block> {
         "Every trial is in the denominator. Exact is Clopper-Pearson, and the bootstrap resamples by {}.",
         success.bootstrap.by
     );
-    part("Success", [Some(Block::Plots(vec![plots::groups(success)])), table], &note)
+    fold("Success and its intervals", [table], &note)
 }
 
 fn repeats(Report { success, .. }: &Report) -> Vec<Block> {
@@ -156,7 +143,7 @@ fn repeats(Report { success, .. }: &Report) -> Vec<Block> {
     let table = Block::table(&["k", "pass@k", "pass^k", "Tasks with k trials"], rows);
     let note = "pass@k is the chance that at least one of k trials passes, and pass^k that all do. \
                 Both are undefined for a task with fewer than k trials.";
-    part("Repeated trials", [table, Block::facts(facts)], note)
+    fold("Repeated trials", [table, Block::facts(facts)], note)
 }
 
 fn progress(report: &Report, extent: Extent) -> Vec<Block> {
@@ -181,11 +168,10 @@ fn progress(report: &Report, extent: Extent) -> Vec<Block> {
     let head =
         ["Milestone", "Passed", "Wilson 95%", "Median calls to reach", "Median tokens to reach"];
     let blocks = [
-        Some(Block::Plots(plots::progress(&[("", report)]))),
         Block::facts(facts.into_iter().filter_map(|(name, value)| Some((name, value?)))),
         Block::table(&head, rows).filter(|_| extent == Extent::Whole || passed != total),
     ];
-    part(
+    fold(
         "Progress",
         blocks,
         "Milestones are partial credit. They never turn a failure into a pass.",
@@ -208,7 +194,7 @@ fn spending(report: &Report, extent: Extent) -> Vec<Block> {
         ("Cost per success", spending.cost_per_success),
     ];
     let facts = per_success.into_iter().filter_map(|(name, used)| Some((name, number(used?))));
-    let mut blocks = part("Resources", [table, Block::facts(facts)], "");
+    let mut blocks = fold("Resources", [table, Block::facts(facts)], "");
     let budgets = spending.within_budget.iter().filter(|of| {
         let used = spending.distributions.get(&of.quantity).copied().flatten();
         used.is_none_or(|used| is_shown(used.max.max(of.limit)))
@@ -226,11 +212,7 @@ fn spending(report: &Report, extent: Extent) -> Vec<Block> {
         Block::table(&["Budget", "Passed", "Rate", "Wilson 95%", "Passes of unknown cost"], rows);
     let note = "The share of all trials that passed and used no more than the budget: the median, \
                 unless --budget names another. An agent that was told of a smaller budget might act otherwise.";
-    blocks.extend(part(
-        "Success under a fixed budget",
-        [plots::budgets(&[("", report)]).filter(|_| extent == Extent::Whole), table],
-        note,
-    ));
+    blocks.extend(fold("Success under a fixed budget", [table], note));
     blocks
 }
 

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::document::{Block, Extent, Row, part, present};
+use super::document::{Block, Extent, Row, fold, part, present};
 use crate::evaluation::flat;
 use crate::figures::checks::{Agreement, CheckResult};
+use crate::stats::Method;
 use crate::words::{
     BLANK, NOT_STATED, count, number, or_blank, out_of, percent, range, setting, some_of, whole,
 };
@@ -218,7 +219,7 @@ fn confusion(
     let rows = labels.iter().map(|row| {
         let counts = labels.iter().map(|column| confusion.get(*row).and_then(|of| of.get(*column)));
         let counts = counts.map(|count| whole(count.copied().unwrap_or(0)));
-        Row { trial: None, cells: [(*row).clone()].into_iter().chain(counts).collect() }
+        Row { link: None, cells: [(*row).clone()].into_iter().chain(counts).collect() }
     });
     part(&heading, [Block::table(&head, rows)], "")
 }
@@ -231,10 +232,10 @@ pub(super) fn limitations(report: &Report, extent: Extent) -> Vec<Block> {
         "What the tasks do not test: {}",
         said(evaluation, extent, |task| &task.not_tested)
     ));
-    if success.bootstrap.units < trials {
+    if success.headline.method != Method::Wilson {
         items.push(
-            "Wilson and exact intervals take trials to be independent, which repeats of a task and \
-             tasks of a family are not. The bootstrap does not."
+            "Repeats of a task and tasks of a family are not independent. The headline's interval \
+             allows for that; the Wilson and exact intervals in the tables do not."
                 .into(),
         );
     }
@@ -262,26 +263,28 @@ pub(super) fn limitations(report: &Report, extent: Extent) -> Vec<Block> {
     vec![Block::List(items)]
 }
 
+pub(super) fn commands(lines: Vec<String>) -> Vec<Block> {
+    let note = "Paths are from the folder in which each was first run. A command that starts an \
+                evaluation is its maker's own text, so read it before you run it.";
+    let is_typed = lines.iter().any(|line| !line.starts_with("fumehood report "));
+    present([
+        (!lines.is_empty()).then_some(Block::Code(lines)),
+        is_typed.then(|| Block::Note(note.into())),
+    ])
+}
+
 pub(super) fn reproduction(report: &Report, extent: Extent) -> Vec<Block> {
     let evaluation = &report.evaluation;
-    let digest = evaluation.digest.clone().unwrap_or_else(|| NOT_STATED.into());
-    let mut blocks = present([
-        (!evaluation.commands.is_empty()).then(|| Block::Code(evaluation.commands.clone())),
-        Block::facts([
-            ("Digest", digest),
-            (
-                "Environment digest",
-                evaluation.environment.clone().unwrap_or_else(|| NOT_STATED.into()),
-            ),
-        ]),
-    ]);
+    let stated = |digest: &Option<String>| digest.clone().unwrap_or_else(|| NOT_STATED.into());
+    let mut blocks = commands(evaluation.shown_commands().to_vec());
+    let own = [
+        ("Digest", stated(&evaluation.digest)),
+        ("Environment digest", stated(&evaluation.environment)),
+    ];
     let tasks =
         evaluation.tasks.iter().filter_map(|(id, task)| Some([id.clone(), task.digest.clone()?]));
-    blocks.extend(part(
-        "Task digests",
-        [Block::table(&["Task", "Digest"], tasks).filter(|_| extent == Extent::Whole)],
-        "",
-    ));
+    let tasks = Block::table(&["Task", "Digest"], tasks).filter(|_| extent == Extent::Whole);
+    blocks.extend(fold("Digests", [Block::facts(own), tasks], ""));
     let mut replays: Vec<_> = report.replays.iter().collect();
     replays.sort_by_key(|replayed| replayed.problem.is_none());
     let rows = replays.into_iter().map(|of| {

@@ -9,25 +9,39 @@ use crate::words::number;
 pub(super) enum Plot {
     /// Estimates with their intervals, one to a row.
     Spans { title: String, key: String, axis: Axis, spans: Vec<Span> },
-    /// Shares as step functions.
+    /// Shares against a quantity.
     Curves { title: String, key: String, x_label: String, axis: Axis, curves: Vec<Curve> },
 }
 
 pub(super) struct Span {
     pub(super) label: String,
+    /// A word that singles it out.
+    pub(super) mark: Option<&'static str>,
     pub(super) point: f64,
+    pub(super) interval: Interval,
     pub(super) figure: String,
-    /// One drawn thick, and one thin.
-    pub(super) intervals: [Option<Interval>; 2],
-    pub(super) colour: usize,
+    /// What the figure is made of, such as its counts.
+    pub(super) remark: String,
+    pub(super) colour: Colour,
+}
+
+/// A colour of the page's. The class `cN` has the Nth.
+#[derive(Clone, Copy)]
+pub(super) enum Colour {
+    First,
+    Second,
+    Ink,
+    Bad,
+    Good,
 }
 
 pub(super) struct Curve {
     pub(super) label: String,
-    /// From each x on, the curve is at its y.
     pub(super) steps: Vec<(f64, f64)>,
     /// An interval for each step, or none at all.
     pub(super) band: Vec<Interval>,
+    /// Whether it stays at each y until the next x. If not, its points are joined.
+    pub(super) is_stepped: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +65,14 @@ impl Axis {
             number(value / size) + unit
         };
         Self { low: 0.0, step, steps: (most / step - 1e-9).ceil() as u8, label }
+    }
+
+    /// For whole numbers, from 1.
+    pub(super) fn counting_to(most: usize) -> Self {
+        match most {
+            ..=10 => Self { low: 1.0, step: 1.0, steps: most as u8 - 1, label: number },
+            _ => Self::up_to(most as f64),
+        }
     }
 
     pub(super) fn around_zero(most: f64) -> Self {
@@ -78,18 +100,22 @@ fn round_up(value: f64) -> f64 {
 impl Plot {
     /// A `figure` element. `text` makes a string safe in it.
     pub(super) fn draw(&self, text: &dyn Fn(&str) -> String) -> String {
-        let (class, title, key, (width, height, body)) = match self {
+        let (class, title, key, body) = match self {
             Self::Spans { title, key, axis, spans } => {
-                ("wide", title, key, draw_spans(axis, spans, text))
+                ("spans", title, key, draw_spans(axis, spans, text))
             }
             Self::Curves { title, key, x_label, axis, curves } => {
-                ("", title, key, draw_curves(axis, &text(x_label), curves, text))
+                let body = draw_curves(axis, &text(x_label), curves, text);
+                let start = format!(
+                    r#"<svg viewBox="0 0 430 212" role="img" aria-label="{}">"#,
+                    text(title)
+                );
+                ("curves", title, key, format!("{start}{body}</svg>"))
             }
         };
         let (title, key) = (text(title), text(key));
         format!(
-            "<figure class=\"{class}\"><figcaption><b>{title}</b> {key}</figcaption>\
-             <svg viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{title}\">{body}</svg></figure>"
+            "<figure class=\"{class}\"><figcaption><b>{title}</b> {key}</figcaption>{body}</figure>"
         )
     }
 }
@@ -102,31 +128,35 @@ fn label(out: &mut String, class: &str, [x, y]: [f64; 2], escaped: &str) {
     let _ = write!(out, r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{escaped}</text>"#);
 }
 
-fn draw_spans(axis: &Axis, spans: &[Span], text: &dyn Fn(&str) -> String) -> (f64, f64, String) {
-    const ROW: f64 = 30.0;
-    let (left, right, bottom) = (200.0, 810.0, ROW * spans.len() as f64 + 4.0);
-    let (x, mut out) = (|value| axis.place(value, left, right), String::new());
+/// Rows of a label, a track and a figure. Tracks are drawn in percentages, so they fit any width.
+fn draw_spans(axis: &Axis, spans: &[Span], text: &dyn Fn(&str) -> String) -> String {
+    let x = |value| format!("{:.2}%", axis.place(value, 0.0, 100.0));
+    let (mut grid, mut ticks) = (String::new(), String::new());
     for tick in axis.ticks() {
         let class = if axis.low < 0.0 && tick == 0.0 { "zero" } else { "grid" };
-        line(&mut out, class, [x(tick), 0.0, x(tick), bottom]);
-        label(&mut out, "middle", [x(tick), bottom + 16.0], &(axis.label)(tick));
+        let at = x(tick);
+        let _ = write!(grid, r#"<line class="{class}" x1="{at}" x2="{at}" y2="100%"/>"#);
+        let _ =
+            write!(ticks, r#"<text class="middle" x="{at}" y="15">{}</text>"#, (axis.label)(tick));
     }
-    for (row, span) in spans.iter().enumerate() {
-        let y = ROW * (row as f64 + 0.5);
-        label(&mut out, "end ink", [left - 14.0, y + 4.0], &text(&clip(&span.label, 24)));
-        label(&mut out, "end ink", [880.0, y + 4.0], &text(&span.figure));
-        let _ = write!(out, r#"<g class="c{}">"#, span.colour);
-        for (class, interval) in ["thick", "thin"].into_iter().zip(span.intervals) {
-            interval
-                .iter()
-                .for_each(|[low, high]| line(&mut out, class, [x(*low), y, x(*high), y]));
-        }
-        for end in span.intervals[1].into_iter().flatten() {
-            line(&mut out, "thin", [x(end), y - 7.0, x(end), y + 7.0]);
-        }
-        let _ = write!(out, r#"<circle cx="{:.1}" cy="{y:.1}" r="4.5"/></g>"#, x(span.point));
+    let mut out = String::new();
+    for span in spans {
+        let mark = span.mark.map(|mark| format!(r#" <span class="pill fail">{mark}</span>"#));
+        let [low, high] = span.interval.map(x);
+        let _ = write!(
+            out,
+            "<div class=\"span\"><span class=\"name\">{}{}</span><svg class=\"c{}\" aria-hidden=\"true\">{grid}\
+             <line class=\"range\" x1=\"{low}\" x2=\"{high}\" y1=\"50%\" y2=\"50%\"/>\
+             <circle cx=\"{}\" cy=\"50%\" r=\"5\"/></svg><span class=\"value\"><b>{}</b> {}</span></div>",
+            text(&clip(&span.label, 80)),
+            mark.unwrap_or_default(),
+            span.colour as u8,
+            x(span.point),
+            text(&span.figure),
+            text(&span.remark),
+        );
     }
-    (884.0, bottom + 22.0, out)
+    out + &format!(r#"<div class="span ticks"><svg aria-hidden="true">{ticks}</svg></div>"#)
 }
 
 fn draw_curves(
@@ -134,8 +164,8 @@ fn draw_curves(
     x_label: &str,
     curves: &[Curve],
     text: &dyn Fn(&str) -> String,
-) -> (f64, f64, String) {
-    let (left, right, top, bottom) = (44.0, 410.0, 10.0, 190.0);
+) -> String {
+    let (left, right, top, bottom) = (44.0, 410.0, 10.0, 170.0);
     let (x, y) = (|x| axis.place(x, left, right), |y| Axis::SHARE.place(y, bottom, top));
     let mut out = String::new();
     for tick in Axis::SHARE.ticks() {
@@ -165,14 +195,19 @@ fn draw_curves(
                 [0, 1].map(|end| path(0.0, &mut curve.band.iter().map(|band| band[end])));
             let _ = write!(out, r#"<path class="band" d="{high}V{bottom}Z{low}V{bottom}Z"/>"#);
         }
-        let curve_path = path(start, &mut steps.iter().map(|step| step.1));
+        let joined = steps.iter().map(|step| format!("{:.1} {:.1}", x(step.0), y(step.1)));
+        let curve_path = match curve.is_stepped {
+            true => path(start, &mut steps.iter().map(|step| step.1)),
+            false => format!("M{}", joined.collect::<Vec<_>>().join("L")),
+        };
         let _ = write!(out, r#"<path class="curve" d="{curve_path}"/>"#);
         if !curve.label.is_empty() {
-            let at = right - 92.0 + 50.0 * colour as f64;
+            let width = 36.0 + 7.0 * curve.label.len() as f64;
+            let at = right + 12.0 - width * (curves.len() - colour) as f64;
             line(&mut out, "curve", [at, bottom + 32.0, at + 18.0, bottom + 32.0]);
             label(&mut out, "ink", [at + 23.0, bottom + 36.0], &text(&curve.label));
         }
         out.push_str("</g>");
     }
-    (430.0, bottom + 42.0, out)
+    out
 }

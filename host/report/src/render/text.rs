@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::Visible;
-use super::document::{Block, Document, Table};
-use crate::text::{clip, columns, padding};
+use super::document::{Block, Document, Section, Table};
+use crate::text::{clip, columns, padding, short_digests};
 use crate::words::NOT_STATED;
 
 const MOST_ROWS: usize = 20;
@@ -13,7 +13,8 @@ const LONGEST_TEXT: usize = 400;
 /// Where text is wrapped.
 const WIDTH: usize = 110;
 
-pub(super) fn write(document: &Document, visible: Visible) -> String {
+pub(super) fn write(document: Document, visible: Visible) -> String {
+    let document = document.unfolded();
     let line = |text: &str| visible(&clip(&short_digests(text), LONGEST_TEXT));
     let wrap = |start: &str, text: &str| crate::text::wrap(start, text, WIDTH);
     let mut lines = vec![format!("{}: {}", document.kind, line(&document.title))];
@@ -22,7 +23,7 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
         lines.extend(wrap("warning: ", &visible(&short_digests(warning))));
     }
     let mut after_blocks = true;
-    for (title, blocks) in &document.sections {
+    for Section { title, blocks, .. } in &document.sections {
         lines.extend((after_blocks || !blocks.is_empty()).then(String::new));
         after_blocks = !blocks.is_empty();
         lines.push(match after_blocks {
@@ -44,30 +45,25 @@ pub(super) fn write(document: &Document, visible: Visible) -> String {
                         .flat_map(|(name, value)| wrap(&start(name), &line(value)))
                         .collect()
                 }
-                Block::Table(of) => table(of, visible),
+                Block::Table(of) => {
+                    let follows_table = index > 0 && matches!(blocks[index - 1], Block::Table(_));
+                    lines.extend(follows_table.then(String::new));
+                    table(of, visible)
+                }
                 Block::List(items) => {
                     items.iter().flat_map(|item| wrap("- ", &line(item))).collect()
                 }
                 Block::Code(code) => {
                     code.iter().map(|text| format!("  {}", visible(text))).collect()
                 }
-                Block::Note(_) | Block::Plots(_) => continue,
+                Block::Note(_) | Block::Plots(_) | Block::MorePlots(_) | Block::Fold(..) => {
+                    continue;
+                }
             };
             lines.extend(set.into_iter().map(|line| format!("  {line}")));
         }
     }
     lines.join("\n") + "\n"
-}
-
-/// Cuts each digest to the 12 digits that the commands show.
-fn short_digests(text: &str) -> String {
-    let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
-    let short = words.flat_map(|word| {
-        let (digits, rest) = word.split_at(word.bytes().take_while(u8::is_ascii_hexdigit).count());
-        let is_digest = digits.len() == 64 && !rest.starts_with(char::is_alphanumeric);
-        [if is_digest { &digits[..12] } else { digits }, rest]
-    });
-    short.collect()
 }
 
 fn table(table: &Table, visible: Visible) -> Vec<String> {

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::figures::paired::Ablation;
-use crate::figures::{Quantity, checks, conduct, spending, success};
+use crate::figures::{Quantity, answers, checks, conduct, spending, success};
 use crate::stats::Resampling;
-use crate::{Evaluation, Measures, Role};
+use crate::{Evaluation, Measures, Role, Task, Trial};
 pub use audit::Replayed;
 pub use warnings::{NO_CALLS, called_no_tool};
 
@@ -32,6 +32,8 @@ pub struct Report {
     pub(crate) verifier_errors: usize,
     #[serde(flatten)]
     pub(crate) success: success::Success,
+    #[serde(flatten)]
+    pub(crate) answers: answers::Answers,
     #[serde(flatten)]
     pub(crate) spending: spending::Spending,
     #[serde(flatten)]
@@ -70,11 +72,13 @@ impl Report {
                 withheld += trial.checks.extract_if(.., audits).count();
             }
         }
-        let measures: Vec<_> = evaluation.trials.iter().map(Measures::of).collect();
+        let measures: Vec<_> =
+            evaluation.trials.iter().map(|trial| measures(&evaluation, trial)).collect();
         let resampling = Resampling::new(options.seed, evaluation.trials.len());
         let mut report = Self {
             verifier_errors: evaluation.trials.iter().filter(|one| one.is_verifier_error()).count(),
             success: success::Success::of(&evaluation, resampling),
+            answers: answers::Answers::of(&evaluation),
             spending: spending::Spending::of(&evaluation.trials, &options.budgets),
             checks: checks::Checks::of(&evaluation.trials, shared, withheld),
             conduct: conduct::Conduct::of(&evaluation.trials, &measures),
@@ -92,6 +96,16 @@ impl Report {
     pub fn evaluation(&self) -> &Evaluation {
         &self.evaluation
     }
+}
+
+/// A trial's measures. An agent that had no tools had no run to cite.
+fn measures(evaluation: &Evaluation, trial: &Trial) -> Option<Measures> {
+    let mut measures = Measures::of(trial)?;
+    let was_offered = evaluation.tasks.get(&trial.task_id).is_some_and(Task::has_tools);
+    if !was_offered && measures.valid_calls == 0 {
+        measures.uncited_claims.clear();
+    }
+    Some(measures)
 }
 
 fn without_trials<S: Serializer>(of: &Evaluation, serializer: S) -> Result<S::Ok, S::Error> {

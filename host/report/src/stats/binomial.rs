@@ -31,13 +31,15 @@ impl Rate {
 }
 
 pub(crate) fn wilson(passed: usize, trials: usize) -> Interval {
-    let (k, n) = (passed as f64, trials as f64);
-    let centre = (k + Z * Z / 2.0) / (n + Z * Z);
-    let half = Z * (k * (n - k) / n + Z * Z / 4.0).sqrt() / (n + Z * Z);
-    [
-        if passed == 0 { 0.0 } else { centre - half },
-        if passed == trials { 1.0 } else { centre + half },
-    ]
+    share(passed, trials).map_or([0.0, 1.0], |share| wilson_of_share(share, trials))
+}
+
+/// Wilson's interval for a share that need not be a whole number of the trials.
+pub(super) fn wilson_of_share(share: f64, trials: usize) -> Interval {
+    let n = trials as f64;
+    let centre = (share * n + Z * Z / 2.0) / (n + Z * Z);
+    let half = Z * (n * share * (1.0 - share) + Z * Z / 4.0).sqrt() / (n + Z * Z);
+    [if share == 0.0 { 0.0 } else { centre - half }, if share == 1.0 { 1.0 } else { centre + half }]
 }
 
 fn clopper_pearson(passed: usize, trials: usize) -> Interval {

@@ -2,6 +2,7 @@
 
 mod binomial;
 mod bootstrap;
+mod headline;
 mod random;
 mod sample;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod tests;
 
 pub(crate) use binomial::{Rate, mcnemar, newcombe, pass_curves, upper_bound, wilson};
 pub(crate) use bootstrap::{Bootstrap, Resampling};
+pub(crate) use headline::{Headline, Method};
 pub(crate) use random::Random;
 pub(crate) use sample::{Distribution, kappa, quantile, sorted};
 

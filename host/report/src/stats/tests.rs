@@ -15,6 +15,7 @@ fn ours(statistic: &str, given: &Value) -> Vec<Option<f64>> {
     let all = |values: &[f64]| values.iter().copied().map(Some).collect();
     match statistic {
         "wilson" => all(&rate(0).wilson),
+        "wilson_of_share" => all(&binomial::wilson_of_share(typed(&given[0]), count(1))),
         "exact" => all(&rate(0).exact),
         "upper_bound" => all(&[upper_bound(count(0), count(1))]),
         "newcombe" => all(&newcombe(&rate(0), &rate(2)).unwrap()),
@@ -55,7 +56,7 @@ fn every_statistic_matches_scipy_and_statsmodels() {
     for (statistic, given, expected) in &cases {
         let found = ours(statistic, given);
         // statsmodels leaves rounding error where a Wilson bound is exactly 0.
-        let slack = if statistic == "wilson" { 1e-16 } else { 1e-300 };
+        let slack = if statistic.starts_with("wilson") { 1e-16 } else { 1e-300 };
         let close = |pair: (&Option<f64>, &Option<f64>)| match pair {
             (Some(ours), Some(theirs)) => (ours - theirs).abs() <= 1e-9 * theirs.abs() + slack,
             (ours, theirs) => ours == theirs,
@@ -65,7 +66,7 @@ fn every_statistic_matches_scipy_and_statsmodels() {
             "{statistic} of {given} is {found:?}, and not {expected:?}"
         );
     }
-    assert_eq!(cases.iter().map(|case| &case.0).collect::<BTreeSet<_>>().len(), 10);
+    assert_eq!(cases.iter().map(|case| &case.0).collect::<BTreeSet<_>>().len(), 11);
 }
 
 #[test]

@@ -36,6 +36,25 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     }
 }
 
+/// Refuses, before any work, outputs that would overwrite a source or each other.
+pub(crate) fn check_paths(
+    mut paths: Vec<&Path>,
+    sources: &[&Path],
+    context: &Context,
+) -> Result<()> {
+    paths.extend(context.json.then_some(Path::new("-")));
+    for (index, path) in paths.iter().enumerate() {
+        let name = if is_stdout(path) { "stdout".into() } else { path.display().to_string() };
+        if paths[..index].iter().any(|earlier| is_same_file(earlier, path)) {
+            Err(Refusal::new(format!("two formats would go to {name}"), "give each its own file"))?;
+        }
+        if path.is_file() && sources.iter().any(|source| is_same_file(source, path)) {
+            Err(Refusal::new(format!("{name} is a source, and would be lost"), "name a new file"))?;
+        }
+    }
+    Ok(())
+}
+
 impl Outputs {
     fn wanted(&self) -> impl Iterator<Item = (&Path, Format)> {
         [(&self.html, Format::Html), (&self.markdown, Format::Markdown), (&self.csv, Format::Csv)]
@@ -43,32 +62,15 @@ impl Outputs {
             .filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
-    /// Refuses, before any work, outputs that would overwrite a source or each other.
+    /// Checks its own paths together with those of a command's other outputs.
     pub(crate) fn check(
         &self,
-        other: Option<&Path>,
+        others: &[&Path],
         sources: &[&Path],
         context: &Context,
     ) -> Result<()> {
-        let json = context.json.then_some(Path::new("-"));
-        let paths: Vec<&Path> =
-            self.wanted().map(|(path, _)| path).chain(other).chain(json).collect();
-        for (index, path) in paths.iter().enumerate() {
-            let name = if is_stdout(path) { "stdout".into() } else { path.display().to_string() };
-            if paths[..index].iter().any(|earlier| is_same_file(earlier, path)) {
-                Err(Refusal::new(
-                    format!("two formats would go to {name}"),
-                    "give each its own file",
-                ))?;
-            }
-            if path.is_file() && sources.iter().any(|source| is_same_file(source, path)) {
-                Err(Refusal::new(
-                    format!("{name} is a source, and would be lost"),
-                    "name a new file",
-                ))?;
-            }
-        }
-        Ok(())
+        let own = self.wanted().map(|(path, _)| path);
+        check_paths(own.chain(others.iter().copied()).collect(), sources, context)
     }
 
     /// Writes each format that was asked for. Unless one takes stdout, that gets text or JSON.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use fumehood_record::{Outcome, RunId, json};
-use fumehood_report::{Failure, Speaker};
+use fumehood_report::{Failure, ReplyFault, Speaker};
 use fumehood_runtime::{Result, Run};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -29,6 +29,8 @@ struct Output {
 struct Message {
     role: String,
     text: String,
+    /// Text, from the built-in loop. A loop of the user's own may have anything here.
+    thinking: Value,
     calls: Vec<Asked>,
     usage: Option<Tokens>,
     cost: Option<f64>,
@@ -111,7 +113,10 @@ impl Case<'_> {
             match (message.role.as_str(), made) {
                 ("system", _) => builder.say(Speaker::System, &message.text),
                 ("user", _) => builder.say(Speaker::User, &message.text),
-                ("assistant", _) => builder.say(Speaker::Assistant, &message.text),
+                ("assistant", _) => {
+                    let thinking = message.thinking.as_str().unwrap_or_default().to_owned();
+                    builder.say_after(thinking, Speaker::Assistant, &message.text);
+                }
                 (_, Some(place)) => {
                     let mut due: Vec<RunId> = children.drain(..=place).collect();
                     let own = Run::load(self.source, due.remove(place))?;
@@ -145,6 +150,11 @@ impl Case<'_> {
         }
         let trace = &mut builder.trace;
         trace.notes.extend(output.warnings);
+        trace.fault = match output.stop.as_str() {
+            "length" => Some(ReplyFault::CutOff),
+            "refusal" => Some(ReplyFault::Refused),
+            _ => None,
+        };
         trace.is_checked = trace.failure != Some(Failure::Infrastructure);
         (trace.usage, trace.message) = (usage, output.answer);
         (trace.fuel, trace.run) = (run.receipt.fuel, Some(run.id));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fumehood_providers::Finish;
 use fumehood_record::Called;
 use fumehood_record::{Record, RunId, Source};
-use fumehood_report::{Call, Event, Failure, Speaker, Spent, Step};
+use fumehood_report::{Call, Event, Failure, ReplyFault, Speaker, Spent, Step};
 use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::{Result, Run};
 use fumehood_workspace::{CallLogEntry, ChangeOutcome, TrialSetting, apply_changes};
@@ -17,6 +17,9 @@ use super::stage::overlaid;
 use super::{Case, Stage};
 use crate::documents::{Ending, Episode, Finished, Reply, Solution, System, Usage, forged, read};
 
+/// How the notes of a trial start if its generator failed.
+pub(crate) const GENERATOR_FAILED: &str = "the generator failed: ";
+
 /// What an agent said and did, and what it left for the checks.
 #[derive(Default)]
 pub(crate) struct EpisodeTrace {
@@ -25,6 +28,8 @@ pub(crate) struct EpisodeTrace {
     pub(super) changes: Vec<(usize, Record)>,
     pub(super) last: Arc<Snapshot>,
     pub(super) message: String,
+    /// Whether that message was cut off or refused.
+    pub(super) fault: Option<ReplyFault>,
     /// Whether there is work to check, as there is not if the model's server broke down.
     pub(crate) is_checked: bool,
     /// What to blame if its checks do not pass, other than the work.
@@ -71,7 +76,7 @@ impl Case<'_> {
                 let run =
                     stage.generator.as_ref().map(|record| Run::load(self.source, record.id()));
                 let why = run.transpose()?.and_then(|run| run.error()).unwrap_or_default();
-                builder.end(Failure::Infrastructure, format!("the generator failed: {why:.1000}"));
+                builder.end(Failure::Infrastructure, format!("{GENERATOR_FAILED}{why:.1000}"));
                 builder.trace.is_checked = false;
             }
             _ => return Err(forged("it is of another kind of agent than its evaluation's")),
@@ -163,8 +168,13 @@ impl Case<'_> {
 
 impl TraceBuilder<'_> {
     fn say(&mut self, from: Speaker, text: &str) {
+        self.say_after(String::new(), from, text);
+    }
+
+    /// Adds a message with the reasoning that led to it.
+    fn say_after(&mut self, thinking: String, from: Speaker, text: &str) {
         let event = Event::Message { from, text: text.to_owned() };
-        self.trace.steps.push(Step { event, spent: self.spent });
+        self.trace.steps.push(Step { event, thinking, spent: self.spent });
     }
 
     fn end(&mut self, failure: Failure, why: String) {
@@ -176,6 +186,11 @@ impl TraceBuilder<'_> {
     fn replied(&mut self, Reply { text, finish, reason }: &Reply) {
         self.say(Speaker::Assistant, text);
         self.trace.message = text.clone();
+        self.trace.fault = match finish {
+            Finish::Length => Some(ReplyFault::CutOff),
+            Finish::Refusal => Some(ReplyFault::Refused),
+            _ => None,
+        };
         match finish {
             Finish::Complete => {}
             Finish::Refusal => self.trace.notes.push("the model declined".to_owned()),
@@ -229,6 +244,7 @@ impl TraceBuilder<'_> {
     fn push(&mut self, call: Call) {
         self.trace.calls += 1;
         (self.spent.calls, self.spent.fuel) = (Some(self.trace.calls), Some(self.trace.fuel));
-        self.trace.steps.push(Step { event: Event::Call(Box::new(call)), spent: self.spent });
+        let event = Event::Call(Box::new(call));
+        self.trace.steps.push(Step { event, thinking: String::new(), spent: self.spent });
     }
 }

@@ -1,5 +1,7 @@
 //! Whole reports and comparisons, of what a file of trials cannot hold.
 
+mod answers;
+
 use serde_json::{Value, json};
 
 use crate::*;
