@@ -1,12 +1,14 @@
 //! `report` and `compare` on files of trials. host/report tests the statistics and the reader.
 
-use std::fmt::Write;
+mod exports;
+mod pages;
+mod study;
+
 use std::fs;
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::common::{Lab, Output, checkout, optional};
+use crate::common::{Lab, Output, checkout};
 
 const TRIALS: &str = "\
 task_id,trial,verifier_passed,group,milestones_total,milestones_passed,input_tokens,output_tokens,failure
@@ -97,6 +99,9 @@ fn a_refusal_names_its_cause_and_nothing_is_lost() {
         ("report t.csv --csv ./t.csv", "is a source"),
         ("report t.csv --csv out.html --html out.html", "two formats would go to out.html"),
         ("report t.csv --csv - --json", "two formats would go to stdout"),
+        ("report t.csv --inspect log.json", "must end in .eval"),
+        ("report t.csv --atif traces", "no trial has a trace"),
+        ("report t.csv --atif t.csv", "expected a folder"),
         ("report t.csv --budget joules=1", "expected tokens"),
         ("compare t.csv t.csv --max-drop 5", "a percentage such as 2%"),
         ("compare t.csv t.csv --allow-noise", "--max-drop"),
@@ -188,36 +193,4 @@ fn an_agents_text_stays_text() {
         assert!(csv.contains(";'=1+1") && !csv.contains(";="));
         assert!(!html.contains("<img") && html.matches("</script>").count() == 2);
     }
-}
-
-#[test]
-fn the_pages_work_in_chromium() {
-    let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect::<Vec<_>>();
-    let installed = folders.iter().map(|folder| folder.join("chromium")).find(|path| path.exists());
-    let unpacked =
-        || optional(checkout(".tools/chromium/usr/lib/chromium/chromium-headless-shell"));
-    let (Some(chromium), Some(python)): (Option<PathBuf>, _) =
-        (installed.or_else(unpacked), optional(checkout(".tools/python/bin/python")))
-    else {
-        return;
-    };
-    let lab = Lab::new();
-    sample(&lab, "a.jsonl", &["30", "4", "0.7"]);
-    sample(&lab, "b.jsonl", &["30", "4", "0.8"]);
-    sample(&lab, "hostile.jsonl", &["3", "2", "0.9", HOSTILE]);
-    let mut large = String::from("task_id,verifier_passed,calls\n");
-    (0..100_000).for_each(|n| writeln!(large, "t{},{},{}", n / 5, n % 3 > 0, n % 41).unwrap());
-    lab.write("large.csv", large);
-    for command in [
-        "report a.jsonl --html report.html",
-        "compare a.jsonl b.jsonl --html compare.html",
-        "report hostile.jsonl --html hostile.html",
-        "report large.csv --html large.html",
-    ] {
-        lab.fumehood(&words(command)).expect(0);
-    }
-    let mut browser = lab.program(python);
-    browser.arg(checkout("tests/report/browser.py")).arg(chromium).args([".", HOSTILE]);
-    browser.env("LD_LIBRARY_PATH", checkout(".tools/chromium/lib")).env("HOME", lab.path(""));
-    Output::of(&mut browser).expect(0);
 }
