@@ -61,7 +61,8 @@ function facts(pairs) {
 }
 
 // A long text shows its start and its end, where an answer or an error is. A button opens the rest.
-function prose(name, text) {
+function prose(kind, text) {
+  const name = /^(```| {4}|\t)/m.test(text) ? `${kind}.code` : kind;
   const lines = text.split("\n");
   const startLength = Math.min(200, lines.slice(0, 3).join("\n").length);
   const endLength = Math.min(400, lines.slice(-8).join("\n").length);
@@ -71,7 +72,11 @@ function prose(name, text) {
   const open = set(el("button.more", `Show ${count(between, "more character")}`), {
     onclick: () => view.replaceChildren(visible(text)),
   });
-  const end = text.slice(-endLength).toWellFormed();
+  // The end starts at a word.
+  const end = text
+    .slice(-endLength - 1)
+    .replace(/^\S{0,30}\s/, "")
+    .toWellFormed();
   view.append(visible(text.slice(0, startLength).toWellFormed()), open, visible(end));
   return view;
 }
