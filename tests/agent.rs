@@ -1,6 +1,8 @@
 //! The built-in agent loop, against the scripted model server.
 
+mod endings;
 mod faults;
+mod requests;
 mod servers;
 
 use std::process::Command;
@@ -10,7 +12,7 @@ use serde_json::{Value, json};
 use crate::common::{Lab, Output, checkout, files_in, holds, probe};
 use crate::model::{Model, Reply, TOKENS};
 
-const PROVIDERS: [&str; 2] = ["openai", "anthropic"];
+const PROTOCOLS: [&str; 3] = ["chat", "responses", "messages"];
 
 /// A run of the loop with the probe's tools. `more` adds to its input, and `grant` to its grant.
 fn command(lab: &Lab, model: &Model, more: Value, grant: &str) -> Command {
@@ -47,6 +49,23 @@ fn logged(report: &Value) -> Value {
     lines.filter_map(|line| line.parse::<Value>().ok()).collect()
 }
 
+/// A response of the chat protocol.
+fn openai(message: Value, finish: &str) -> Reply {
+    Reply::json(200, json!({"choices": [{"message": message, "finish_reason": finish}]}))
+}
+
+/// A response of the messages protocol.
+fn anthropic(content: Value, stop: &str) -> Reply {
+    let usage = json!({"input_tokens": 5, "cache_read_input_tokens": 90,
+        "cache_creation_input_tokens": 5, "output_tokens": 10});
+    Reply::json(200, json!({"content": content, "stop_reason": stop, "usage": usage}))
+}
+
+/// An error in OpenAI's form.
+fn error(status: u16, code: impl Into<Value>, message: &str) -> Reply {
+    Reply::json(status, json!({"error": {"code": code.into(), "message": message}}))
+}
+
 fn steps(step: &str) -> (String, Value) {
     ("probe_steps".to_owned(), json!({"steps": [step]}))
 }
@@ -57,7 +76,8 @@ fn calls(calls: impl Into<Vec<(String, Value)>>) -> Reply {
 
 #[test]
 fn an_episode_replays_with_no_model_and_never_holds_the_key() {
-    for (provider, header) in PROVIDERS.into_iter().zip(["authorization", "x-api-key"]) {
+    for protocol in PROTOCOLS {
+        let header = if protocol == "messages" { "x-api-key" } else { "authorization" };
         let lab = Lab::new();
         let model = Model::script([
             Reply::call("probe_echo", json!({"count": 42})),
@@ -65,7 +85,7 @@ fn an_episode_replays_with_no_model_and_never_holds_the_key() {
             Reply::say("It is 42."),
         ]);
         let more = json!({
-            "model": format!("{provider}/org/m"), "system": "Be brief.",
+            "model": "any/org/m", "protocol": protocol, "system": "Be brief.",
             "sampling": {"temperature": 0.5, "max_tokens": 77, "extra": {"top_k": 3}},
             "prices": {"input": 2, "output": 10},
         });
@@ -90,9 +110,10 @@ fn an_episode_replays_with_no_model_and_never_holds_the_key() {
         assert!(lab.fumehood(&["show", first]).expect(0).stdout.contains("echo"));
 
         let last = model.asked().pop().unwrap();
-        assert_eq!(last.is_anthropic(), provider == "anthropic");
+        assert_eq!(last.protocol(), protocol);
         assert_eq!((last.system(), last.prompt()), ("Be brief.", "Go."));
-        assert_eq!(pick(&last.body, "temperature max_tokens top_k"), json!([0.5, 77, 3]));
+        let cap = if protocol == "responses" { "max_output_tokens" } else { "max_tokens" };
+        assert_eq!(pick(&last.body, &format!("temperature {cap} top_k")), json!([0.5, 77, 3]));
         assert_eq!(last.tools()[..2], ["cat", "probe_echo"]);
         assert!(last.results()[0].contains(r#""count":42"#));
         assert_eq!(last.results()[1], format!("error: no luck\n[run {second:.16}]"));

@@ -1,11 +1,13 @@
 //! Evaluations: the built-in loop and reference solutions, on packages and datasets.
 
 mod bundles;
+mod completions;
 mod datasets;
 mod examples;
 mod external;
 mod limits;
 mod messages;
+mod models;
 mod packages;
 mod parquet;
 mod resume;

@@ -1,5 +1,7 @@
 //! Outgoing HTTP, against servers on loopback that each test starts.
 
+mod proxy;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;

@@ -1,5 +1,5 @@
-//! A scripted model server on loopback. It speaks OpenAI's protocol and Anthropic's, refuses the
-//! conversations that they refuse, and fails on request.
+//! A scripted model server on loopback. It speaks chat, responses and messages, refuses the
+//! conversations that their providers refuse, and fails on request.
 //!
 //! ```ignore
 //! let model = Model::script([Reply::call("files_read", json!({"path": "a"})), Reply::say("42")]);
@@ -10,7 +10,9 @@
 //! // --model openai/any --base-url {model.url()}. Dropping a server stops it.
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
+mod protocols;
+
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -131,119 +133,6 @@ impl Drop for Model {
     }
 }
 
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-impl Asked {
-    pub(crate) fn is_anthropic(&self) -> bool {
-        self.path == "/v1/messages"
-    }
-
-    fn of(&self, role: &str) -> impl Iterator<Item = &Value> {
-        items(&self.body["messages"]).iter().filter(move |message| message["role"] == role)
-    }
-
-    /// How many replies the conversation holds already.
-    pub(crate) fn turn(&self) -> usize {
-        self.of("assistant").count()
-    }
-
-    pub(crate) fn system(&self) -> &str {
-        text(self.of("system").next().map_or(&self.body["system"], |first| &first["content"]))
-    }
-
-    /// The first user message.
-    pub(crate) fn prompt(&self) -> &str {
-        self.of("user").next().map_or("", |first| text(&first["content"]))
-    }
-
-    /// The names of the tools on offer.
-    pub(crate) fn tools(&self) -> Vec<&str> {
-        let tools = items(&self.body["tools"]).iter();
-        tools.map(|tool| text(&tool.get("function").unwrap_or(tool)["name"])).collect()
-    }
-
-    /// What the model has been told of each of its calls.
-    pub(crate) fn results(&self) -> Vec<&str> {
-        self.answers().map(|result| text(&result["content"])).collect()
-    }
-
-    fn answers(&self) -> impl Iterator<Item = &Value> {
-        self.of("tool").chain(self.of("user").flat_map(|message| items(&message["content"])))
-    }
-
-    /// Why a real server would refuse it.
-    fn fault(&self) -> Option<&'static str> {
-        let blocks = || self.of("assistant").flat_map(|message| items(&message["content"]));
-        let functions = || self.of("assistant").flat_map(|message| items(&message["tool_calls"]));
-        let uses = || blocks().filter(|block| block["type"] == "tool_use");
-        let ids: Vec<&str> = functions().chain(uses()).map(|call| text(&call["id"])).collect();
-        let answered = self.answers().map(|result| {
-            text(result.get("tool_call_id").unwrap_or_else(|| &result["tool_use_id"]))
-        });
-        let plain = |name: &str| {
-            (1..=64).contains(&name.len())
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        };
-        let mut names = functions().map(|call| &call["function"]).chain(uses());
-        let is_object = |call: &Value| {
-            text(&call["function"]["arguments"]).parse().is_ok_and(|value: Value| value.is_object())
-        };
-        let versioned = self.headers.contains_key("anthropic-version");
-        let rules = [
-            (answered.eq(ids.iter().copied()), "each call needs its result"),
-            (BTreeSet::from_iter(&ids).len() == ids.len(), "ids must be unique"),
-            (ids.iter().copied().chain(self.tools()).all(plain), "a name or an id is malformed"),
-            (names.all(|call| plain(text(&call["name"]))), "a call's name is malformed"),
-            (functions().all(is_object), "arguments must be a JSON object"),
-            (uses().all(|block| block["input"].is_object()), "an input must be an object"),
-            (blocks().all(|block| block["text"] != ""), "a text block may not be empty"),
-            (self.body["tools"] != json!([]), "tools may not be empty"),
-            (!self.is_anthropic() || versioned, "anthropic-version is required"),
-            (!self.is_anthropic() || self.body["max_tokens"].is_u64(), "max_tokens is required"),
-        ];
-        rules.into_iter().find(|(kept, _)| !kept).map(|(_, rule)| rule)
-    }
-
-    /// A message as this request's protocol spells it. The revision is the model's id with `-r1`.
-    fn spell(&self, said: &str, calls: &[(String, Value)]) -> Value {
-        let model = format!("{}-r1", text(&self.body["model"]));
-        let ids = (0..).map(|index| format!("c{}_{index}", self.turn()));
-        let (calls, [input, output]) = (ids.zip(calls).collect::<Vec<_>>(), TOKENS);
-        if self.is_anthropic() {
-            let said = (!said.is_empty()).then(|| json!({"type": "text", "text": said}));
-            let uses = calls.iter().map(|(id, (name, input))| {
-                json!({"type": "tool_use", "id": id, "name": name, "input": input})
-            });
-            return json!({
-                "type": "message", "role": "assistant", "model": model,
-                "content": said.into_iter().chain(uses).collect::<Value>(),
-                "stop_reason": if calls.is_empty() { "end_turn" } else { "tool_use" },
-                "usage": {"input_tokens": input, "output_tokens": output},
-            });
-        }
-        let mut message =
-            json!({"role": "assistant", "content": (!said.is_empty()).then_some(said)});
-        if !calls.is_empty() {
-            let functions = calls.iter().map(|(id, (name, input))| {
-                let function = json!({"name": name, "arguments": input.to_string()});
-                json!({"id": id, "type": "function", "function": function})
-            });
-            message["tool_calls"] = functions.collect();
-        }
-        let finish = if calls.is_empty() { "stop" } else { "tool_calls" };
-        json!({
-            "model": model, "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-            "usage": {"prompt_tokens": input, "completion_tokens": output},
-        })
-    }
-}
-
 fn read(stream: &TcpStream) -> Option<Asked> {
     let mut reader = BufReader::new(stream);
     let mut lines = reader.by_ref().lines().map_while(Result::ok);
@@ -265,7 +154,7 @@ fn serve(mut stream: &TcpStream, shared: &Shared) {
     all.push(asked.clone());
     drop(all);
     let reply = match asked.fault() {
-        _ if !asked.is_anthropic() && asked.path != "/v1/chat/completions" => Reply::status(404),
+        _ if asked.protocol().is_empty() => Reply::status(404),
         Some(rule) => Reply::json(400, json!({"error": {"message": rule}})),
         None => (shared.script)(&asked),
     };

@@ -100,7 +100,30 @@ fn a_response_is_data_and_its_author_is_hidden() {
     );
     assert!(asked.system().ends_with("Be right.") && !asked.system().contains("void"));
     assert!(!asked.body.to_string().to_lowercase().contains("owl"));
-    assert_eq!(asked.body["temperature"], 0.0);
+    assert_eq!((asked.body.get("temperature"), asked.body.get("cache_control")), (None, None));
+}
+
+#[test]
+fn a_judge_is_asked_in_any_protocol_and_sampled_as_the_user_says() {
+    let (lab, model) = (Lab::new(), judges());
+    for protocol in ["chat", "responses", "messages"] {
+        let more =
+            json!({"model": "any/pass", "protocol": protocol, "sampling": {"temperature": 0}});
+        assert_eq!(gist(&run(&lab, &model, "grade", more, &[])), json!(["pass", "pass", 1.0]));
+        let asked = model.asked().pop().unwrap();
+        assert_eq!((asked.protocol(), &asked.body["temperature"]), (protocol, &json!(0.0)));
+        assert!(asked.system().ends_with("Be right."));
+    }
+}
+
+#[test]
+fn a_filter_is_no_label_and_a_reply_that_broke_off_is_no_verdict() {
+    let grade =
+        |reply| run(&Lab::new(), &Model::script([reply]), "grade", json!({"model": "a/b"}), &[]);
+    let filter = json!({"error": {"code": "bio_policy", "message": "No."}});
+    assert_eq!(gist(&grade(Reply::json(400, filter))), json!(["undecided", "invalid", null]));
+    let choice = json!({"message": {"content": r#"{"label": "pass"}"#}, "finish_reason": "abort"});
+    assert_error(&grade(Reply::json(200, json!({"choices": [choice]}))), "no whole reply (abort)");
 }
 
 #[test]

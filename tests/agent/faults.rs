@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{command, pick};
+use super::{command, error, openai, pick};
 use crate::common::{Lab, Output};
 use crate::model::{Model, Reply};
 
@@ -44,6 +44,24 @@ fn passing_faults_are_waited_out_and_leave_no_mark_on_the_run() {
 }
 
 #[test]
+fn a_passing_fault_under_status_200_is_waited_out_too() {
+    let model = Model::start(|asked| match asked.attempt {
+        0 => error(200, 429, "Upstream is busy."),
+        1 => Reply::json(200, json!({"choices": [{"error": {"code": "503", "message": "Down."}}]})),
+        2 => Reply::json(200, json!({"choices": []})),
+        3 => Reply::Raw(200, String::new(), "\n  \n".into()),
+        4 => openai(json!({"content": "He"}), "insufficient_system_resource"),
+        5 => Reply::json(
+            200,
+            json!({"status": "failed", "output": [], "error": {"code": "server_error"}}),
+        ),
+        _ => Reply::say("Here."),
+    });
+    let report = run(&Lab::new(), &model, "retry=6 backoff=1ms", &[]);
+    assert_eq!(pick(&report["output"], "stop answer turns"), json!(["done", "Here.", 1]));
+}
+
+#[test]
 fn lasting_faults_end_as_infrastructure_after_a_bounded_number_of_tries() {
     let lab = Lab::new();
     let retry = "retry=2 backoff=1ms";
@@ -52,12 +70,17 @@ fn lasting_faults_end_as_infrastructure_after_a_bounded_number_of_tries() {
         (Reply::status(429), retry, 3, "answered 429: a scripted fault"),
         (Reply::status(503), retry, 3, "answered 503"),
         (Reply::Hangup, retry, 3, "the connection failed"),
-        (Reply::Stall, "retry=1 backoff=1ms stall=500ms", 2, "the server stalled"),
+        (Reply::Stall, "retry=5 backoff=1ms stall=500ms", 2, "the server stalled"),
         (Reply::status(500), "", 1, "answered 500"),
         (Reply::Hangup, "", 1, "the connection failed"),
         (Reply::status(401), retry, 1, "--secret"),
         (Reply::status(429).header("retry-after", "86400"), retry, 1, "answered 429"),
         (Reply::status(200), retry, 1, "200 with no message: a scripted fault"),
+        (error(200, 400, "Bad."), retry, 1, "Bad."),
+        (error(200, 502, "Upstream."), retry, 3, "Upstream."),
+        (error(429, "insufficient_quota", "No credit."), retry, 1, "No credit."),
+        (Reply::status(500).header("x-should-retry", "false"), retry, 1, "answered 500"),
+        (Reply::status(409).header("x-should-retry", "true"), retry, 3, "answered 409"),
         (page, retry, 1, "200 with no message: <html> {"),
     ] {
         let model = Model::script([reply]);

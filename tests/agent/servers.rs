@@ -2,19 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{PROVIDERS, calls, each, episode, pick, steps};
+use super::{PROTOCOLS, anthropic, calls, each, episode, openai, pick, steps};
 use crate::common::Lab;
 use crate::model::{Model, Reply};
-
-fn openai(message: Value, finish: &str) -> Reply {
-    Reply::json(200, json!({"choices": [{"message": message, "finish_reason": finish}]}))
-}
-
-fn anthropic(content: Value, stop: &str) -> Reply {
-    let usage = json!({"input_tokens": 5, "cache_read_input_tokens": 90,
-        "cache_creation_input_tokens": 5, "output_tokens": 10});
-    Reply::json(200, json!({"content": content, "stop_reason": stop, "usage": usage}))
-}
 
 fn function(id: Value, arguments: Value) -> Value {
     json!({"id": id, "function": {"name": "probe_echo", "arguments": arguments}})
@@ -78,7 +68,7 @@ fn signed_thinking_goes_back_unchanged_and_cached_tokens_count() {
     let prices = json!({"input": 1e6, "output": 2e6, "cached": 1e5});
     let more = json!({"model": "anthropic/m", "base_url": model.origin(), "prices": prices});
     let episode = episode(&lab, &model, more);
-    assert_eq!(pick(&episode, "stop answer input_tokens cost"), json!(["done", "", 200, 78.0]));
+    assert_eq!(pick(&episode, "stop answer input_tokens cost"), json!(["done", "", 200, 80.5]));
     assert_eq!(model.asked()[1].body["messages"][1]["content"], json!([thinking, redacted, call]));
 }
 
@@ -120,9 +110,10 @@ fn a_full_context_loses_its_oldest_results_or_ends_the_episode() {
     let lab = Lab::new();
     let complaints = [
         json!({"error": {"code": "context_length_exceeded", "message": "Too much."}}),
+        json!({"error": {"message": "Your input exceeds the context window of this model."}}),
         json!({"type": "error", "error": {"message": "prompt is too long: 9 tokens > 8 maximum"}}),
     ];
-    for (provider, complaint) in PROVIDERS.into_iter().zip(complaints) {
+    for (protocol, complaint) in PROTOCOLS.into_iter().zip(complaints) {
         // There is room for two whole results.
         let model = Model::start(move |asked| {
             let whole = asked.results().iter().filter(|result| result.contains("xxx")).count();
@@ -134,18 +125,20 @@ fn a_full_context_loses_its_oldest_results_or_ends_the_episode() {
                 _ => Reply::say("Done."),
             }
         });
-        let name = format!("{provider}/m");
-        let elided = episode(&lab, &model, json!({"model": name}));
+        let elided = episode(&lab, &model, json!({"protocol": protocol}));
         assert_eq!(elided["stop"], "done");
         assert_eq!(each(&elided, "assistant", "elided"), json!([0, 0, 0, 2, 2]));
         assert!(each(&elided, "tool", "text")[0].as_str().unwrap().contains("xxx"));
         let last = model.asked().pop().unwrap();
         assert!(last.results()[1].contains("was removed") && last.results()[2].contains("xxx"));
 
-        let stopped =
-            episode(&lab, &model, json!({"model": name, "truncation": {"overflow": "stop"}}));
+        let stopped = episode(
+            &lab,
+            &model,
+            json!({"protocol": protocol, "truncation": {"overflow": "stop"}}),
+        );
         assert_eq!(pick(&stopped, "stop failure turns"), json!(["context", "budget", 3]));
-        let hopeless = episode(&lab, &model, json!({"model": name, "prompt": "Too long."}));
+        let hopeless = episode(&lab, &model, json!({"protocol": protocol, "prompt": "Too long."}));
         assert_eq!(pick(&hopeless, "stop turns"), json!(["context", 0]));
     }
 }
@@ -157,6 +150,7 @@ fn a_base_url_is_read_in_each_customary_form() {
         ("ollama", ""),
         ("OpenAI", "/v1/"),
         ("openai", "/v1/chat/completions"),
+        ("openai", "/v1/responses"),
         ("Anthropic", "/"),
         ("anthropic", "/v1/messages"),
     ] {

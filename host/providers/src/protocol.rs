@@ -40,6 +40,11 @@ impl Protocol {
         self == Self::Chat
     }
 
+    /// The warning for a user who gave a seed, where a request can carry none.
+    pub fn no_seed(self) -> String {
+        format!("No seed was sent: the {} protocol has none, and only chat has.", self.name())
+    }
+
     /// The headers that each request needs, besides its type and its key.
     pub fn headers(self) -> &'static [(&'static str, &'static str)] {
         match self {

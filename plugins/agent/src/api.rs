@@ -5,7 +5,7 @@
 //! ```text
 //! call.input   = {"model": "openai/small", "base_url": "http://127.0.0.1:8080/v1", "prompt": "..",
 //!                 "sampling": {"temperature": 0}, "budget": {"tokens": 50000, "calls": 20}}
-//! call.http    = ["POST retry=5 backoff=1s stall=5m http://127.0.0.1:8080".parse()?]
+//! call.http    = ["POST retry=5 backoff=1s stall=10m http://127.0.0.1:8080".parse()?]
 //! call.secrets = [Secret::from_env("ORIGIN Authorization: Bearer {OPENAI_API_KEY}")?]
 //!             or [Secret::from_env("ORIGIN x-api-key: {ANTHROPIC_API_KEY}")?], or none
 //! call.toolbox = the task's tools, all of which are offered to the model
@@ -13,7 +13,7 @@
 //!
 //! The grant's words make the host try again, with real waits, after a 429, a 5xx, a broken
 //! connection or a stall (docs/http.md). Those are the values that a bare `retry` has, and a test
-//! writes `backoff=1ms stall=200ms`. Only the last answer is recorded, and the loop never retries.
+//! writes `backoff=1ms stall=200ms`. Only the last answer is recorded, and the loop never waits.
 //!
 //! However an episode ends by itself, the run is `ok` and its output is an [`Episode`]:
 //!
@@ -25,7 +25,7 @@
 //!   {"role": "user", "text": ".."},
 //!   {"role": "assistant", "text": "", "thinking": "", "finish": "complete", "cost": null, "elided": 0,
 //!    "calls": [{"id": "c1", "name": "files_read", "arguments": "{\"path\": \"a\"}"}],
-//!    "usage": {"input_tokens": 40, "output_tokens": 9, "cached_tokens": 0},
+//!    "usage": {"input_tokens": 40, "output_tokens": 9, "cached_tokens": 0, "cache_write_tokens": 0},
 //!    "revision": "small-2026-01", "fingerprint": null},
 //!   {"role": "tool", "id": "c1", "tool": "files_read", "input": {"path": "a"}, "outcome": "ok",
 //!    "run": "<64 hex digits>", "text": "..", "cut": 0},
@@ -36,16 +36,18 @@
 //! a quota, an interrupt) has no output, so each [`Message`] is also written to **stderr** as it
 //! happens, as one line of JSON. The lines that parse are the history so far.
 
-use chat::{Reply, Sampling};
+use chat::{Protocol, Reply, Sampling};
 use fumehood_sdk::{Value, input, output};
 
 /// An episode to run.
 #[input]
 pub struct Input {
-    /// `PROVIDER/ID`. `anthropic` has its own protocol, and any other provider is spoken to as OpenAI is.
+    /// `PROVIDER/ID`.
     pub model: String,
     /// Where the API is, such as `http://127.0.0.1:8080/v1`. Only `openai` and `anthropic` have a default.
     pub base_url: Option<String>,
+    /// The API. By default it is `responses` at OpenAI's own address, `messages` for `anthropic`, and else `chat`.
+    pub protocol: Option<Protocol>,
     /// The task, as the first user message.
     pub prompt: String,
     /// The system prompt. By default there is none.
@@ -74,7 +76,7 @@ pub struct Budget {
     pub turns: Option<u64>,
     /// Money, in the currency of `prices`, which it needs.
     pub cost: Option<f64>,
-    /// Turns in a row whose calls are all invalid or denied, by default 5.
+    /// Turns in a row whose calls are all malformed, invalid or denied, by default 5.
     pub invalid_turns: Option<u64>,
 }
 
@@ -87,6 +89,8 @@ pub struct Prices {
     pub output: f64,
     /// Of input that was read from the provider's cache, by default the same as other input.
     pub cached: Option<f64>,
+    /// Of input that was written to it, by default a quarter more than other input.
+    pub cache_write: Option<f64>,
 }
 
 /// What the model is not shown. The history keeps every message, and a tool's run its whole result.
@@ -126,7 +130,9 @@ pub struct Episode {
     pub failure: Option<Failure>,
     /// The same in a sentence, with the server's words if it failed.
     pub reason: String,
-    /// The text of the model's last reply.
+    /// Reasons to doubt the episode, each in a sentence.
+    pub warnings: Vec<String>,
+    /// The text of the model's last reply, unless the server broke that off.
     pub answer: String,
     /// The model that last answered, as the server names it.
     pub revision: Option<String>,
@@ -171,7 +177,7 @@ pub enum Stop {
     Context,
     /// Too many turns in a row had no valid call.
     InvalidAction,
-    /// The server could not be reached, failed, or did not speak the protocol.
+    /// The server could not be reached, failed, broke a reply off, or did not speak the protocol.
     Infrastructure,
 }
 
@@ -197,7 +203,7 @@ pub enum Message {
         /// Its text.
         text: String,
     },
-    /// The task.
+    /// The task, or the news that a call was malformed.
     User {
         /// Its text.
         text: String,

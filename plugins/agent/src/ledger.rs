@@ -8,6 +8,8 @@ use crate::api::{Budget, Prices, Stop};
 
 const TURNS: u64 = 100;
 const INVALID_TURNS: u64 = 5;
+/// What Anthropic and OpenAI charge for writing to their caches, as a multiple of other input.
+const CACHE_WRITE: f64 = 1.25;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -29,9 +31,10 @@ impl Ledger {
             budget.cost.is_none() || prices.is_some(),
             "budget.cost needs prices: give prices.input and prices.output, for a million tokens"
         );
-        let figures = prices.iter().flat_map(|p| [p.input, p.output, p.cached.unwrap_or(0.0)]);
+        let figures =
+            prices.iter().flat_map(|p| [Some(p.input), Some(p.output), p.cached, p.cache_write]);
         ensure!(
-            figures.chain(budget.cost).all(|money| (0.0..=1e12).contains(&money)),
+            figures.flatten().chain(budget.cost).all(|money| (0.0..=1e12).contains(&money)),
             "prices and budget.cost must be from 0 to 1e12"
         );
         ensure!(budget.invalid_turns != Some(0), "budget.invalid_turns must be at least 1");
@@ -44,10 +47,14 @@ impl Ledger {
     }
 
     pub(crate) fn price(&self, usage: Usage) -> Option<f64> {
-        let Prices { input, output, cached } = *self.prices.as_ref()?;
-        let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens) as f64;
-        let cached = usage.cached_tokens as f64 * cached.unwrap_or(input);
-        Some((fresh * input + cached + usage.output_tokens as f64 * output) / 1e6)
+        let Prices { input, output, cached, cache_write } = *self.prices.as_ref()?;
+        let Usage { input_tokens, output_tokens, cached_tokens, cache_write_tokens } = usage;
+        let fresh = input_tokens.saturating_sub(cached_tokens).saturating_sub(cache_write_tokens);
+        let millionths = fresh as f64 * input
+            + cached_tokens as f64 * cached.unwrap_or(input)
+            + cache_write_tokens as f64 * cache_write.unwrap_or(input * CACHE_WRITE)
+            + output_tokens as f64 * output;
+        Some(millionths / 1e6)
     }
 
     /// Counts a turn, and returns its cost if that is known.
@@ -56,6 +63,7 @@ impl Ledger {
         used.input_tokens = used.input_tokens.saturating_add(more.input_tokens);
         used.output_tokens = used.output_tokens.saturating_add(more.output_tokens);
         used.cached_tokens = used.cached_tokens.saturating_add(more.cached_tokens);
+        used.cache_write_tokens = used.cache_write_tokens.saturating_add(more.cache_write_tokens);
         self.estimated |= counted.is_none();
         self.turns += 1;
         self.price(counted?)

@@ -5,7 +5,7 @@ mod ledger;
 mod tools;
 
 use chat::{Conversation, Fault, Finish, Opening, Reply};
-use fumehood_sdk::{Result, ensure, info, tool, warn};
+use fumehood_sdk::{Result, bail, ensure, info, tool, warn};
 
 use api::{Episode, Failure, Input, Message, Overflow, Stop, Truncation};
 use ledger::Ledger;
@@ -13,6 +13,7 @@ use tools::Tools;
 
 /// Less than this leaves no room for a result beside the note that it was cut.
 const MIN_RESULT: usize = 100;
+const MALFORMED: &str = "Your tool call was malformed, so nothing was run. Make the call again.";
 
 /// Why an episode ends, as a code and in words.
 type End = (Stop, String);
@@ -32,10 +33,12 @@ fn run(input: Input) -> Result<Episode> {
     let conversation = Conversation::new(&Opening {
         model: &input.model,
         base_url: input.base_url.as_deref(),
+        protocol: input.protocol,
         sampling: &input.sampling.unwrap_or_default(),
         system: &system,
         prompt: &input.prompt,
         tools: &offered,
+        cache: true,
     })?;
 
     let mut agent = Agent { conversation, tools, ledger, truncation, history: Vec::new() };
@@ -44,7 +47,7 @@ fn run(input: Input) -> Result<Episode> {
     }
     agent.note(Message::User { text: input.prompt });
     loop {
-        if let Err(end) = agent.turn() {
+        if let Err(end) = agent.turn()? {
             return Ok(agent.finish(end));
         }
     }
@@ -65,32 +68,47 @@ impl Agent {
         self.history.push(message);
     }
 
-    fn ask(&mut self) -> Result<Reply, End> {
+    /// Takes a turn. The inner error ends the episode, and the outer one says that the input is wrong.
+    fn turn(&mut self) -> Result<Result<(), End>> {
+        if let Err(end) = self.ledger.may_ask() {
+            return Ok(Err(end));
+        }
         let elides = self.truncation.overflow == Overflow::Elide;
         loop {
-            match self.conversation.ask() {
-                Ok(reply) => return Ok(reply),
-                Err(Fault::Overflow(_)) if elides && self.conversation.elide() => {}
-                Err(Fault::Overflow(why)) => return Err((Stop::Context, why)),
-                Err(Fault::Filtered(why)) => return Err((Stop::Refusal, why)),
-                Err(Fault::Server(why)) => return Err((Stop::Infrastructure, why)),
-            }
+            return Ok(match self.conversation.ask() {
+                Ok(reply) => self.follow(reply),
+                Err(Fault::Overflow(_)) if elides && self.conversation.elide() => continue,
+                Err(Fault::Overflow(why)) => Err((Stop::Context, why)),
+                Err(Fault::Filtered(why)) => Err((Stop::Refusal, why)),
+                Err(Fault::Server(why)) => Err((Stop::Infrastructure, why)),
+                Err(Fault::Setting(why)) => bail!("{why}"),
+            });
         }
     }
 
-    fn turn(&mut self) -> Result<(), End> {
-        self.ledger.may_ask()?;
-        let reply = self.ask()?;
+    /// Counts a reply, and does what it asks.
+    fn follow(&mut self, reply: Reply) -> Result<(), End> {
         let cost = self.ledger.charge(reply.usage, self.conversation.estimate(&reply));
-        let (calls, finish) = (reply.calls.clone(), reply.finish);
+        let mut going = match reply.finish {
+            Finish::Broken => Err((
+                Stop::Infrastructure,
+                format!("the server gave no whole reply{}", reply.why()),
+            )),
+            finish => self.ledger.within().and_then(|()| match finish {
+                Finish::Refusal => {
+                    Err((Stop::Refusal, format!("the model declined{}", reply.why())))
+                }
+                _ if !reply.calls.is_empty() || finish == Finish::Malformed => Ok(()),
+                Finish::Length => {
+                    Err((Stop::Length, "the reply was cut off at max_tokens".to_owned()))
+                }
+                _ => Err((Stop::Done, "the model answered".to_owned())),
+            }),
+        };
+        let calls = reply.calls.clone();
+        let finish = reply.finish;
         self.note(Message::Assistant { reply, cost, elided: self.conversation.elided() });
 
-        let mut going = self.ledger.within().and_then(|()| match finish {
-            Finish::Refusal => Err((Stop::Refusal, "the model declined".to_owned())),
-            _ if !calls.is_empty() => Ok(()),
-            Finish::Length => Err((Stop::Length, "the reply was cut off at max_tokens".to_owned())),
-            Finish::Complete => Err((Stop::Done, "the model answered".to_owned())),
-        });
         let mut any_ran = false;
         for (index, call) in calls.iter().enumerate() {
             going = going.and_then(|()| self.ledger.may_call());
@@ -112,7 +130,12 @@ impl Agent {
             self.conversation.answer(call, &result.text, result.outcome != "ok");
             self.note(Message::Tool(result));
         }
-        going.and_then(|()| self.ledger.end_turn(any_ran))
+        going.and_then(|()| self.ledger.end_turn(any_ran))?;
+        if finish == Finish::Malformed {
+            self.conversation.tell(MALFORMED);
+            self.note(Message::User { text: MALFORMED.to_owned() });
+        }
+        Ok(())
     }
 
     fn finish(self, (stop, reason): End) -> Episode {
@@ -127,6 +150,10 @@ impl Agent {
             | Stop::Length
             | Stop::Context => Some(Failure::Budget),
         };
+        let warnings = self.conversation.warnings().to_vec();
+        for warning in &warnings {
+            warn!("{warning}");
+        }
         if stop != Stop::Done {
             warn!("{reason}");
         }
@@ -134,12 +161,15 @@ impl Agent {
             Message::Assistant { reply, .. } => Some(reply),
             _ => None,
         });
+        let is_whole = |reply: &&Reply| !matches!(reply.finish, Finish::Broken | Finish::Malformed);
+        let answer = replies.clone().next().filter(is_whole).map(|reply| reply.text.clone());
         let usage = self.ledger.usage();
         Episode {
             stop,
             failure,
             reason,
-            answer: replies.clone().next().map(|reply| reply.text.clone()).unwrap_or_default(),
+            warnings,
+            answer: answer.unwrap_or_default(),
             revision: replies.find_map(|reply| reply.revision.clone()),
             turns: self.ledger.turns,
             calls: self.ledger.calls,

@@ -59,7 +59,7 @@ struct Stated {
 
 /// A model that judges.
 #[input]
-#[derive(serde::Serialize)]
+#[derive(Default, serde::Serialize)]
 pub(crate) struct Judge {
     /// `PROVIDER/ID`.
     pub(crate) model: String,
@@ -69,7 +69,10 @@ pub(crate) struct Judge {
     /// Where its API is.
     #[serde(skip_serializing)]
     pub(crate) base_url: Option<String>,
-    /// How it is sampled, by default at temperature 0. `{}` leaves all to the server.
+    /// Which API that is.
+    #[serde(skip_serializing)]
+    pub(crate) protocol: Option<chat::Protocol>,
+    /// How it is sampled. What is left out is the server's choice.
     pub(crate) sampling: Option<chat::Sampling>,
 }
 

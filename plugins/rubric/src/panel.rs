@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chat::{Conversation, Fault, Finish, Opening, Sampling, Usage};
+use chat::{Conversation, Fault, Finish, Opening, Usage};
 use fumehood_sdk::{Result, Value, bail, ensure, json, output};
 
 use crate::opinion::{self, Choices, Judge, Label, RULES};
@@ -75,9 +75,7 @@ impl Panel {
         let mut names = BTreeSet::new();
         let mut named = Vec::new();
         for mut judge in judges {
-            judge
-                .sampling
-                .get_or_insert(Sampling { temperature: Some(0.0), ..Sampling::default() });
+            judge.sampling.get_or_insert_default();
             // A mistake in the last judge should not be found after the others are paid.
             converse(&judge, "", "")?;
             let name = judge.name.as_ref().unwrap_or(&judge.model);
@@ -113,18 +111,28 @@ impl Panel {
         let ask = |(name, judge): &(String, Judge)| {
             let (mut label, mut revision, mut usage) = (Label::Invalid, None, None);
             let reason = match converse(judge, &self.system, &prompt)?.ask() {
-                Err(Fault::Server(why)) => bail!("the judge {name} could not be asked: {why}"),
+                Err(Fault::Server(why) | Fault::Setting(why)) => {
+                    bail!("the judge {name} could not be asked: {why}")
+                }
                 Err(fault) => fault.to_string(),
                 Ok(reply) => {
-                    (revision, usage) = (reply.revision, reply.usage);
+                    revision.clone_from(&reply.revision);
+                    usage = reply.usage;
                     match (reply.finish, opinion::read(&reply.text, choices, lenient)) {
                         (Finish::Complete, Some((given, reason))) => {
                             label = given;
                             reason
                         }
-                        (Finish::Complete, None) => format!("it gave no label: {}", reply.text),
+                        (Finish::Complete | Finish::Malformed, _) => {
+                            format!("it gave no label: {}", reply.text)
+                        }
+                        (Finish::Broken, _) => {
+                            bail!("the judge {name} gave no whole reply{}", reply.why())
+                        }
                         (Finish::Length, _) => "its reply was cut off at max_tokens".to_owned(),
-                        (Finish::Refusal, _) => format!("it declined: {}", reply.text),
+                        (Finish::Refusal, _) => {
+                            format!("it declined{}: {}", reply.why(), reply.text)
+                        }
                     }
                 }
             };
@@ -168,9 +176,11 @@ fn converse(judge: &Judge, system: &str, prompt: &str) -> Result<Conversation> {
     Conversation::new(&Opening {
         model: &judge.model,
         base_url: judge.base_url.as_deref(),
+        protocol: judge.protocol,
         sampling: &judge.sampling.clone().unwrap_or_default(),
         system,
         prompt,
         tools: &[],
+        cache: false,
     })
 }

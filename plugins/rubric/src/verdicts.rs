@@ -39,6 +39,10 @@ macro_rules! judged {
             model: Option<String>,
             /// Where the API is, for each judge that does not say.
             base_url: Option<String>,
+            /// Which API that is, for each judge that does not say.
+            protocol: Option<chat::Protocol>,
+            /// How each judge that does not say is sampled.
+            sampling: Option<chat::Sampling>,
             /// Several judges.
             #[serde(default)]
             judges: Vec<Judge>,
@@ -58,10 +62,12 @@ macro_rules! judged {
             fn case(self, instructions: &str, settings: fumehood_sdk::Value) -> Result<Case> {
                 let rubric = required("rubric", self.rubric, self.rubric_file)?;
                 let mut judges = self.judges;
-                let one = |model| Judge { model, name: None, base_url: None, sampling: None };
+                let one = |model| Judge { model, ..Judge::default() };
                 judges.extend(self.model.map(one));
-                for judge in judges.iter_mut().filter(|judge| judge.base_url.is_none()) {
-                    judge.base_url.clone_from(&self.base_url);
+                for judge in &mut judges {
+                    judge.base_url = judge.base_url.take().or(self.base_url.clone());
+                    judge.protocol = judge.protocol.or(self.protocol);
+                    judge.sampling = judge.sampling.take().or(self.sampling.clone());
                 }
                 let panel = Panel::new((instructions, &rubric), judges, self.quorum, settings)?;
                 panel.hold_to(self.frozen.as_deref())?;

@@ -90,12 +90,7 @@ impl Model {
         let secrets = headers.map(|header| Secret::from_variables(&secret(header), variables));
 
         let seeded = options.send_seed && route.protocol.has_seed();
-        let unseeded = (options.send_seed && !seeded).then(|| {
-            let protocol = route.protocol.name();
-            format!(
-                "No seed was sent, since the {protocol} protocol has none. --protocol chat has one."
-            )
-        });
+        let unseeded = (options.send_seed && !seeded).then(|| route.protocol.no_seed());
         Ok(Self {
             guest: Guest::open(options.agent.as_deref().unwrap_or(Path::new(LOOP)))?,
             input: loop_input(name, options)?,
