@@ -35,6 +35,11 @@ lockfiles *names:
     cargo build --release --locked -p fumehood
     python3 scripts/bench/lockfiles.py {{names}}
 
+# Have a small real model, served locally, use a tool in each protocol
+real-model:
+    cargo build --release --locked -p fumehood
+    python3 scripts/bench/real_model.py "${CARGO_TARGET_DIR:-target}/release/fumehood"
+
 # Build the Python wheel into target/wheels
 wheel:
     scripts/wheel

@@ -161,9 +161,10 @@ impl Asked {
                     "arguments": input.to_string(), "status": "completed",
                 })
             });
+            let items: Value = [reasoning].into_iter().chain(said).chain(functions).collect();
             return json!({
                 "object": "response", "model": model, "status": "completed", "error": null,
-                "output": [reasoning].into_iter().chain(said).chain(functions).collect::<Value>(),
+                "output": items,
                 "usage": {"input_tokens": input, "output_tokens": output},
             });
         }
