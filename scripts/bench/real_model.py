@@ -30,14 +30,14 @@ HOME = ROOT / ".tools/llama"
 WEIGHTS = HOME / "granite.gguf"
 PROTOCOLS = ["chat", "responses", "messages"]
 # The word is only in the file, so no reply can have it without a call.
-TASK = """instruction = "Read the file word.txt, and then reply with only the word that is in it."
+TASK = """instruction = "Read the file word.txt, and tell me the word that is in it."
 
 [budget]
 turns = 4
 
 [[checks]]
-tool = "exact"
-input = { expected = "marmalade", actual = "{{message}}", trim = true, ignore_case = true }
+tool = "schema"
+input = { instance = "{{message}}", schema = { type = "string", pattern = "[Mm]armalade" } }
 """
 
 

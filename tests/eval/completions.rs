@@ -82,6 +82,12 @@ fn replies_are_read_however_they_were_saved() {
                 SAID[0], SAID[1]
             ),
         ),
+        (
+            "csv",
+            (1..=3).rev().fold("messages\n".to_owned(), |all, n| {
+                format!("{all}\"{}\"\n", chat(n, SAID[n - 1]).to_string().replace('"', "\"\""))
+            }),
+        ),
     ];
     for (number, (extension, text)) in files.into_iter().enumerate() {
         lab.write(format!("r.{extension}"), &text);
@@ -161,6 +167,11 @@ fn a_file_that_does_not_fit_the_tasks_is_refused_and_nothing_is_scored() {
             "do not end with the assistant's",
         ),
         ("{\"id\": 1, \"reply\": \"a\"}\n{\"id\": 2,".to_owned(), "line 2: it is not JSON"),
+        (json!([{"index": 1, "reply": "a"}]).to_string(), "from 0 or from 1"),
+        (
+            backwards(|n, said| json!({"messages": chat(n * n, said)})),
+            "line 1: its prompt is no task's",
+        ),
         ("\n".to_owned(), "it has no rows"),
         (both, r#"either "prediction" or "response""#),
     ] {

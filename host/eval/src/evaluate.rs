@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fumehood_record::Store;
 use fumehood_runtime::{Result, Runtime, Watch};
 
-use crate::completions::Completions;
+use crate::completions::{Completions, Posed};
 use crate::options::{Options, Shard, as_text};
 use crate::run::{Agent, Model, Resume, Start};
 use crate::{Evaluation, Job, Launcher, Progress, Suite, refuse};
@@ -47,7 +47,7 @@ pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
     let job = Job { runtime, store, watch, jobs: options.jobs() };
 
     let mut suite = Suite::read(&options.tasks, &job.runtime, &job.store, &job.watch)?;
-    let all_ids: Vec<String> = suite.tasks.iter().map(|one| one.task.id.clone()).collect();
+    let replies = options.completions.as_deref().map(|file| (file, Posed::all(&suite)));
     suite.select(&options.task)?;
     if let Some(most) = options.limit {
         suite.limit(most);
@@ -56,14 +56,16 @@ pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
         suite.set_budget(key, &as_text(value))?;
     }
 
-    let agent = match (model, &options.agent_command, &options.completions) {
+    let agent = match (model, &options.agent_command, replies) {
         (Some(model), ..) => Agent::Model(model),
         (_, Some(command), _) => {
             let unable =
                 || refuse("a command cannot be evaluated from here", "use `fumehood eval`");
             Agent::Command(command.clone(), launcher.ok_or_else(unable)?)
         }
-        (.., Some(file)) => Agent::Completions(Completions::read(file, options, &suite, &all_ids)?),
+        (.., Some((file, all))) => {
+            Agent::Completions(Completions::read(file, options, &suite, &all)?)
+        }
         _ => Agent::Solution,
     };
     let start = Start {

@@ -36,6 +36,11 @@ impl Row {
         self.cells.iter().map(str::trim)
     }
 
+    /// Its cells with the white space at their ends, for text in which that matters.
+    pub fn untrimmed_cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter()
+    }
+
     /// One of its cells, which is empty if the row is too short.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).unwrap_or_default().trim()

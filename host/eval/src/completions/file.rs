@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::Read;
 use std::path::Path;
 
+use flate2::read::MultiGzDecoder;
 use fumehood_record::BlobId;
 use fumehood_runtime::Result;
 use fumehood_table::{Fault, SEPARATORS, Table};
@@ -18,19 +19,22 @@ use crate::options::as_text;
 use crate::refuse;
 
 const MAX_FILE: u64 = 1 << 30;
+const TOO_LARGE: &str = "it is larger than the limit of 1GiB";
 const MAX_ROW: usize = 32 << 20;
 const MAX_ROWS: usize = 1_000_000;
 /// The longest value that may be an id.
 const MAX_KEY: usize = 1000;
 /// The names under which one JSON object may hold all the rows, besides those of replies.
 const WRAPPERS: [&str; 5] = ["samples", "results", "data", "rows", "items"];
+/// How the ids start that providers give their responses, which are no tasks' ids.
+const RESPONSE_IDS: [&str; 5] = ["chatcmpl", "cmpl", "gen-", "resp_", "msg_"];
 const FORMS: &str = "give JSON Lines, JSON or CSV, with rows such as \
                      {\"task_id\": \"1\", \"completion\": \"...\"}; --reply-field names another field";
 
 /// One row, less what is not needed of it.
 pub(super) struct Row {
-    /// Where it is, for a message.
-    pub(super) place: String,
+    /// The line that it starts on.
+    pub(super) line: usize,
     /// Its short values, by their fields' plain names.
     pub(super) keys: BTreeMap<String, String>,
     pub(super) prompt: Option<String>,
@@ -52,26 +56,24 @@ struct Reader<'a> {
 /// The file's digest and its rows, of which there is at least one.
 pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row>)> {
     let bad = |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), FORMS);
-    let too_large = "it is larger than the limit of 1GiB";
     let file = std::fs::File::open(path).map_err(|error| bad(&error))?;
     if file.metadata().is_ok_and(|found| found.len() > MAX_FILE) {
-        return Err(bad(&too_large));
+        return Err(bad(&TOO_LARGE));
     }
-    let mut bytes = Vec::new();
-    if file.take(MAX_FILE + 1).read_to_end(&mut bytes).map_err(|error| bad(&error))? as u64
-        > MAX_FILE
-    {
-        return Err(bad(&too_large));
-    }
+    let mut bytes = read_all(file).map_err(|error| bad(&error))?;
     let digest = BlobId::of(&bytes);
+    if bytes.starts_with(b"\x1f\x8b") {
+        bytes = read_all(MultiGzDecoder::new(bytes.as_slice())).map_err(|error| bad(&error))?;
+    }
     let text =
         fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
 
     let mut reader = Reader { path, text: &text, chosen, rows: Vec::new(), counted: 0, line: 1 };
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let is_json =
-        extension == "json" || extension == "jsonl" || text.trim_start().starts_with(['{', '[']);
-    if is_json && extension != "csv" && extension != "tsv" {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    let is_named =
+        |ends: [&str; 2]| ends.iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
+    let is_json = is_named([".json", ".jsonl"]) || text.trim_start().starts_with(['{', '[']);
+    if is_json && !is_named([".csv", ".tsv"]) {
         reader.json()?;
     } else {
         reader.table()?;
@@ -80,6 +82,12 @@ pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row
         return Err(bad(&"it has no rows"));
     }
     Ok((digest, reader.rows))
+}
+
+fn read_all(reader: impl Read) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let size = reader.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
+    if size as u64 > MAX_FILE { Err(std::io::Error::other(TOO_LARGE)) } else { Ok(bytes) }
 }
 
 impl<'a> Reader<'a> {
@@ -148,9 +156,11 @@ impl<'a> Reader<'a> {
             if row.count() < header.width() {
                 return Err(wrong(row.misfit(header.width())));
             }
+            let cells = header.cells().zip(row.untrimmed_cells());
             let cells =
-                header.cells().zip(row.cells()).map(|(name, cell)| (name.into(), cell.into()));
-            self.add(row.line, None, &Map::from_iter(cells).into())?;
+                cells.map(|(name, text)| Ok((name.into(), cell(name, text, is_reply(name))?)));
+            let cells: Result<Map<_, _>, &str> = cells.collect();
+            self.add(row.line, None, &cells.map_err(|why| self.wrong(row.line, why))?.into())?;
         }
         Ok(())
     }
@@ -167,8 +177,21 @@ impl<'a> Reader<'a> {
         };
         keys.extend(id.map(|id| (IDS[0].to_owned(), id)));
         let replies = replies.map_err(|why| self.wrong(line, why))?;
-        self.rows.push(Row { place: format!("line {line}"), keys, prompt, replies });
+        self.rows.push(Row { line, keys, prompt, replies });
         Ok(())
+    }
+}
+
+/// A table's cell: text, or the JSON of chat messages or of several replies.
+fn cell(column: &str, text: &str, is_reply: bool) -> Result<Value, &'static str> {
+    let is_plural = plain(column).ends_with('s');
+    let is_list = text.trim_start().starts_with('[');
+    match is_list.then(|| serde_json::from_str::<Value>(text)) {
+        Some(Ok(list)) if is_plural || list[0].get("role").is_some() => Ok(list),
+        Some(Err(_)) if is_reply && (is_plural || text.contains("'role':")) => Err(
+            "a cell holds a list that is not JSON; write it with json.dumps, or save JSON Lines",
+        ),
+        _ => Ok(text.replace("\r\n", "\n").into()),
     }
 }
 
@@ -182,14 +205,9 @@ fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
 
 /// The values of a row that may say which task it answers.
 fn keys(row: &Map<String, Value>) -> BTreeMap<String, String> {
-    // The id of a provider's response is its own.
-    let is_response =
-        ["choices", "object", "stop_reason"].iter().any(|name| row.contains_key(*name))
-            && row.get("id").is_some_and(|id| {
-                ["chatcmpl", "cmpl", "gen-", "resp_", "msg_"]
-                    .iter()
-                    .any(|start| as_text(id).starts_with(start))
-            });
+    let id = row.get("id").and_then(Value::as_str).unwrap_or_default();
+    let is_response = RESPONSE_IDS.iter().any(|start| id.starts_with(start))
+        && ["choices", "object", "stop_reason"].iter().any(|name| row.contains_key(*name));
     let is_reply = |name: &str| REPLIES.iter().any(|names| names.contains(&name));
     let short = row.iter().filter(|(_, value)| {
         value.is_number() || value.as_str().is_some_and(|text| (1..=MAX_KEY).contains(&text.len()))

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fumehood_runtime::Result;
+use fumehood_runtime::{Error, Result};
 
 use super::file::Row;
 use super::listed;
-use crate::documents::Reply;
+use crate::documents::{Reply, Task};
 use crate::{Suite, refuse};
 
 /// The names of a field that holds a task's id, the plainest first.
@@ -14,6 +14,30 @@ pub(super) const IDS: [&str; 7] =
     ["task_id", "custom_id", "problem_id", "question_id", "instance_id", "unique_id", "id"];
 /// The names of a field that holds a task's position, from 0 or from 1.
 pub(super) const POSITIONS: [&str; 4] = ["doc_id", "index", "idx", "row"];
+/// How many of a row's other fields are tried as its id.
+const MAX_FIELDS: usize = 100;
+const GIVE_IDS: &str = "give every row its task's id, as task_id";
+
+/// One of all the suite's tasks, whether or not it is to be scored.
+pub(crate) struct Posed {
+    id: String,
+    instruction: String,
+}
+
+impl Posed {
+    pub(crate) fn all(suite: &Suite) -> Vec<Self> {
+        let posed = |task: &Task| Self {
+            id: task.id.clone(),
+            instruction: task.instruction.trim().to_owned(),
+        };
+        suite.tasks.iter().map(|one| posed(&one.task)).collect()
+    }
+
+    /// Whether a prompt may be its own, in a wrapping or without one.
+    fn fits(&self, prompt: &str) -> bool {
+        prompt.contains(&self.instruction) || self.instruction.contains(prompt.trim())
+    }
+}
 
 /// A file's replies, by the ids of their tasks.
 pub(super) struct Matched {
@@ -24,30 +48,36 @@ pub(super) struct Matched {
 struct Matcher<'a> {
     file: &'a str,
     rows: &'a [Row],
-    /// The ids of all the tasks, in order.
-    all: &'a [String],
-    /// The same, to look up.
-    known: HashSet<&'a str>,
-    /// Those that are to be scored.
-    suite: &'a Suite,
+    all: &'a [Posed],
+    by_id: HashMap<&'a str, &'a Posed>,
+    /// The tasks that are to be scored.
+    chosen: Vec<&'a Posed>,
 }
 
-pub(super) fn assign(file: &str, rows: Vec<Row>, suite: &Suite, all: &[String]) -> Result<Matched> {
-    let known = all.iter().map(String::as_str).collect();
-    let matcher = Matcher { file, rows: &rows, all, known, suite };
-    let mut warning = None;
-    let ids = if let Some(field) = matcher.id_field() {
+pub(super) fn assign(file: &str, rows: Vec<Row>, suite: &Suite, all: &[Posed]) -> Result<Matched> {
+    let by_id: HashMap<_, _> = all.iter().map(|task| (task.id.as_str(), task)).collect();
+    let chosen = suite.tasks.iter().map(|one| by_id[one.task.id.as_str()]).collect();
+    let matcher = Matcher { file, rows: &rows, all, by_id, chosen };
+    let tasks = if let Some(field) = matcher.id_field() {
         matcher.by_id(field)?
-    } else if let Some(ids) = matcher.by_prompt() {
-        ids
+    } else if let Some(tasks) = matcher.by_prompt()? {
+        tasks
     } else if let Some(field) = POSITIONS.into_iter().find(|name| matcher.has(name)) {
         matcher.by_position(field)?
     } else {
-        warning = rows[0].prompt.is_some().then(|| {
-            format!("The prompts in {file} are not the tasks' instructions, so its rows were taken in the tasks' order.")
-        });
         matcher.by_order()?
     };
+    let is_foreign = |(row, task): &(&Row, &&Posed)| {
+        row.prompt.as_ref().is_some_and(|prompt| !task.fits(prompt))
+    };
+    let foreign = rows.iter().zip(&tasks).find(is_foreign).filter(|_| matcher.id_field().is_none());
+    let warning = foreign.map(|(row, task)| {
+        format!(
+            "The rows of {file} name no task, so line {} was taken for the task {}, although its prompt is another.",
+            row.line, task.id
+        )
+    });
+    let ids: Vec<String> = tasks.into_iter().map(|task| task.id.clone()).collect();
     let mut replies: HashMap<String, Vec<Reply>> = HashMap::new();
     for (id, row) in ids.into_iter().zip(rows) {
         replies.entry(id).or_default().extend(row.replies);
@@ -55,8 +85,8 @@ pub(super) fn assign(file: &str, rows: Vec<Row>, suite: &Suite, all: &[String]) 
     Ok(Matched { replies, warning })
 }
 
-impl Matcher<'_> {
-    fn values<'s>(&'s self, field: &'s str) -> impl Iterator<Item = &'s str> {
+impl<'a> Matcher<'a> {
+    fn values(&self, field: &str) -> impl Iterator<Item = &str> {
         self.rows.iter().filter_map(move |row| row.keys.get(field)).map(String::as_str)
     }
 
@@ -64,89 +94,94 @@ impl Matcher<'_> {
         self.values(field).next().is_some()
     }
 
-    fn chosen(&self) -> impl Iterator<Item = &String> {
-        self.suite.tasks.iter().map(|one| &one.task.id)
+    fn wrong(&self, row: &Row, why: &str, hint: &str) -> Error {
+        refuse(format!("{}, line {}: {why}", self.file, row.line), hint)
+    }
+
+    fn key(&self, row: &'a Row, field: &str) -> Result<&'a str> {
+        let missing =
+            || self.wrong(row, &format!("it has no {field}, and other rows have one"), GIVE_IDS);
+        row.keys.get(field).map(String::as_str).ok_or_else(missing)
     }
 
     /// A field that is named as an id and names some task, or any other that names just the tasks.
     fn id_field(&self) -> Option<&str> {
-        let names_some = |field: &&str| self.values(field).any(|id| self.known.contains(id));
+        let is_known = |id: &str| self.by_id.contains_key(id);
+        let names_some = |field: &&str| self.values(field).any(is_known);
         let names_all = |field: &&str| {
             let ids: HashSet<&str> = self.values(field).collect();
             ids.len() > 1
-                && ids.is_subset(&self.known)
-                && self.chosen().all(|id| ids.contains(id.as_str()))
+                && ids.iter().all(|id| is_known(id))
+                && self.chosen.iter().all(|task| ids.contains(task.id.as_str()))
         };
-        let others = self.rows[0].keys.keys().map(String::as_str);
+        let others = self.rows[0].keys.keys().map(String::as_str).take(MAX_FIELDS);
         (IDS.into_iter().find(names_some))
             .or_else(|| others.filter(|field| !POSITIONS.contains(field)).find(names_all))
             .or_else(|| IDS.into_iter().find(|field| self.has(field)))
     }
 
-    fn key<'r>(&self, row: &'r Row, field: &str) -> Result<&'r String> {
-        row.keys.get(field).ok_or_else(|| {
-            let message =
-                format!("{}, {}: it has no {field}, and other rows have one", self.file, row.place);
-            refuse(message, "give every row its task's id")
-        })
-    }
-
-    fn by_id(&self, field: &str) -> Result<Vec<String>> {
-        let ids = self.rows.iter().map(|row| self.key(row, field).cloned());
-        let ids: Vec<String> = ids.collect::<Result<_>>()?;
-        let mut strays =
-            ids.iter().zip(self.rows).filter(|(id, _)| !self.known.contains(id.as_str()));
-        let Some((id, row)) = strays.next() else { return Ok(ids) };
-        let more = match strays.count() {
-            0 => String::new(),
-            count => format!(", nor that of {count} more of its rows"),
-        };
-        let message = format!("{}, {}: no task has the id {id:?}{more}", self.file, row.place);
-        let mut hint = format!("the tasks' ids are {}", listed(self.all));
-        if id == "0" {
-            hint += &format!("; if {field} counts the tasks from 0, name it `index`");
-        }
-        Err(refuse(message, hint))
-    }
-
-    /// None unless each row's prompt is the instruction of one task.
-    fn by_prompt(&self) -> Option<Vec<String>> {
-        let mut asked = HashMap::new();
-        for one in &self.suite.tasks {
-            if asked.insert(one.task.instruction.trim(), &one.task.id).is_some() {
-                return None;
-            }
-        }
-        let task = |row: &Row| asked.get(row.prompt.as_ref()?.trim()).map(|id| (*id).clone());
-        self.rows.iter().map(task).collect()
-    }
-
-    fn by_position(&self, field: &str) -> Result<Vec<String>> {
-        let first = usize::from(self.values(field).all(|position| position != "0"));
-        let task = |row: &Row| {
-            let position = self.key(row, field)?;
-            let index = position.parse::<usize>().ok().and_then(|number| number.checked_sub(first));
-            index.and_then(|index| self.all.get(index)).cloned().ok_or_else(|| {
-                let message =
-                    format!("{}, {}: no task has the {field} {position:?}", self.file, row.place);
-                refuse(message, format!("there are {} tasks", self.all.len()))
+    fn by_id(&self, field: &str) -> Result<Vec<&'a Posed>> {
+        let task = |row| {
+            let id = self.key(row, field)?;
+            self.by_id.get(id).copied().ok_or_else(|| {
+                let ids: Vec<&str> = self.all.iter().map(|task| task.id.as_str()).collect();
+                let mut hint = format!("the tasks' ids are {}", listed(&ids));
+                if id == "0" {
+                    hint += &format!("; if {field} counts the tasks from 0, name it `index`");
+                }
+                self.wrong(row, &format!("no task has the id {id:?}"), &hint)
             })
         };
         self.rows.iter().map(task).collect()
     }
 
-    fn by_order(&self) -> Result<Vec<String>> {
-        let (rows, tasks) = (self.rows.len(), self.suite.tasks.len());
+    /// None if no row's prompt is a task's instruction, or if two tasks have the same one.
+    fn by_prompt(&self) -> Result<Option<Vec<&'a Posed>>> {
+        let asked: HashMap<_, _> =
+            self.all.iter().map(|task| (task.instruction.as_str(), task)).collect();
+        let task = |row: &Row| asked.get(row.prompt.as_ref()?.trim()).copied();
+        if asked.len() < self.all.len() || self.rows.iter().all(|row| task(row).is_none()) {
+            return Ok(None);
+        }
+        let stray = "its prompt is no task's instruction, and those of other rows are";
+        self.rows
+            .iter()
+            .map(|row| task(row).map(Some).ok_or_else(|| self.wrong(row, stray, GIVE_IDS)))
+            .collect()
+    }
+
+    /// Positions count from 0 if one is 0, and from 1 if one is the number of tasks.
+    fn by_position(&self, field: &str) -> Result<Vec<&'a Posed>> {
+        let has = |position: usize| self.values(field).any(|one| one.parse() == Ok(position));
+        let first = usize::from(!has(0));
+        if first == 1 && !has(self.all.len()) {
+            let message = format!("in {}, {field} may count the tasks from 0 or from 1", self.file);
+            return Err(refuse(message, GIVE_IDS));
+        }
+        let task = |row| {
+            let position = self.key(row, field)?;
+            let index = position.parse::<usize>().ok().and_then(|number| number.checked_sub(first));
+            index.and_then(|index| self.all.get(index)).ok_or_else(|| {
+                let hint = format!("there are {} tasks", self.all.len());
+                self.wrong(row, &format!("no task has the {field} {position:?}"), &hint)
+            })
+        };
+        self.rows.iter().map(task).collect()
+    }
+
+    fn by_order(&self) -> Result<Vec<&'a Posed>> {
+        let rows = self.rows.len();
         if rows == self.all.len() {
-            Ok(self.all.to_vec())
-        } else if rows == tasks {
-            Ok(self.chosen().cloned().collect())
+            Ok(self.all.iter().collect())
+        } else if rows == self.chosen.len() {
+            Ok(self.chosen.clone())
         } else if let [only] = self.all {
-            Ok(vec![only.clone(); rows])
+            Ok(vec![only; rows])
         } else {
             let message = format!(
-                "the rows of {} name no task, and their number, {rows}, is not that of the tasks, {tasks}",
-                self.file
+                "the rows of {} name no task, and their number, {rows}, is not that of the tasks, {}",
+                self.file,
+                self.chosen.len()
             );
             let hint = "give each row a task_id, or give each task one row, in order, \
                         with a list if it has several replies";

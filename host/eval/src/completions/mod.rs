@@ -13,6 +13,8 @@ use crate::documents::{Pinned, Reply, System};
 use crate::options::Options;
 use crate::{Suite, refuse};
 
+pub(crate) use matching::Posed;
+
 /// How many ids a message lists.
 const LISTED: usize = 5;
 
@@ -25,17 +27,17 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    /// `all_ids` are those of the suite before any task was left out of it.
+    /// `all` are the suite's tasks before any was left out of it.
     pub(crate) fn read(
         path: &Path,
         options: &Options,
         suite: &Suite,
-        all_ids: &[String],
+        all: &[Posed],
     ) -> Result<Self> {
         let field = options.reply_field.as_deref();
         let (digest, rows) = file::read(path, field)?;
         let name = path.display().to_string();
-        let matched = matching::assign(&name, rows, suite, all_ids)?;
+        let matched = matching::assign(&name, rows, suite, all)?;
         let mut replies = matched.replies;
 
         let ids = || suite.tasks.iter().map(|one| one.task.id.as_str());
