@@ -121,6 +121,7 @@ fn each_reply_is_a_trial_and_the_evaluation_resumes_exports_and_replays() {
         each(&lab, "sums-r", "/failure"),
         json!(["task", null, "task", "budget", "infrastructure", null])
     );
+    assert_eq!(each(&lab, "sums-r", "/trace/fault")[3], "cut-off");
     let check = each(&lab, "sums-r", "/checks/0/run")[1].clone();
     assert_eq!(lab.json(&["replay", check.as_str().unwrap()])["replay"], "identical");
 
