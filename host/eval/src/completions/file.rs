@@ -144,7 +144,8 @@ impl<'a> Reader<'a> {
         let wrong = |fault: Fault| {
             refuse(format!("{path}, line {}: {}", fault.line, fault.cause), fault.hint)
         };
-        let is_reply = |name: &str| match self.chosen {
+        let chosen = self.chosen;
+        let is_reply = |name: &str| match chosen {
             Some(chosen) => plain(name) == plain(chosen),
             None => REPLIES.iter().any(|names| names.contains(&&*plain(name))),
         };
