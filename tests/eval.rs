@@ -1,6 +1,6 @@
 //! Evaluations: the built-in loop and reference solutions, on packages and datasets.
 
-mod bundles;
+pub(crate) mod bundles;
 mod completions;
 mod datasets;
 mod examples;

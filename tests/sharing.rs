@@ -187,6 +187,7 @@ fn a_bundles_signature_travels_in_it_and_covers_its_receipts() {
     for key in [" --key author.pub", ""] {
         let check = run(&lab, &format!("verify forged.fume{key}"));
         check.expect(1).says("forged.fume has changed since it was signed");
+        run(&lab, &format!("replay forged.fume{key}")).expect(1).says("has changed since");
     }
     receiver.write("forged.fume", fs::read(forged).unwrap());
     run(&receiver, &format!("import forged.fume --key {author}")).expect(125).says("has changed");

@@ -37,7 +37,10 @@ fn pytest(lab: &Lab, mut command: Command, files: &[&str]) {
 fn the_wheel_works_by_itself_and_with_inspect() {
     let lab = Lab::new();
     let Some(python) = install(&lab) else { return };
-    pytest(&lab, lab.program(python), &["test_runtime.py", "test_inspect.py"]);
+    let sender = crate::eval::bundles::with_a_forged_pass();
+    let mut command = lab.program(python);
+    command.env("SENDER", sender.path(""));
+    pytest(&lab, command, &["test_library.py", "test_runtime.py", "test_inspect.py"]);
 }
 
 /// Ray probes public and cloud addresses whatever it is told, so it never starts without a network

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use fumehood_record::{Blob, BlobRef, Bundle, Receipt, Record, Result, RunId, Source};
+use fumehood_record::{
+    Blob, BlobRef, Bundle, ExportOptions, ExportPlan, Receipt, Record, Result, RunId, Source, Store,
+};
 use serde_json::{Value, json};
 
 use super::{SECRET, SUMS, adder, evaluate, package, run, sums, trials, write};
@@ -65,6 +67,19 @@ fn hidden_files_leave_only_on_request() {
         .expect(125)
         .says("/hidden/b.txt");
     assert!(holds(&inflated(&send(&lab, "e --include-hidden")), SECRET));
+    // The library is no way round it, by the check's run or by the evaluation's documents.
+    let store = Store::open(&lab.store()).unwrap();
+    let mut documents = store.collection("e").unwrap().unwrap();
+    documents.runs.clear();
+    for (runs, collections) in
+        [(vec![store.resolve("last").unwrap()], vec![]), (vec![], vec![documents])]
+    {
+        for export in [Bundle::export, Bundle::export_with_secrets] {
+            let refused = export(&store, &runs, &collections, &lab.path("e.fume")).unwrap_err();
+            assert!(refused.to_string().contains("hidden files or answers"), "{refused}");
+        }
+    }
+    assert!(!lab.path("e.fume").exists());
 
     let other = send(&lab, "e");
     assert!(!holds(&inflated(&other), SECRET));
@@ -91,7 +106,7 @@ fn hidden_files_leave_only_on_request() {
 }
 
 /// A bundle, and one more blob.
-struct Forged(Bundle, Blob);
+struct Forged(Bundle, ExportOptions, ExportPlan, Blob);
 
 impl Source for Forged {
     fn record(&self, run: RunId) -> Result<Record> {
@@ -118,15 +133,29 @@ fn forge(lab: &Lab, change: impl Fn(&mut Value, &Value)) {
     change(&mut trial, &read(first.content));
     let blob = Blob::new(trial.to_string());
     second.content = blob.reference();
-    Bundle::export(&Forged(bundle, blob), &[], &[collection], &lab.path("forged.fume")).unwrap();
+    let forged = Forged(bundle, blob);
+    let mut options = ExportOptions::default();
+    options.include_hidden = true;
+    let plan = ExportPlan::new(&forged, &[], &[collection], [], &options).unwrap();
+    plan.write(&forged, &lab.path("forged.fume")).unwrap();
 }
 
-#[test]
-fn a_forged_trial_is_caught() {
+/// A lab with `e.fume`, in which the second trial of two fails, and `forged.fume`, in which it passes.
+pub(crate) fn with_a_forged_pass() -> Lab {
     let lab = Lab::new();
     sums(&lab, 1);
     evaluate(&lab, &adder(|asked, _| asked.attempt == 0), "sums.toml --name e --trials 2 --jobs 1");
     let other = send(&lab, "e --include-hidden");
+    forge(&other, |trial, passed| {
+        trial["passed"] = passed["passed"].clone();
+        trial["failure"] = passed["failure"].clone();
+    });
+    other
+}
+
+#[test]
+fn a_forged_trial_is_caught() {
+    let other = with_a_forged_pass();
     forge(&other, |_, _| {});
     run(&other, "replay forged.fume").expect(0).says("1 passed");
     for (borrowed, why) in [

@@ -1,6 +1,5 @@
 //! What every command starts from: the store, the runtime and the console.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fumehood_authoring::{Environment, Progress};
-use fumehood_eval::{Evaluation, Place};
+use fumehood_eval::{Evaluation, Place, named_runs};
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::signing::{self, PublicKey};
@@ -109,16 +108,11 @@ impl Context {
         Environment { runtime: self.runtime(false), cache: cache_folder(), progress: self }
     }
 
-    pub(crate) fn bundle(
-        &self,
-        path: &Path,
-        limit: &BundleLimit,
-    ) -> fumehood_record::Result<Bundle> {
-        self.console.doing("reading the bundle");
-        Bundle::open(path, limit.max_bundle.0)
+    pub(crate) fn bundle(&self, path: &Path, limit: &BundleLimit) -> Result<Bundle> {
+        Ok(self.signed_bundle(path, limit, &[])?.0)
     }
 
-    /// The same, with the keys that signed it. If any is trusted, one of those must have.
+    /// A bundle with the keys that signed it. If any is trusted, one of those must have.
     pub(crate) fn signed_bundle(
         &self,
         path: &Path,
@@ -134,7 +128,7 @@ impl Context {
         self.signed_target(name, limit, &[])
     }
 
-    /// The same, which one of these keys must have signed, if any is given.
+    /// A target that one of these keys must have signed, if any is given.
     pub(crate) fn signed_target(
         &self,
         name: &Path,
@@ -144,10 +138,7 @@ impl Context {
         let text = name.to_string_lossy();
         let is_last = text == "last" || text.starts_with("last~");
         if !is_last && (name.is_file() || text.contains(['/', '.'])) {
-            let bundle = match trusted {
-                [] => self.bundle(name, limit)?,
-                _ => self.signed_bundle(name, limit, trusted)?.0,
-            };
+            let (bundle, _) = self.signed_bundle(name, limit, trusted)?;
             return Ok(Target {
                 runs: bundle.runs().to_vec(),
                 collections: bundle.collections().to_vec(),
@@ -187,58 +178,10 @@ impl Progress for Context {
     }
 }
 
-/// A hint that gives the whole names of what was imported under this one, if anything was.
-fn imported_as(store: &Store, name: &str) -> Result<Option<String>> {
-    let start = if name.contains('@') { name.to_owned() } else { format!("{name}@") };
-    let mut names = store.collections()?;
-    names.retain(|whole| whole.starts_with(&start) && whole != name);
-    Ok((!names.is_empty()).then(|| format!("it was imported as {}", names.join(" and "))))
-}
-
-/// The evaluation that has this name. `missing` is what to say if none has.
-pub(crate) fn named_evaluation(
-    store: &Arc<Store>,
-    name: &str,
-    missing: &str,
-) -> Result<Evaluation> {
-    if let Some(evaluation) = Evaluation::find(store, name)? {
-        return Ok(evaluation);
-    }
-    let hint = imported_as(store, name)?;
-    let hint = hint.as_deref().unwrap_or("`fumehood evals` lists the evaluations");
-    Err(Refusal::new(format!("there is {missing} {name}"), hint))?
-}
-
-/// The one run that has this name, or a collection's runs and the collection. Only an
-/// evaluation may have none.
-pub(crate) fn named_runs(store: &Store, name: &str) -> Result<(Vec<RunId>, Option<Collection>)> {
-    match store.collection(name)? {
-        None => match store.resolve(name) {
-            Ok(run) => Ok((vec![run], None)),
-            Err(error) => match imported_as(store, name)? {
-                Some(hint) => Err(Refusal::new(format!("nothing is named just {name}"), hint))?,
-                None => Err(error)?,
-            },
-        },
-        Some(collection) if collection.runs.is_empty() && !Evaluation::is(&collection) => {
-            Err(Refusal::new(
-                format!("{name} has no calls on record"),
-                "`fumehood workspace list` counts each workspace's",
-            ))?
-        }
-        Some(collection) => Ok((collection.distinct_runs(), Some(collection))),
-    }
-}
-
 impl Target {
     /// Its evaluations, and its runs that belong to none of them.
     pub(crate) fn evaluations(&self) -> Result<(Vec<Evaluation>, Vec<RunId>)> {
-        let all = self.collections.iter().filter(|collection| Evaluation::is(collection));
-        let theirs: HashSet<&RunId> = all.clone().flat_map(|collection| &collection.runs).collect();
-        let opened =
-            all.map(|collection| Evaluation::open(Arc::clone(&self.source), collection.clone()));
-        let others = self.runs.iter().filter(|run| !theirs.contains(run)).copied().collect();
-        Ok((opened.collect::<Result<_, _>>()?, others))
+        Ok(Evaluation::among(&self.source, &self.runs, &self.collections)?)
     }
 
     /// Its one run, or the one whose id starts with `prefix`.

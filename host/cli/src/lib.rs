@@ -21,6 +21,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
+pub use commands::command_line;
 use context::{Context, Refusal};
 pub use environment::{cache_folder, store_folder};
 

@@ -22,7 +22,7 @@ pub(crate) const TRIAL: &str = "trial";
 /// Whatever the plan and the trials name, and an agent may see.
 pub(crate) const OPEN: &str = "open";
 /// Whatever else they name.
-pub(crate) const HIDDEN: &str = "hidden";
+pub(crate) const HIDDEN: &str = fumehood_record::ExportPlan::HIDDEN;
 
 const MAX_DOCUMENT: u64 = 256 << 20;
 

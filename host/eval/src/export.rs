@@ -1,32 +1,39 @@
 //! The documents that an evaluation needs, and what of it goes into a bundle.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 
-use fumehood_record::Document;
-use fumehood_record::{BlobRef, Collection, Source};
+use fumehood_record::{BlobRef, Collection, Document, ExportOptions, ExportPlan, ExportedFile, Source, Store};
 use fumehood_runtime::Result;
 use fumehood_runtime::files::Snapshot;
+use fumehood_runtime::signing::{PrivateKey, PublicKey, sign_bundle};
+use serde::Serialize;
 
 use crate::documents::{
     Evidence, HIDDEN, Key, OPEN, PLAN, Solution, System, TRIAL, Task, document, read,
 };
-use crate::{Evaluation, refuse};
+use crate::{Evaluation, named_runs, refuse};
 
-/// An evaluation as it leaves, without whatever has been superseded.
-#[non_exhaustive]
-pub struct Parcel {
-    /// What to export.
-    pub collection: Collection,
-    /// Its tasks' own files, by the paths at which checks see them, and `/solution`.
-    pub files: BTreeSet<(String, BlobRef)>,
-    /// How many tasks' hidden files and checks are left out.
-    pub withheld: usize,
-    /// How many tasks there are.
+/// An export of runs, workspaces and evaluations, and what leaves with it.
+#[derive(Default, Serialize)]
+pub struct Export {
+    #[serde(flatten)]
+    pub plan: ExportPlan,
+    /// How many tasks go.
     pub tasks: usize,
-    /// How many of them go with hidden files or answers.
+    /// How many of them go without their hidden files and their checks.
+    pub withheld: usize,
+    /// How many go with hidden files or answers.
     pub hidden: usize,
     /// How many go with their reference solution.
     pub solutions: usize,
+    /// The file, once it is written.
+    pub bundle: Option<String>,
+    pub size: Option<u64>,
+    pub signer: Option<PublicKey>,
+    #[serde(skip)]
+    pub inflated: u64,
 }
 
 /// Gathers documents, each once.
@@ -35,7 +42,7 @@ pub(crate) struct Gatherer<'s> {
     seen: HashSet<Document>,
     trees: HashSet<(BlobRef, &'static str)>,
     pub(crate) documents: Vec<Document>,
-    files: BTreeSet<(String, BlobRef)>,
+    files: BTreeSet<ExportedFile>,
 }
 
 impl<'s> Gatherer<'s> {
@@ -55,7 +62,7 @@ impl<'s> Gatherer<'s> {
         if self.trees.insert((tree, mount)) {
             for (path, content) in read::<Snapshot>(self.source, tree)?.files() {
                 self.add(kind, content);
-                self.files.insert((format!("{mount}/{path}"), content));
+                self.files.insert(ExportedFile { path: format!("{mount}/{path}"), content });
             }
         }
         Ok(())
@@ -85,26 +92,60 @@ impl<'s> Gatherer<'s> {
     }
 }
 
-impl Evaluation {
-    /// What to export. Without `include_hidden`, a task that has anything hidden goes without that,
-    /// and without the runs of its generator and checks.
-    pub fn parcel(&self, include_hidden: bool) -> Result<Parcel> {
-        let withholds = |task: &Task| self.is_withheld(task) || (task.secret && !include_hidden);
-        let withheld = self.tasks.iter().filter(|task| withholds(task)).count();
+impl Export {
+    /// Plans a bundle of what has these names in a store, or refuses it.
+    pub fn plan(store: &Arc<Store>, names: &[String], options: &ExportOptions) -> Result<Self> {
+        if names.is_empty() {
+            return Err(refuse("there is nothing to export", "name a run or an evaluation"));
+        }
+        let mut export = Self::default();
+        let mut runs = Vec::new();
+        let mut collections = Vec::new();
+        for name in names {
+            let (own, collection) = match Evaluation::find(store, name)? {
+                Some(evaluation) => {
+                    let collection = export.add(&evaluation, options.include_hidden)?;
+                    (collection.runs.clone(), Some(collection))
+                }
+                None => named_runs(store, name)?,
+            };
+            runs.extend(own);
+            collections.extend(collection);
+        }
+        export.plan = ExportPlan::new(&**store, &runs, &collections, export.plan.files, options)?;
+        Ok(export)
+    }
+
+    /// Writes the bundle, and signs it if there is a key.
+    pub fn write(&mut self, store: &Store, path: &Path, key: Option<&PrivateKey>) -> Result<()> {
+        let written = self.plan.write(store, path)?;
+        self.bundle = Some(path.display().to_string());
+        self.inflated = written.inflated;
+        self.size = Some(key.map_or(Ok(written.size), |key| sign_bundle(path, key))?);
+        self.signer = key.map(PrivateKey::public);
+        Ok(())
+    }
+
+    /// Counts an evaluation in, and gives what of it leaves: nothing that was superseded, and without
+    /// `include_hidden`, nothing that a task hides and no run of such a task's generator or checks.
+    fn add(&mut self, evaluation: &Evaluation, include_hidden: bool) -> Result<Collection> {
+        let withholds =
+            |task: &Task| evaluation.is_withheld(task) || (task.secret && !include_hidden);
+        let withheld = evaluation.tasks.iter().filter(|task| withholds(task)).count();
         let nothing = |why: &str| {
             let hint = if withheld > 0 { "add --include-hidden" } else { "resume it first" };
-            refuse(format!("nothing of {} can be exported: {why}", self.name()), hint)
+            refuse(format!("nothing of {} can be exported: {why}", evaluation.name()), hint)
         };
-        if withheld > 0 && self.plan.system == System::Solution {
+        if withheld > 0 && evaluation.plan.system == System::Solution {
             return Err(nothing("its trials are the solutions of tasks with hidden answers"));
         }
-        let (mut gatherer, mut runs) = (Gatherer::new(&*self.source), Vec::new());
-        for (task, reference) in self.tasks.iter().zip(&self.plan.tasks) {
-            gatherer.add_task((*reference, task), &self.plan.system, withholds(task))?;
+        let (mut gatherer, mut runs) = (Gatherer::new(&*evaluation.source), Vec::new());
+        for (task, reference) in evaluation.tasks.iter().zip(&evaluation.plan.tasks) {
+            gatherer.add_task((*reference, task), &evaluation.plan.system, withholds(task))?;
         }
-        for ((place, _), entry) in &self.trials {
-            let evidence: Evidence = read(&*self.source, entry.document)?;
-            let open = !withholds(&self.tasks[*place]);
+        for ((place, _), entry) in &evaluation.trials {
+            let evidence: Evidence = read(&*evaluation.source, entry.document)?;
+            let open = !withholds(&evaluation.tasks[*place]);
             runs.extend(if open { evidence.runs() } else { evidence.agent_runs() });
             if let Some(generated) = evidence.generated {
                 gatherer.add_tree(OPEN, generated.inputs, "/workspace")?;
@@ -114,12 +155,16 @@ impl Evaluation {
         if runs.is_empty() {
             return Err(nothing("it has no run that may leave"));
         }
-        gatherer.add(PLAN, self.plan_document);
-        let mut collection = self.collection.clone();
-        (collection.documents, collection.runs) = (gatherer.documents, runs);
-        let tasks = self.tasks.len();
-        let hidden = self.tasks.iter().filter(|task| task.secret && !withholds(task)).count();
-        let solutions = if self.plan.system == System::Solution { tasks } else { 0 };
-        Ok(Parcel { collection, files: gatherer.files, withheld, tasks, hidden, solutions })
+        gatherer.add(PLAN, evaluation.plan_document);
+        let tasks = &evaluation.tasks;
+        self.tasks += tasks.len();
+        self.withheld += withheld;
+        self.hidden += tasks.iter().filter(|task| task.secret && !withholds(task)).count();
+        self.solutions += if evaluation.plan.system == System::Solution { tasks.len() } else { 0 };
+        self.plan.files.extend(gatherer.files);
+        let mut collection = evaluation.collection.clone();
+        collection.documents = gatherer.documents;
+        collection.runs = runs;
+        Ok(collection)
     }
 }

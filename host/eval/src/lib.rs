@@ -17,6 +17,7 @@ mod evaluation;
 mod export;
 mod journal;
 mod merge;
+mod names;
 mod options;
 mod package;
 mod place;
@@ -27,13 +28,14 @@ mod withhold;
 
 use fumehood_runtime::Error;
 
-pub use audit::Audited;
+pub use audit::{Audit, AuditedRun};
 pub use describe::Reading;
 pub use documents::{Budget, Ending, Finished, Usage};
 pub use evaluate::{Caller, Evaluated, evaluate};
 pub use evaluation::{Evaluation, Summary};
-pub use export::Parcel;
+pub use export::Export;
 pub use fumehood_providers::Protocol;
+pub use names::{named_evaluation, named_runs};
 pub use options::{Options, Shard};
 pub use package::Suite;
 pub use place::{Place, operand};
@@ -41,7 +43,7 @@ pub use run::{Brief, Job, Launcher, Progress, Rescored};
 pub use timeline::Shown;
 
 /// The label on the receipt of each run that may hold something hidden.
-pub const HIDDEN_LABEL: &str = "hidden";
+const HIDDEN_LABEL: &str = fumehood_record::ExportPlan::HIDDEN;
 
 /// A time in microseconds since 1970, in RFC 3339 to the second.
 fn time(microseconds: u64) -> String {

@@ -40,6 +40,14 @@ pub enum Error {
     /// A bundle would hold private keys or tokens. The text says where, and never repeats one.
     #[error("the bundle would hold {0}; nothing was written")]
     Secrets(String),
+    /// One of an export's other guards refuses it.
+    #[error("{message}")]
+    Refused {
+        /// What is wrong.
+        message: String,
+        /// How to put it right.
+        hint: &'static str,
+    },
     /// A run in a bundle has more text than the limit leaves room for in memory.
     #[error("run {run:.12} has {} of input and output, which needs a limit of {}", Size(*.size), Size(*.needed))]
     TooMuchText {
@@ -96,6 +104,7 @@ impl Error {
                 "replay needs all that a run read, so run it again without the secret (--exclude \
                  hides a file); if it may leave, add --allow-secrets"
             }
+            Self::Refused { hint, .. } => hint,
             Self::NewerFormat { .. } => "upgrade fumehood",
             Self::UnknownRun(_) => "`fumehood runs` lists the runs in this store",
             Self::AmbiguousRun(_) => "give more digits of the run id",

@@ -1,5 +1,7 @@
 """Why there is no run. Whatever a guest does is an outcome, and never one of these."""
 
+from fumehood import _keywords
+
 
 class Error(Exception):
     """Something that fumehood could not do, with a `hint` at what to do about it."""
@@ -23,3 +25,9 @@ class CallError(Error):
 
 class HostError(Error):
     """The machine or the store failed."""
+
+
+def from_library(is_callers: bool, message: str, hint: str | None) -> Error:
+    """One of the library's errors, which the native module raises."""
+    kind = CallError if is_callers else HostError
+    return kind(_keywords.in_message(message), hint and _keywords.in_hint(hint))

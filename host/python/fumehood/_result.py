@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from fumehood import _keywords
 from fumehood._errors import CallError, HostError
 
 T = TypeVar("T")
@@ -50,9 +51,10 @@ class Result:
 
     @property
     def report(self) -> dict[str, Any]:
-        """The whole report, as `--json` prints it."""
+        """The whole report, as `--json` prints it, but that its advice names keywords."""
         if isinstance(self._report, str):
             self._report = dict(_decode(self._report))
+            _name_keywords(self._report)
             if self._report["run"] is None:
                 empty = {"stdout": "", "stderr": "", "files": {}, "denied": []}
                 self._report = empty | {"fuel": 0, "peak_memory": 0, "wall_ms": 0.0} | self._report
@@ -77,6 +79,15 @@ class Result:
         return f"Result(run={self.run!r}, outcome={self.outcome!r}, {shown})"
 
 
+def _name_keywords(report: dict[str, Any]) -> None:
+    # After these outcomes, the error's text is the guest's.
+    if report.get("error") and report.get("outcome") not in ("error", "trap"):
+        report["error"] = _keywords.in_message(report["error"])
+    for part in report, *report.get("denied", ()):
+        if part.get("hint"):
+            part["hint"] = _keywords.in_hint(part["hint"])
+
+
 def _decode(text: str) -> Any:
     try:
         return json.loads(text)
@@ -87,18 +98,26 @@ def _decode(text: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Replay:
-    """How a run compares with its record. It is true unless it diverged."""
+    """How a run compares with its record. It is true only if it is identical.
 
-    run: str
+    In an evaluation, a trial that its runs contradict has diverged too, and has no `run`.
+    """
+
+    run: str | None
     replay: Literal["identical", "identical-until-stop", "diverged"]
-    difference: str | None
+    difference: str | None = None
+    verdict: Literal["pass", "fail", "undecided"] | None = None
+    """This and the rest are only for the runs of an evaluation."""
+    task_id: str | None = None
+    trial: int | None = None
+    verifier_passed: bool | None = None
 
     def __bool__(self) -> bool:
-        return self.replay != "diverged"
+        return self.replay == "identical"
 
 
 class Replays(list[Replay]):
-    """The replays of a bundle. It is true if there are some, and none diverged."""
+    """The replays of a bundle. It is true if there are some, and all are identical."""
 
     def __bool__(self) -> bool:
         return len(self) > 0 and all(self)

@@ -5,13 +5,14 @@ import os
 import secrets
 import subprocess
 import sys
+import warnings
 import weakref
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path as LocalPath
 from typing import Any
 
-from fumehood import _calls, _native, _waiting
+from fumehood import _calls, _keywords, _native, _waiting
 from fumehood._calls import Call, Path
 from fumehood._errors import CallError, Error, HostError
 from fumehood._result import Check, Checks, Replay, Replays, Result
@@ -40,7 +41,6 @@ class Runtime:
         self._own: _native.Engine | None = _native.Engine(store, cache)
         self.store: LocalPath = LocalPath(self._own.folders()[0])
         self._cache = None if cache is None else os.path.abspath(cache)
-        self._variables = {"FUMEHOOD_CACHE": self._cache} if self._cache else {}
         _runtimes.add(self)
 
     @property
@@ -155,22 +155,27 @@ class Runtime:
             raise CallError(f"the run wrote no {path}", "its `files` lists what it wrote")
         return self._engine.blob(result.files[path]["digest"], result.files[path]["size"])
 
-    def replay(self, run: Result | str) -> Replay:
-        """Runs a stored run again from its record, and compares."""
-        return _waiting.interruptible(lambda stop: self._replay(run, stop))
+    def replay(self, run: Result | str, **limits: float | str) -> Replay:
+        """Runs a stored run again from its record, and compares.
 
-    async def areplay(self, run: Result | str) -> Replay:
+        An imported run gets `run`'s default limits, unless you give others, such as `fuel`.
+        """
+        return _waiting.interruptible(lambda stop: self._replay(run, _limits(limits), stop))
+
+    async def areplay(self, run: Result | str, **limits: float | str) -> Replay:
         """`replay` for asyncio."""
-        return await _waiting.cancellable(lambda stop: self._replay(run, stop))
+        return await _waiting.cancellable(lambda stop: self._replay(run, _limits(limits), stop))
 
-    def _replay(self, run: Result | str, stop: _native.Stop) -> Replay:
-        whole, own = self._engine.resolve(run_id(run))
-        return Replay(**json.loads(self._engine.replay(whole, own, stop)))
+    def _replay(self, run: Result | str, limits: _native.Limits, stop: _native.Stop) -> Replay:
+        return Replay(**json.loads(self._engine.replay(run_id(run), False, limits, stop)))
 
-    def replay_bundle(self, file: Path) -> Replays:
-        """Replays each run of a bundle, under a run's default limits, and stores nothing."""
+    def replay_bundle(self, file: Path, **limits: float | str) -> Replays:
+        """Replays each run of a bundle, under the limits of an imported run, and stores nothing.
+
+        The scores of an evaluation in it must also follow from its runs.
+        """
         engine = self._engine
-        replays = _waiting.interruptible(lambda stop: engine.replay_bundle(file, stop))
+        replays = _waiting.interruptible(lambda stop: _native.replay_bundle(engine, file, _limits(limits), stop))
         return Replays(Replay(**json.loads(replay)) for replay in replays)
 
     def check_bundle(
@@ -183,6 +188,7 @@ class Runtime:
         any: str | Iterable[str] = (),
         require: str | None = "pass",
         key: Path | Iterable[Path] = (),
+        **limits: float | str,
     ) -> Checks:
         """Takes each run's submission from a bundle, and runs your own verifier on it.
 
@@ -206,32 +212,82 @@ class Runtime:
             "keys": _several(key),
         }
         engine = self._engine
-        checks = _waiting.interruptible(lambda stop: engine.check(file, expected, stop))
-        return Checks(Check(**json.loads(check)) for check in checks)
+        checks = _waiting.interruptible(
+            lambda stop: _native.check_bundle(engine, file, expected, _limits(limits), stop)
+        )
+        reports = [json.loads(check) for check in checks]
+        for report in reports:
+            for part in "problems", "differences":
+                report[part] = [_keywords.in_message(text) for text in report[part]]
+        return Checks(Check(**report) for report in reports)
 
     def export(
         self,
         runs: Result | str | Iterable[Result | str],
-        file: Path,
-        **options: Any,
+        file: Path | None,
+        *,
+        deny: str | Iterable[str] = (),
+        sign: Path | None = None,
+        dry_run: bool = False,
+        include_hidden: bool = False,
+        allow_secrets: bool = False,
     ) -> dict[str, Any]:
         """Writes runs or an evaluation to a bundle, and reports what is in it.
 
-        One that would hold a private key or a token is refused, unless `allow_secrets` is true.
+        It is refused if a file that matches `deny` would leave, or by default, a task's hidden
+        answers, a private key or a token. `sign` is the file of a private key.
         """
-        names = [run_id(run) for run in _several(runs)]
-        return dict(self.command("export", *_flags({"output": file, **options}), "--", *names)[0])
+        if file is None and not dry_run:
+            raise CallError("there is no file to write", "give `file`, or `dry_run=True`")
+        engine = self._engine
+        names = [os.fspath(run_id(run)) for run in _several(runs)]
+        given = {
+            "file": None if dry_run else file,
+            "sign": sign,
+            "deny": [os.fspath(glob) for glob in _several(deny)],
+            "include_hidden": bool(include_hidden),
+            "allow_secrets": bool(allow_secrets),
+        }
+        report = _waiting.interruptible(lambda stop: _native.export(engine, names, given, stop))
+        return dict(json.loads(report))
 
     def install(
-        self, source: Path, *, packages: Iterable[str] = (), **options: Any
+        self,
+        source: Path,
+        *,
+        packages: Iterable[str] = (),
+        name: str | None = None,
+        digest: str | None = None,
+        key: Path | Iterable[Path] = (),
+        update: bool = False,
+        plain_http: bool = False,
+        timeout: float | str = "10m",
     ) -> dict[str, Any]:
-        """Installs a plugin, or builds "python" with some packages. The options are the command's."""
-        flags = _flags({"with": _several(packages), **options})
-        return dict(self.command("install", *flags, "--", source)[0])
+        """Installs a plugin from a file, a URL or a registry, or builds "python" with `packages`."""
+        engine = self._engine
+        given = {
+            "packages": [os.fspath(package) for package in _several(packages)],
+            "name": name,
+            "digest": digest,
+            "keys": _several(key),
+            "update": bool(update),
+            "plain_http": bool(plain_http),
+            "timeout": str(timeout),
+        }
+        report = _waiting.interruptible(lambda stop: _native.install(engine, source, given, stop))
+        return dict(json.loads(report))
 
     def evaluate(self, tasks: Path, **options: Any) -> dict[str, Any]:
-        """Runs `fumehood eval`, with its options as keywords, and gives the summary."""
-        return dict(self.command("eval", *_flags(options), "--", tasks, check=False)[0])
+        """Runs an evaluation, with the options of `fumehood eval` as keywords. Gives the summary."""
+        engine = self._engine
+        keywords = _calls.to_json(options)
+        words = ["fumehood", "eval", os.fspath(tasks), *_flags(options)]
+        summary, doubts = _waiting.interruptible(
+            lambda stop: _native.evaluate(engine, tasks, keywords, words, stop)
+        )
+        for doubt in doubts:
+            warnings.warn(str(Error(_keywords.in_message(doubt))), RuntimeWarning, stacklevel=2)
+        return dict(json.loads(summary))
 
     def command(self, *words: Path, check: bool = True) -> list[Any]:
         """Runs any `fumehood` command on this store, and gives the lines of JSON that it prints.
@@ -239,7 +295,8 @@ class Runtime:
         With `check`, any status but 0 is an `Error`, such as that of a replay that diverged.
         """
         line = json.dumps(["--json", f"--store={self.store}", *map(os.fsdecode, words)]).encode()
-        program, variables = [sys.executable, "-c", COMMAND], os.environ | self._variables
+        program = [sys.executable, "-c", COMMAND]
+        variables = os.environ | ({"FUMEHOOD_CACHE": self._cache} if self._cache else {})
         done = subprocess.run(program, env=variables, input=line, capture_output=True, check=False)
         ended = f"the command ended with status {done.returncode}"
         if done.returncode >= 125 or done.returncode < 0:
@@ -256,12 +313,22 @@ def run_id(run: Result | str) -> str:
     return str(run.require_run().run) if isinstance(run, Result) else run
 
 
+def _limits(keywords: Mapping[str, float | str]) -> _native.Limits:
+    # As digits, so that 1e16 is read.
+    texts = {key: f"{one:f}" if isinstance(one, float) else one for key, one in keywords.items()}
+    return _native.Limits({key: str(text) for key, text in texts.items()})
+
+
 def _several(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike | Result) else list(given)
+    return (
+        [given]
+        if isinstance(given, str | os.PathLike | Result)
+        else list(() if given is None else given)
+    )
 
 
 def _flags(options: Mapping[str, Any]) -> list[str]:
-    """Keywords as options: True is a switch, a list is repeated, and a dict is KEY=VALUE pairs."""
+    """Keywords as the options that a report shows: True is a switch, a list is repeated, and a dict is KEY=VALUE pairs."""
     flags = []
     for key, value in options.items():
         flag = "--" + key.replace("_", "-")

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fumehood_record::{BlobId, BlobRef, Bundle, RunId, Source, Store};
-use fumehood_runtime::Installed;
-use fumehood_runtime::{Ceiling, Options, Runtime};
+use fumehood_record::{BlobId, BlobRef, Source, Store};
+use fumehood_runtime::{Ceiling, Installed, Options, Replay, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::check::{self, Expected};
-use crate::parcel::Parcel;
+use crate::limits::Limits;
+use crate::thin_bundle::ThinBundle;
 use crate::{Result, Stop, refuse, to_json};
 
 /// A blob's digest and size.
@@ -21,7 +20,7 @@ type Named = (String, u64);
 pub(crate) struct Engine {
     pub(crate) runtime: Runtime,
     pub(crate) store: Arc<Store>,
-    cache: Option<PathBuf>,
+    pub(crate) cache: Option<PathBuf>,
 }
 
 #[pymethods]
@@ -84,32 +83,17 @@ impl Engine {
         })
     }
 
-    /// Replays a run of the store's. Only a trusted one gets more than a run's default limits.
-    fn replay(&self, py: Python<'_>, run: &str, trusted: bool, stop: &Stop) -> Result<String> {
+    /// Replays a run of the store's. One that is `trusted` gets room even if it was imported.
+    fn replay(&self, py: Python<'_>, run: &str, trusted: bool, limits: &Limits, stop: &Stop) -> Result<String> {
         py.detach(|| {
             let run = self.store.resolve(run)?;
-            let ceiling = trusted.then(|| Ceiling::fitting(&*self.store, run)).transpose()?;
-            self.again(Arc::clone(&self.store) as _, run, ceiling.unwrap_or_default(), stop)
+            let ceiling = match trusted {
+                true => Ceiling::fitting(&*self.store, run)?,
+                false => Ceiling::for_run(&self.store, run)?,
+            };
+            let store = Arc::clone(&self.store);
+            Ok(replay_report(&self.runtime.replay(store, run, limits.over(ceiling), stop.watch())?))
         })
-    }
-
-    fn replay_bundle(&self, py: Python<'_>, path: PathBuf, stop: &Stop) -> Result<Vec<String>> {
-        py.detach(|| {
-            let bundle = Arc::new(Bundle::open(&path, Bundle::DEFAULT_LIMIT)?);
-            let again =
-                |run: &RunId| self.again(Arc::clone(&bundle) as _, *run, Ceiling::default(), stop);
-            bundle.runs().iter().map(again).collect()
-        })
-    }
-
-    fn check(
-        &self,
-        py: Python<'_>,
-        path: PathBuf,
-        expected: Expected,
-        stop: &Stop,
-    ) -> Result<Vec<String>> {
-        py.detach(|| check::bundle(self, &path, expected, stop))
     }
 
     /// Packs stored runs without their large blobs, and lists those by digest and size.
@@ -117,33 +101,26 @@ impl Engine {
         py.detach(|| {
             let receipts = runs.iter().map(|run| self.store.receipt(self.store.resolve(run)?));
             let receipts = receipts.collect::<fumehood_record::Result<_>>()?;
-            let parcel = Parcel::of(&self.store, receipts, |blob| blob.size > large)?;
-            let left_out = parcel.left_out().map(|blob| (blob.digest.to_string(), blob.size));
-            Ok((parcel.to_bytes(), left_out.collect()))
+            let bundle = ThinBundle::of(&self.store, receipts, |blob| blob.size > large)?;
+            let left_out = bundle.left_out().map(|blob| (blob.digest.to_string(), blob.size));
+            Ok((bundle.to_bytes(), left_out.collect()))
         })
     }
 
-    /// Stores a parcel's runs. `supply` gives the bytes of each digest that it and the store both lack.
+    /// Stores a thin bundle's runs. `supply` gives the bytes of each digest that it and the store both lack.
     fn unpack(&self, py: Python<'_>, bytes: &[u8], supply: &Bound<'_, PyAny>) -> PyResult<()> {
-        let mut parcel = py.detach(|| Parcel::from_bytes(bytes))?;
-        for blob in py.detach(|| parcel.fill_from(&self.store)) {
-            parcel.supply(supply.call1((blob.digest.to_string(),))?.extract::<&[u8]>()?);
+        let mut bundle = py.detach(|| ThinBundle::from_bytes(bytes))?;
+        for blob in py.detach(|| bundle.fill_from(&self.store)) {
+            bundle.supply(supply.call1((blob.digest.to_string(),))?.extract::<&[u8]>()?);
         }
-        Ok(py.detach(|| parcel.import(&self.store))?)
+        Ok(py.detach(|| bundle.import(&self.store))?)
     }
 }
 
-impl Engine {
-    fn again(
-        &self,
-        source: Arc<dyn Source>,
-        run: RunId,
-        ceiling: Ceiling,
-        stop: &Stop,
-    ) -> Result<String> {
-        let replay = self.runtime.replay(source, run, ceiling, stop.watch())?;
-        Ok(to_json(&json!({"run": run, "replay": replay.status, "difference": replay.difference})))
-    }
+pub(crate) fn replay_report(replay: &Replay) -> String {
+    to_json(
+        &json!({"run": replay.run.id, "replay": replay.status, "difference": replay.difference}),
+    )
 }
 
 fn parse(digest: &str) -> Result<BlobId> {

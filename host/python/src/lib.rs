@@ -2,21 +2,23 @@
 //! `fumehood/` gives them their Python shape. Whatever may take long runs without the GIL.
 
 mod batch;
-mod check;
+mod bundle;
 mod engine;
-mod parcel;
+mod evaluate;
+mod install;
+mod limits;
 mod session;
+mod thin_bundle;
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fumehood_record::BlobId;
+use fumehood_runtime::signing::PublicKey;
 use fumehood_runtime::{Error, Watch, compiler};
 use pyo3::prelude::*;
-
-pyo3::import_exception!(fumehood._errors, CallError);
-pyo3::import_exception!(fumehood._errors, HostError);
 
 /// An error of the runtime's, on its way to Python.
 struct Raised(Error);
@@ -31,20 +33,22 @@ impl<E: Into<Error>> From<E> for Raised {
 
 impl From<Raised> for PyErr {
     fn from(Raised(error): Raised) -> Self {
-        use fumehood_record::Error::{AmbiguousRun, BadBundle, UnknownRun};
-        let parts = (error.to_string(), error.hint());
-        match error {
-            Error::Record(UnknownRun(_) | AmbiguousRun(_) | BadBundle(_))
-            | Error::Budget(_)
-            | Error::Ceiling { .. } => CallError::new_err(parts),
-            _ if error.is_callers() => CallError::new_err(parts),
-            _ => HostError::new_err(parts),
-        }
+        Python::attach(|py| {
+            let parts = (error.is_callers(), error.to_string(), error.hint());
+            let made = py
+                .import("fumehood._errors")
+                .and_then(|errors| errors.call_method1("from_library", parts));
+            made.map_or_else(|failure| failure, PyErr::from_value)
+        })
     }
 }
 
 fn refuse(message: impl Into<String>, hint: &str) -> Raised {
     Raised(Error::Call { message: message.into(), hint: hint.to_owned() })
+}
+
+fn public_keys(keys: &[PathBuf]) -> Result<Vec<PublicKey>> {
+    keys.iter().map(|key| Ok(PublicKey::open(key, Path::new(""))?)).collect()
 }
 
 fn to_json(value: &impl serde::Serialize) -> String {
@@ -102,7 +106,7 @@ fn serve_compiler() {
 
 /// Whether a guest would not see this path in a mounted folder, for being a credential.
 #[pyfunction]
-fn is_credential(path: std::path::PathBuf) -> std::io::Result<bool> {
+fn is_credential(path: PathBuf) -> std::io::Result<bool> {
     fumehood_runtime::files::hiding::is_credential(&path)
 }
 
@@ -117,8 +121,14 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<batch::Batch>()?;
     module.add_class::<engine::Engine>()?;
+    module.add_class::<limits::Limits>()?;
     module.add_class::<session::Session>()?;
     module.add_class::<Stop>()?;
+    module.add_function(wrap_pyfunction!(bundle::export, module)?)?;
+    module.add_function(wrap_pyfunction!(bundle::replay_bundle, module)?)?;
+    module.add_function(wrap_pyfunction!(bundle::check_bundle, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluate::evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(install::install, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(start_compiler_with, module)?)?;
     module.add_function(wrap_pyfunction!(serve_compiler, module)?)?;

@@ -17,7 +17,7 @@ pub mod terminal;
 #[cfg(test)]
 mod testing;
 
-pub use bundle::{Bundle, Exported};
+pub use bundle::{Bundle, ExportOptions, ExportPlan, Exported, ExportedFile};
 pub use fumehood_format::{
     Access, Action, Answer, Blob, BlobId, BlobRef, Budget, Called, Callee, Cause, Change,
     Collection, CollectionId, Decision, Denial, Document, Error, Event, Exchange, Grant,

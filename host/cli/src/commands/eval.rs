@@ -178,7 +178,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
 
 /// This command as it was typed, less this machine's paths and what only says where to go on. A path
 /// outside the current folder keeps only its last name, and a comment says so.
-fn command_line(typed: &[OsString], tasks: &Path) -> String {
+pub fn command_line(typed: &[OsString], tasks: &Path) -> String {
     const PLACES: [&str; 3] = ["--agent", "--completions", "--system-file"];
     let (mut words, mut shortened) = (vec!["fumehood".to_owned()], Vec::new());
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());

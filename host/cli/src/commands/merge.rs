@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use fumehood_eval::Evaluation;
+use fumehood_eval::{Evaluation, named_evaluation};
 use fumehood_record::Store;
 
-use crate::context::{BundleLimit, Context, named_evaluation};
+use crate::context::{BundleLimit, Context};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         }
     }
     let find = |name: &String| named_evaluation(&store, name, "no evaluation");
-    let shards: Vec<_> = names.iter().map(find).collect::<Result<_>>()?;
+    let shards: Vec<_> = names.iter().map(find).collect::<Result<_, _>>()?;
     let summary = Evaluation::merge(&store, &shards, &args.name)?.summary();
     if context.json {
         context.console.json(&summary);

@@ -38,6 +38,7 @@ mod workspace;
 use anyhow::Result;
 
 use crate::context::Context;
+pub use eval::command_line;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -133,10 +133,10 @@ struct Replayer<'a> {
 }
 
 impl Replayer<'_> {
-    fn replay(&self, id: RunId) -> Result<Replay> {
+    fn replay(&self, id: RunId) -> Result<Replay, Error> {
         let source = Arc::clone(&self.target.source);
         let watch = self.context.console.watch(Echo::Nothing);
-        Ok(self.runtime.replay(source, id, self.ceiling(id)?, watch)?)
+        self.runtime.replay(source, id, self.ceiling(id)?, watch)
     }
 
     fn check(&self, id: RunId, expected: &mut Expectation) -> Result<Checked> {
@@ -146,7 +146,7 @@ impl Replayer<'_> {
         Ok(self.runtime.check(source, &run, expected, self.context.console.watch(Echo::Nothing))?)
     }
 
-    fn ceiling(&self, id: RunId) -> Result<Ceiling> {
+    fn ceiling(&self, id: RunId) -> Result<Ceiling, Error> {
         let stored = self.target.store.as_ref().map(|store| Ceiling::for_run(store, id));
         let mut ceiling = stored.transpose()?.unwrap_or_default();
         self.limits.given().apply(&mut ceiling.limits, &mut ceiling.budget);

@@ -10,12 +10,12 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fumehood_eval::{Reading, operand};
+use fumehood_eval::{Reading, named_evaluation, operand};
 use fumehood_record::units::{Count, Time};
 use fumehood_record::{BlobId, Bundle, Collection};
 use fumehood_report::{Evaluation, MAX_FILE, MAX_STREAM, Options, Quantity, Report};
 
-use crate::context::{BundleLimit, Context, Refusal, named_evaluation};
+use crate::context::{BundleLimit, Context, Refusal};
 use crate::text;
 pub(super) use outputs::{Outputs, check_paths};
 

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fumehood_eval::Suite;
+use fumehood_eval::{Suite, named_evaluation};
 
 use super::eval::Jobs;
-use crate::context::{Context, Refusal, named_evaluation};
+use crate::context::{Context, Refusal};
 use crate::text;
 
 /// How many trials whose result changed are named, of each kind.

@@ -16,7 +16,7 @@ from fumehood import CallError, Error, Replay, Result, Runtime
 from fumehood._calls import Call, Path
 from fumehood._runtime import run_id
 from fumehood.ray import _node
-from fumehood.ray._cargo import LARGE, Cargo, Objects
+from fumehood.ray._uploads import LARGE, Uploads, Objects
 
 T = TypeVar("T")
 
@@ -60,11 +60,11 @@ class Cluster:
     def batch(self, calls: Iterable[Call]) -> Iterator[Result]:
         """As `Runtime.batch`. Each result's record is in the driver's store before it is given."""
         engine = self._runtime._engine
-        cargo = Cargo(engine, self._objects)
-        chunks = (([_sent(call, cargo) for call in chunk],) for chunk in self._chunks(calls))
+        uploads = Uploads(engine, self._objects)
+        chunks = (([_sent(call, uploads) for call in chunk],) for chunk in self._chunks(calls))
         number = 0
-        for results, parcel in self._map(_node.run_calls, chunks):
-            engine.unpack(parcel, cargo.get)
+        for results, packed in self._map(_node.run_calls, chunks):
+            engine.unpack(packed, uploads.get)
             for result in results:
                 number += 1
                 if result.run is None:
@@ -74,13 +74,13 @@ class Cluster:
     def replay(self, runs: Iterable[Result | str], *, trusted: bool = False) -> Iterator[Replay]:
         """Replays runs of the driver's store. With `trusted`, imported ones get their own limits."""
         engine = self._runtime._engine
-        cargo = Cargo(engine, self._objects)
+        uploads = Uploads(engine, self._objects)
 
         def packed(chunk: list[Result | str]) -> tuple[Any, ...]:
             found = [engine.resolve(run_id(run)) for run in chunk]
-            parcel, large = engine.pack([run for run, _ in found], LARGE)
-            objects = {digest: cargo.blob(digest, size) for digest, size in large}
-            return [(run, own or trusted) for run, own in found], parcel, objects
+            packed, large = engine.pack([run for run, _ in found], LARGE)
+            objects = {digest: uploads.blob(digest, size) for digest, size in large}
+            return [(run, own or trusted) for run, own in found], packed, objects
 
         for replays in self._map(_node.replay_runs, map(packed, self._chunks(runs))):
             yield from replays
@@ -100,10 +100,10 @@ class Cluster:
         """
         if any(one["name"] == name for one in self._runtime.command("evals")):
             raise CallError(f"the evaluation {name} exists", "give another name")
-        cargo, count = Cargo(self._runtime._engine, self._objects), shards or _processors()
+        uploads, count = Uploads(self._runtime._engine, self._objects), shards or _processors()
         path = os.path.abspath(tasks)
         folder, inner = os.path.split(path) if os.path.isfile(path) else (path, ".")
-        sent = (cargo.tasks(folder), inner), [cargo.guest(plugin) for plugin in plugins]
+        sent = (uploads.tasks(folder), inner), [uploads.guest(plugin) for plugin in plugins]
         parts = [
             (*sent, options | {"name": name, "shard": f"{n + 1}/{count}"}) for n in range(count)
         ]
@@ -142,7 +142,7 @@ def _processors() -> int:
     return max(1, int(ray.cluster_resources().get("CPU", 1)))
 
 
-def _sent(call: Call, cargo: Cargo) -> dict[str, Any] | CallError:
+def _sent(call: Call, uploads: Uploads) -> dict[str, Any] | CallError:
     """A call with what it names in place of its paths, or why it cannot travel."""
     try:
         own = {key.replace("-", "_"): value for key, value in call.items()}
@@ -150,11 +150,11 @@ def _sent(call: Call, cargo: Cargo) -> dict[str, Any] | CallError:
             raise CallError(f"`{key}` does not travel to a cluster", "run this call on the driver")
         tools = own.get("allow_tool") or []
         tools = [tools] if isinstance(tools, str | os.PathLike) else tools
-        own["allow_tool"] = [cargo.guest(os.fspath(guest)) for guest in tools]
+        own["allow_tool"] = [uploads.guest(os.fspath(guest)) for guest in tools]
         for key in "mounts", "overlays":
             mounts: Mapping[str, Path] = own.get(key) or {}
-            own[key] = {at: cargo.mount(os.fspath(path)) for at, path in mounts.items()}
-        return own | {"guest": cargo.guest(os.fspath(own["guest"]))}
+            own[key] = {at: uploads.mount(os.fspath(path)) for at, path in mounts.items()}
+        return own | {"guest": uploads.guest(os.fspath(own["guest"]))}
     except CallError as error:
         return error
     except (AttributeError, KeyError, TypeError) as error:

@@ -15,7 +15,7 @@ from typing import Any
 import ray
 
 from fumehood import CallError, Error, Replay, Result, Runtime, _calls, _native
-from fumehood.ray._cargo import Objects, Sent
+from fumehood.ray._uploads import Objects, Sent
 
 
 def _folder(token: str) -> Path:
@@ -107,12 +107,13 @@ def run_calls(token: str, calls: list[dict[str, Any] | CallError]) -> tuple[list
 
 
 def replay_runs(
-    token: str, runs: list[tuple[str, bool]], parcel: bytes, objects: Objects
+    token: str, runs: list[tuple[str, bool]], packed: bytes, objects: Objects
 ) -> list[Replay]:
     here = node(token)
     engine = here.runtime._engine
-    engine.unpack(parcel, lambda digest: here.object(digest, objects).read_bytes())
-    return [Replay(**json.loads(engine.replay(run, own, _native.Stop()))) for run, own in runs]
+    engine.unpack(packed, lambda digest: here.object(digest, objects).read_bytes())
+    limits, stop = _native.Limits({}), _native.Stop()
+    return [Replay(**json.loads(engine.replay(run, own, limits, stop))) for run, own in runs]
 
 
 def run_shard(
@@ -126,7 +127,9 @@ def run_shard(
         for plugin in plugins:
             os.link(here.place(plugin), installed / f"{plugin.name}.wasm")
         runtime = Runtime(Path(folder, "store"))
-        runtime._variables["FUMEHOOD_PLUGINS"] = str(installed)
+        # A worker runs one task at a time, so no other sees this.
+        usual = os.environ.get("FUMEHOOD_PLUGINS", "")
+        os.environ["FUMEHOOD_PLUGINS"] = str(installed)
         try:
             path = os.path.normpath(os.path.join(here.place(tasks[0]), tasks[1]))
             name = runtime.evaluate(path, **options)["name"]
@@ -134,6 +137,8 @@ def run_shard(
             runtime.export(name, bundle, include_hidden=True, allow_secrets=True)
         except Error as error:
             return error
+        finally:
+            os.environ["FUMEHOOD_PLUGINS"] = usual
         return bundle.read_bytes()
 
 

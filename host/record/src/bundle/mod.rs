@@ -1,5 +1,6 @@
 //! Bundles as files. `fumehood-format` has their layout, and checks what they hold.
 
+mod plan;
 mod seal;
 mod secrets;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use fumehood_format::bundle::{Contents, DEFAULT_LIMIT, MAGIC, Spool, check_file}
 use crate::storage::SharedFile;
 use crate::{Blob, BlobRef, Collection, Receipt, Record, Result, RunId, Source};
 
+pub use plan::{ExportOptions, ExportPlan, ExportedFile};
 pub use write::Exported;
 
 /// The largest zstd window that is accepted, as a power of two.

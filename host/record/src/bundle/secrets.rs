@@ -14,8 +14,7 @@ const NAMED: usize = 5;
 impl Bundle {
     /// Fails if a bundle of these runs and collections would hold a private key or a token. `files`
     /// has the paths of files that the collections hold.
-    #[doc(hidden)]
-    pub fn refuse_secrets<'a>(
+    pub(super) fn refuse_secrets<'a>(
         source: &dyn Source,
         runs: &[RunId],
         collections: &[Collection],

@@ -26,20 +26,8 @@ pub struct Exported {
 }
 
 impl Bundle {
-    /// Writes runs and collections, and the runs that those called, to a bundle. The file appears
-    /// whole or not at all, and not if it would hold a private key or a well-known kind of token.
-    pub fn export(
-        source: &dyn Source,
-        runs: &[RunId],
-        collections: &[Collection],
-        path: &Path,
-    ) -> Result<Exported> {
-        Self::refuse_secrets(source, runs, collections, [])?;
-        Self::export_with_secrets(source, runs, collections, path)
-    }
-
-    /// As [`Bundle::export`], whatever the bundle holds.
-    pub fn export_with_secrets(
+    /// Writes a bundle that an [`ExportPlan`](super::ExportPlan) has passed.
+    pub(super) fn write_unguarded(
         source: &dyn Source,
         runs: &[RunId],
         collections: &[Collection],

@@ -1,15 +1,14 @@
-//! Replaying an evaluation: its scores are derived from its runs, and those are run again.
+//! Replaying an evaluation, and saying what its audit found.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use fumehood_eval::{Audited, Evaluation, Suite};
-use fumehood_record::{Decision, RunId, Store};
+use fumehood_eval::{Audit, AuditedRun, Evaluation, Suite};
+use fumehood_record::Store;
 use fumehood_runtime::{Replayed, Watch};
-use serde::Serialize;
 
-use super::{Replayer, print_status};
+use super::Replayer;
 use crate::console::{Echo, Tone};
 use crate::context::Refusal;
 use crate::text::count;
@@ -24,20 +23,6 @@ pub(super) struct Options {
     /// Your own copy of the tasks, which must be exactly those that it ran
     #[arg(long, value_name = "TASKS")]
     tasks: Option<PathBuf>,
-}
-
-#[derive(Serialize)]
-struct Line<'a> {
-    /// None for a trial that its runs do not bear out.
-    run: Option<RunId>,
-    replay: Replayed,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    difference: Option<&'a str>,
-    verdict: Option<Decision>,
-    task_id: &'a str,
-    trial: u64,
-    /// None if its checks were withheld.
-    verifier_passed: Option<bool>,
 }
 
 impl Options {
@@ -64,25 +49,29 @@ pub(super) fn replay(
     strict: bool,
 ) -> Result<bool> {
     let console = &replayer.context.console;
-    let mut unexpected = Vec::new();
-    if let Some(path) = &options.tasks {
+    let read = |path: &PathBuf| -> Result<Suite> {
         // Reading a bundle never touches the store.
-        let (folder, watch): (_, Arc<dyn Watch>) =
-            (tempfile::tempdir()?, console.watch(Echo::Nothing));
-        let suite = Suite::read(path, replayer.runtime, &Store::open(folder.path())?, &watch)?;
-        unexpected = evaluation.differences(&suite);
-    }
+        let folder = tempfile::tempdir()?;
+        let watch: Arc<dyn Watch> = console.watch(Echo::Nothing);
+        Ok(Suite::read(path, replayer.runtime, &Store::open(folder.path())?, &watch)?)
+    };
+    let own = options.tasks.as_ref().map(read).transpose()?;
     console.doing("scoring");
-    let trials = evaluation.audit()?;
-    let mut statuses = Vec::new();
-    for trial in &trials {
-        statuses.push(replay_trial(trial, replayer)?);
-    }
+    let print = |line: AuditedRun<'_>| {
+        if line.replay == Replayed::Diverged {
+            let trial = || format!("trial {} of {}", line.trial, line.task_id);
+            let what = line.run.map_or_else(trial, |run| format!("run {run:.12}"));
+            let why = line.difference.as_deref().unwrap_or_default();
+            console.headline(Tone::Bad, "diverged", &format!(": {what}: {why}"));
+        }
+        console.json(&line);
+    };
+    let audit = evaluation.audit(own.as_ref(), |run| replayer.replay(run), print)?;
 
-    let with = |status| statuses.iter().filter(|own| **own == status).count();
-    let (diverged, stopped) = (with(Replayed::Diverged), with(Replayed::IdenticalUntilStop));
-    let withheld = trials.iter().filter(|trial| trial.withheld).count();
-    let (summary, all) = (evaluation.summary(), count(trials.len(), "trial"));
+    let Audit { trials, passed, diverged, stopped, withheld, .. } = audit;
+    let unexpected = audit.differences.as_deref().unwrap_or_default();
+    let summary = evaluation.summary();
+    let all = count(trials, "trial");
     if (summary.trials as u64) < summary.planned {
         console.note(&format!(
             "it has only {} of its {} planned trials",
@@ -100,7 +89,6 @@ pub(super) fn replay(
     if unexpected.len() > SHOWN {
         console.note(&format!("... and {} more", unexpected.len() - SHOWN));
     }
-    let (name, passed) = (evaluation.name(), trials.iter().filter(|trial| trial.passed).count());
     let (tone, word, rest) = match () {
         () if diverged > 0 => (Tone::Bad, "diverged", format!("{diverged} of {all} did not hold")),
         () if !unexpected.is_empty() => (
@@ -130,44 +118,6 @@ pub(super) fn replay(
             format!("{all} replayed to the same scores, and {passed} passed"),
         ),
     };
-    console.headline(tone, word, &format!(": {name}: {rest}"));
-    // A receiver who states the tasks takes nothing on trust.
-    let doubtful = (strict && stopped > 0) || (withheld > 0 && (strict || options.tasks.is_some()));
-    Ok(diverged == 0 && unexpected.is_empty() && !doubtful)
-}
-
-/// The weakest status among its runs.
-fn replay_trial(trial: &Audited, replayer: &Replayer<'_>) -> Result<Replayed> {
-    let console = &replayer.context.console;
-    let mut replays = Vec::new();
-    for run in &trial.runs {
-        let replay = replayer.replay(*run)?;
-        if replay.status == Replayed::Diverged {
-            print_status(console, &replay);
-        }
-        replays.push((*run, replay.status, replay.difference, replay.run.record.result.verdict));
-    }
-    let statuses = replays.iter().map(|(_, status, ..)| *status);
-    let weakest = statuses.chain(trial.problem.is_some().then_some(Replayed::Diverged)).max();
-    let holds = weakest != Some(Replayed::Diverged);
-    let print = |run, replay, difference: Option<&str>, verdict| {
-        console.json(&Line {
-            run,
-            replay,
-            difference,
-            verdict,
-            task_id: &trial.task_id,
-            trial: trial.trial,
-            verifier_passed: Some(trial.passed).filter(|_| holds && !trial.withheld),
-        });
-    };
-    if let Some(problem) = &trial.problem {
-        let rest = format!(": trial {} of {}: {problem}", trial.trial, trial.task_id);
-        console.headline(Tone::Bad, "diverged", &rest);
-        print(None, Replayed::Diverged, Some(problem), None);
-    }
-    for (run, status, difference, verdict) in replays {
-        print(Some(run), status, difference.as_deref(), verdict.filter(|_| holds));
-    }
-    Ok(weakest.unwrap_or(Replayed::Identical))
+    console.headline(tone, word, &format!(": {}: {rest}", evaluation.name()));
+    Ok(audit.is_accepted(strict))
 }

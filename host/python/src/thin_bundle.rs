@@ -1,4 +1,4 @@
-//! Runs on their way between the nodes of one cluster. Unlike a bundle, a parcel leaves out the blobs
+//! Runs on their way between the nodes of one cluster. A thin bundle leaves out the blobs
 //! that its receiver has, and is never kept.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::Result;
 
 #[derive(Default)]
-pub(crate) struct Parcel {
+pub(crate) struct ThinBundle {
     roots: Vec<RunId>,
     runs: BTreeMap<RunId, (Record, Vec<Receipt>)>,
     blobs: BTreeMap<BlobRef, Blob>,
@@ -26,26 +26,26 @@ impl Serialize for Bytes<'_> {
 
 type Packed<'a> = (Vec<RunId>, Vec<(Record, Vec<Receipt>)>, Vec<Bytes<'a>>);
 
-impl Parcel {
+impl ThinBundle {
     /// Some executions of a store's runs, with the runs that those called.
     pub(crate) fn of(
         store: &Store,
         receipts: Vec<Receipt>,
         omit: impl Fn(BlobRef) -> bool,
     ) -> Result<Self> {
-        let mut parcel = Self::default();
-        parcel.roots.extend(receipts.iter().map(|receipt| receipt.run));
+        let mut bundle = Self::default();
+        bundle.roots.extend(receipts.iter().map(|receipt| receipt.run));
         let mut own: BTreeMap<RunId, Vec<Receipt>> = BTreeMap::new();
         receipts.into_iter().for_each(|receipt| own.entry(receipt.run).or_default().push(receipt));
-        for run in store.with_descendants(&parcel.roots)? {
+        for run in store.with_descendants(&bundle.roots)? {
             let receipts =
                 own.remove(&run).map_or_else(|| store.receipt(run).map(|one| vec![one]), Ok)?;
-            parcel.runs.insert(run, (store.record(run)?, receipts));
+            bundle.runs.insert(run, (store.record(run)?, receipts));
         }
-        for blob in parcel.left_out().filter(|blob| !omit(*blob)).collect::<Vec<_>>() {
-            parcel.blobs.insert(blob, Blob::new(store.blob(blob)?.to_vec()?));
+        for blob in bundle.left_out().filter(|blob| !omit(*blob)).collect::<Vec<_>>() {
+            bundle.blobs.insert(blob, Blob::new(store.blob(blob)?.to_vec()?));
         }
-        Ok(parcel)
+        Ok(bundle)
     }
 
     /// The blobs that its records name and it lacks.
@@ -68,9 +68,9 @@ impl Parcel {
         let (roots, runs, blobs): Packed<'_> =
             rmp_serde::from_slice(bytes).map_err(|error| Error::BadBundle(error.to_string()))?;
         let runs = runs.into_iter().map(|run| (run.0.id(), run)).collect();
-        let mut parcel = Self { roots, runs, blobs: BTreeMap::new() };
-        blobs.into_iter().for_each(|Bytes(bytes)| parcel.supply(bytes));
-        Ok(parcel)
+        let mut bundle = Self { roots, runs, blobs: BTreeMap::new() };
+        blobs.into_iter().for_each(|Bytes(bytes)| bundle.supply(bytes));
+        Ok(bundle)
     }
 
     pub(crate) fn supply(&mut self, bytes: &[u8]) {
@@ -99,7 +99,7 @@ impl Parcel {
     }
 }
 
-impl Source for Parcel {
+impl Source for ThinBundle {
     fn record(&self, run: RunId) -> fumehood_record::Result<Record> {
         Ok(self.run(run)?.0.clone())
     }

@@ -29,7 +29,7 @@ class Sent:
     objects: Objects = field(default_factory=dict)
 
 
-class Cargo:
+class Uploads:
     """What one job sends. Each guest and folder is read once, when a call first names it."""
 
     def __init__(self, engine: _native.Engine, objects: Objects) -> None:
