@@ -106,7 +106,7 @@ fn hidden_files_leave_only_on_request() {
 }
 
 /// A bundle, and one more blob.
-struct Forged(Bundle, ExportOptions, ExportPlan, Blob);
+struct Forged(Bundle, Blob);
 
 impl Source for Forged {
     fn record(&self, run: RunId) -> Result<Record> {

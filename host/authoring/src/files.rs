@@ -5,12 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use fumehood_record::sys::PermissionsExt;
 use fumehood_record::units::Size;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use crate::error::{Context, Error, Result, refuse};
-use crate::sys;
 
 const MAX_TEXT: u64 = 16 << 20;
 
@@ -75,7 +75,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        let mode = old.map_or(sys::usual_permissions(), |old| old.permissions());
+        let mode = old.map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
         let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.persist(&path)?;

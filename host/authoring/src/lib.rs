@@ -18,7 +18,6 @@ mod python;
 mod registry;
 pub mod scaffold;
 mod source;
-mod sys;
 pub mod test;
 mod web;
 

@@ -11,6 +11,7 @@ mod environment;
 mod grants;
 mod options;
 mod sharing;
+mod sys;
 mod text;
 
 use std::ffi::OsString;

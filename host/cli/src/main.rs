@@ -6,10 +6,9 @@ use std::io::Write;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[expect(unsafe_code, reason = "leaves without the allocator's tidying, a tenth of a short run")]
 fn main() {
     let status = fumehood::main(std::env::args_os().collect());
     let _ = std::io::stdout().flush();
-    // SAFETY: it takes no pointers, and nothing is left to write.
-    unsafe { libc::_exit(status.into()) }
+    // Without the allocator's tidying, which takes a tenth of a short run.
+    fumehood_record::sys::exit_now(status.into())
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use fumehood_record::sys::OsStringExt;
 use fumehood_record::{BlobRef, Collection, RunId, Source, Store};
 use fumehood_report::{Failure, called_no_tool};
 use fumehood_runtime::{Error, Result};

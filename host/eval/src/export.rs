@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use fumehood_record::{BlobRef, Collection, Document, ExportOptions, ExportPlan, ExportedFile, Source, Store};
+use fumehood_record::{
+    BlobRef, Collection, Document, ExportOptions, ExportPlan, ExportedFile, Source, Store,
+};
 use fumehood_runtime::Result;
 use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::signing::{PrivateKey, PublicKey, sign_bundle};

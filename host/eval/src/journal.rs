@@ -4,11 +4,11 @@
 //! lists it. That list survives a killed process at once, and a power cut within a second.
 
 use std::collections::HashSet;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use fumehood_record::sys::OsStrExt;
 use fumehood_record::{Blob, BlobRef, Collection, Receipt, Record, RunId, Source, Store};
 use fumehood_record::{CollectionFiles, CollectionLock, Document, Head, Staging};
 use fumehood_runtime::Result;

@@ -175,7 +175,9 @@ class Runtime:
         The scores of an evaluation in it must also follow from its runs.
         """
         engine = self._engine
-        replays = _waiting.interruptible(lambda stop: _native.replay_bundle(engine, file, _limits(limits), stop))
+        replays = _waiting.interruptible(
+            lambda stop: _native.replay_bundle(engine, file, _limits(limits), stop)
+        )
         return Replays(Replay(**json.loads(replay)) for replay in replays)
 
     def check_bundle(

@@ -79,8 +79,7 @@ pub(crate) fn replay_bundle(
         let bundle = open(&file, &[], limits)?;
         let source: Arc<dyn Source> = bundle.clone();
         let ceiling = limits.over(Ceiling::default());
-        let replay =
-            |run| engine.runtime.replay(source.clone(), run, ceiling, stop.watch());
+        let replay = |run| engine.runtime.replay(source.clone(), run, ceiling, stop.watch());
         let (evaluations, others) =
             Evaluation::among(&source, bundle.runs(), bundle.collections())?;
         let mut reports = Vec::new();
@@ -107,7 +106,13 @@ pub(crate) fn check_bundle(
     py.detach(|| check(engine, &file, given, limits, stop))
 }
 
-fn check(engine: &Engine, file: &Path, given: Expected, limits: &Limits, stop: &Stop) -> Result<Vec<String>> {
+fn check(
+    engine: &Engine,
+    file: &Path,
+    given: Expected,
+    limits: &Limits,
+    stop: &Stop,
+) -> Result<Vec<String>> {
     let bundle = open(file, &given.keys, limits)?;
     let mut expected = Expectation::default();
     expected.guest = given.guest.map(|name| engine.runtime.guest(&name)).transpose()?;

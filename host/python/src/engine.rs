@@ -84,7 +84,14 @@ impl Engine {
     }
 
     /// Replays a run of the store's. One that is `trusted` gets room even if it was imported.
-    fn replay(&self, py: Python<'_>, run: &str, trusted: bool, limits: &Limits, stop: &Stop) -> Result<String> {
+    fn replay(
+        &self,
+        py: Python<'_>,
+        run: &str,
+        trusted: bool,
+        limits: &Limits,
+        stop: &Stop,
+    ) -> Result<String> {
         py.detach(|| {
             let run = self.store.resolve(run)?;
             let ceiling = match trusted {
@@ -92,7 +99,12 @@ impl Engine {
                 false => Ceiling::for_run(&self.store, run)?,
             };
             let store = Arc::clone(&self.store);
-            Ok(replay_report(&self.runtime.replay(store, run, limits.over(ceiling), stop.watch())?))
+            Ok(replay_report(&self.runtime.replay(
+                store,
+                run,
+                limits.over(ceiling),
+                stop.watch(),
+            )?))
         })
     }
 

@@ -34,7 +34,9 @@ impl Limits {
                 "max_bundle" => text.parse().map(|Size(size)| max_bundle = size),
                 _ => Err(PyTypeError::new_err(format!("unexpected keyword argument '{key}'")))?,
             };
-            read.map_err(|why| refuse(format!("`{key}`: {why}"), "write a limit as `run` takes it"))?;
+            read.map_err(|why| {
+                refuse(format!("`{key}`: {why}"), "write a limit as `run` takes it")
+            })?;
         }
         Ok(Self { given, max_bundle })
     }

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Instant;
 use std::{fs, io};
 
-use fumehood_record::Decision;
 use fumehood_record::units::Size;
+use fumehood_record::{Decision, sys};
 use fumehood_runtime::Run;
 
 use super::case::{Case, Content, File, Files, Probe};
@@ -13,7 +13,6 @@ use super::json::Json;
 use super::report::{Check, Status};
 use super::runner::{Runner, ending};
 use crate::error::{Error, Result};
-use crate::sys;
 
 /// The usual names of the field that holds what is judged.
 const SUBMISSION: [&str; 7] =

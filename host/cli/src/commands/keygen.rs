@@ -2,10 +2,10 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use fumehood_record::sys::PermissionsExt;
 use fumehood_runtime::signing::PrivateKey;
 use serde_json::json;
 

@@ -6,7 +6,6 @@ mod outputs;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -139,7 +138,7 @@ fn load_file(path: &Path) -> Result<Evaluation> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "stdin".into() } else { path.display().to_string() };
     let file = match is_stdin {
-        true => io::stdin().as_fd().try_clone_to_owned().map(File::from),
+        true => crate::sys::stdin_file(),
         false => File::open(path),
     };
     let bytes = file.and_then(read_within_limit).map_err(|error| {

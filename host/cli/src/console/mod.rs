@@ -2,7 +2,6 @@
 //! who stops reading cannot hold a run past its deadline.
 
 mod printer;
-mod signals;
 
 use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,7 +12,7 @@ use fumehood_runtime::{Channel, Phase, Watch};
 use serde::Serialize;
 
 use crate::environment::variable;
-use crate::{OWN_ERROR, text};
+use crate::{OWN_ERROR, sys, text};
 use printer::{Flushed, Printer};
 
 /// The exit status when a limit stopped something.
@@ -107,7 +106,7 @@ impl Console {
     /// From now on Ctrl-C stops the guest, which is then recorded, and does not kill the process.
     pub(crate) fn watch(self: &Arc<Self>, echo: Echo) -> Arc<Watcher> {
         static LISTENING: Once = Once::new();
-        LISTENING.call_once(|| signals::listen(Arc::clone(&self.interrupted)));
+        LISTENING.call_once(|| sys::listen(Arc::clone(&self.interrupted)));
         Arc::new(Watcher {
             console: Arc::clone(self),
             echo,

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use fumehood_record::units::Count;
 use fumehood_runtime::Channel;
-use rustix::io::Errno;
+
+use crate::sys::write_all;
 
 const TICK: Duration = Duration::from_millis(100);
 /// Work that takes less than this gets no progress line.
@@ -148,8 +148,8 @@ impl Printer {
             state.writing = Some(Instant::now());
             drop(state);
             let written = match channel {
-                Channel::Stdout => write_all(io::stdout().as_fd(), &bytes),
-                Channel::Stderr => write_all(io::stderr().as_fd(), &bytes).or(Ok(())),
+                Channel::Stdout => write_all(io::stdout(), &bytes),
+                Channel::Stderr => write_all(io::stderr(), &bytes).or(Ok(())),
             };
             state = self.state();
             state.writing = None;
@@ -179,17 +179,4 @@ impl io::Write for &Printer {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Writes past std's buffer and lock, which a stuck thread would hold for ever.
-fn write_all(to: BorrowedFd<'_>, mut bytes: &[u8]) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match rustix::io::write(to, bytes) {
-            Ok(written) => bytes = &bytes[written..],
-            Err(Errno::INTR) => {}
-            Err(Errno::AGAIN) => std::thread::sleep(Duration::from_millis(1)),
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(())
 }

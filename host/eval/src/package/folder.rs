@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use fumehood_record::Staging;
+use fumehood_record::sys::MetadataExt;
 use fumehood_record::units::Size;
 use fumehood_record::{BlobId, BlobRef};
 use fumehood_runtime::files::{Item, Snapshot};

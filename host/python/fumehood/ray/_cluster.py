@@ -16,7 +16,7 @@ from fumehood import CallError, Error, Replay, Result, Runtime
 from fumehood._calls import Call, Path
 from fumehood._runtime import run_id
 from fumehood.ray import _node
-from fumehood.ray._uploads import LARGE, Uploads, Objects
+from fumehood.ray._uploads import LARGE, Objects, Uploads
 
 T = TypeVar("T")
 

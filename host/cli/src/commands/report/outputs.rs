@@ -1,9 +1,9 @@
 //! Where a report or a comparison goes.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fumehood_record::sys::MetadataExt;
 use fumehood_report::{Format, Render};
 use serde::Serialize;
 

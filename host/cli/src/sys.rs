@@ -1,18 +1,21 @@
-//! Ctrl-C and SIGTERM stop the guest, so that its run is still recorded. A second one ends the
-//! process.
+//! Signals and the standard streams, which differ from one operating system to the next.
 
+use std::fs::File;
 use std::io;
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use rustix::io::Errno;
 use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
 /// `timeout` and shells signal both a process and its group, which is one request and not two.
 const ECHO: Duration = Duration::from_millis(500);
 
-pub(super) fn listen(interrupted: Arc<AtomicBool>) {
+/// Has Ctrl-C and SIGTERM set a flag, so that a run can stop and be recorded. A second ends the process.
+pub(crate) fn listen(interrupted: Arc<AtomicBool>) {
     if let Err(error) = start(interrupted) {
         tracing::warn!(%error, "an interrupted run will not be recorded");
     }
@@ -41,4 +44,22 @@ fn start(interrupted: Arc<AtomicBool>) -> io::Result<()> {
     };
     std::thread::Builder::new().name("signals".into()).spawn(move || runtime.block_on(listen))?;
     Ok(())
+}
+
+/// Writes past std's buffer and lock, which a stuck thread would hold for ever.
+pub(crate) fn write_all(to: impl AsFd, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match rustix::io::write(&to, bytes) {
+            Ok(written) => bytes = &bytes[written..],
+            Err(Errno::INTR) => {}
+            Err(Errno::AGAIN) => std::thread::sleep(Duration::from_millis(1)),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}
+
+/// Stdin as a file, whose size is known if it was redirected from one.
+pub(crate) fn stdin_file() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
