@@ -5,20 +5,52 @@ use std::path::{Path, PathBuf};
 
 use syn::{Attribute, Fields, ImplItem, Item, TraitItem, UseTree, Visibility, parse_quote};
 
-use crate::common::files_in;
+use crate::common::{checkout, files_in};
 
 /// The items of each source file, by its module's path.
 type Modules = Vec<(PathBuf, Vec<Item>)>;
 
-/// A line for each item and each method, and the names of the types that are `pub` but hidden.
-pub(super) fn listing(source: &Path) -> (BTreeSet<String>, BTreeSet<String>) {
+fn read(source: &Path) -> Modules {
     let module = |(path, bytes): (PathBuf, Vec<u8>)| {
         let path = path.strip_prefix(source).unwrap_or(&path).with_extension("");
         let path = path.iter().filter(|part| *part != "mod" && *part != "lib").collect();
         (path, syn::parse_file(str::from_utf8(&bytes).unwrap()).unwrap().items)
     };
     let is_rust = |(path, _): &(PathBuf, _)| path.extension().is_some_and(|kind| kind == "rs");
-    let modules: Modules = files_in(source).into_iter().filter(is_rust).map(module).collect();
+    files_in(source).into_iter().filter(is_rust).map(module).collect()
+}
+
+/// What an item exports from another crate of the host, with its methods, as a module of that name.
+fn exported_from_elsewhere(item: &Item) -> Option<(PathBuf, Vec<Item>)> {
+    let Item::Use(export) = item else { return None };
+    let UseTree::Path(from) = &export.tree else { return None };
+    let other = from.ident.to_string();
+    let folder =
+        other.strip_prefix("fumehood_").filter(|_| is_shown(&export.vis, &export.attrs))?;
+    let names = leaves(&from.tree);
+    let is_named = |item: &Item| match item {
+        Item::Impl(block) => implemented(block).is_some_and(|name| names.contains(&name)),
+        _ => name_of(item).is_some_and(|(name, public)| public && names.contains(&name)),
+    };
+    let modules = read(&checkout(&format!("host/{folder}/src")));
+    Some((
+        other.into(),
+        modules.into_iter().flat_map(|(_, items)| items).filter(is_named).collect(),
+    ))
+}
+
+/// The name of the type that a block is for.
+fn implemented(block: &syn::ItemImpl) -> Option<String> {
+    let syn::Type::Path(own) = &*block.self_ty else { return None };
+    own.path.segments.last().map(|last| last.ident.to_string())
+}
+
+/// A line for each item and each method, and the names of the types that are `pub` but hidden.
+pub(super) fn listing(source: &Path) -> (BTreeSet<String>, BTreeSet<String>) {
+    let mut modules = read(source);
+    let root =
+        modules.iter().filter(|(path, _)| path == Path::new("")).flat_map(|(_, items)| items);
+    modules.extend(Vec::from_iter(root.filter_map(exported_from_elsewhere)));
     let (mut lines, mut shown) = (BTreeSet::new(), BTreeSet::new());
     walk(&modules, Path::new(""), &mut lines, &mut shown);
 
@@ -31,8 +63,7 @@ pub(super) fn listing(source: &Path) -> (BTreeSet<String>, BTreeSet<String>) {
         hidden.extend(names(true).filter(|name| name.starts_with(char::is_uppercase)));
         for item in items {
             if let Item::Impl(block) = item
-                && let syn::Type::Path(own) = &*block.self_ty
-                && let Some(name) = own.path.segments.last().map(|last| last.ident.to_string())
+                && let Some(name) = implemented(block)
                 && shown.contains(&name)
                 && !private.contains(&name)
                 && !is_hidden(&block.attrs)
@@ -151,7 +182,8 @@ fn declared(mut item: Item) -> impl Iterator<Item = String> {
             let fields = std::mem::replace(&mut item.fields, Fields::Unit);
             let count = fields.len();
             for field in fields.into_iter().filter(|field| is_shown(&field.vis, &field.attrs)) {
-                let (name, kind) = (field.ident, field.ty);
+                let name = field.ident.unwrap_or_else(|| parse_quote!(unnamed));
+                let kind = field.ty;
                 parts.push(
                     one_line(parse_quote!(struct Its { #name: #kind }))
                         .replace("struct Its", "field"),

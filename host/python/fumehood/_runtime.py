@@ -39,7 +39,7 @@ class Runtime:
 
     def __init__(self, store: Path | None = None, *, cache: Path | None = None) -> None:
         self._own: _native.Engine | None = _native.Engine(store, cache)
-        self.store: LocalPath = LocalPath(self._own.folders()[0])
+        self.store: LocalPath = LocalPath(self._own.store_folder())
         self._cache = None if cache is None else os.path.abspath(cache)
         _runtimes.add(self)
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{BlobId, BlobRef, Source, Store};
-use fumehood_runtime::{Ceiling, Installed, Options, Replay, Runtime};
+use fumehood_runtime::{Ceiling, Options, Replay, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -39,14 +39,13 @@ impl Engine {
         Ok(Self { runtime, store: Arc::new(py.detach(|| Store::open(&folder))?), cache })
     }
 
-    /// The folders that no guest sees: the store's, and then the cache's and the plugins'.
-    fn folders(&self) -> Vec<PathBuf> {
-        let plugins = Installed::here().ok().map(|installed| installed.path().to_owned());
-        [self.store.path().to_owned()]
-            .into_iter()
-            .chain(self.cache.clone())
-            .chain(plugins)
-            .collect()
+    fn store_folder(&self) -> PathBuf {
+        self.store.path().to_owned()
+    }
+
+    /// The folders that no guest sees.
+    fn private_folders(&self) -> Vec<PathBuf> {
+        self.runtime.private(&self.store)
     }
 
     fn release(&self, py: Python<'_>) {

@@ -84,7 +84,7 @@ class Uploads:
 
     def _walk(self, root: str, name: str, *, whole: bool) -> list[Entry]:
         """All that a guest could see there. The store, the cache and the plugins stay behind."""
-        private = {os.path.realpath(folder) for folder in self._engine.folders()}
+        private = {os.path.realpath(folder) for folder in self._engine.private_folders()}
         if root in private or not (os.path.isdir(root) or os.path.isfile(root)):
             os.stat(root)
             raise OSError("it is not a file or a folder of yours")
