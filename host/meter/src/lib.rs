@@ -25,4 +25,4 @@ pub use rewrite::{FEATURES, rewrite};
 /// The version of the code that [`rewrite`] generates, for the key of a cache of compiled code.
 ///
 /// It changes whenever that code does. What a guest computes and is charged stays the same.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

@@ -10,6 +10,8 @@ pub(crate) const RESERVED: &str = "fumehood-meter";
 pub(crate) const NAME: &str = "fumehood-meter-page";
 /// The export that replaces a core module's start section, so that the host can set counters first.
 pub(crate) const START: &str = "fumehood-meter-start";
+/// The name under which a module in a component imports the memories that were moved out of it.
+pub(crate) const HEAP: &str = "fumehood-meter-heap";
 /// The function that a component imports, and passes its page to before any of its own code runs.
 pub(crate) const ATTACH: &str = "fumehood-meter-attach";
 

@@ -7,7 +7,7 @@ pub(crate) const MAX_UNPOSTED: u64 = 1000;
 /// A `throw` costs one more for each this many bytes of stack in use, since the collector walks it.
 pub(crate) const THROW_STACK_DIVISOR: i64 = 64;
 /// What catching costs for each byte of the frames that were searched for the handler.
-pub(crate) const UNWIND_PER_BYTE: i64 = 4;
+pub(crate) const UNWIND_PER_BYTE: i64 = 16;
 /// The bytes of memory that are set aside for each byte of a live exception. The collector has two
 /// spaces, keeps them half empty, and grows by doubling.
 pub(crate) const HEAP_PER_EXCEPTION_BYTE: u64 = 8;
@@ -17,7 +17,9 @@ pub(crate) fn fixed(op: &Operator<'_>) -> u64 {
     use Operator::*;
     match op {
         Nop | Drop | Block { .. } | Loop { .. } | Else | End | Return | Unreachable => 0,
-        RefFunc { .. } => 20,
+        MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } => 8,
+        TableCopy { .. } | TableFill { .. } | TableInit { .. } | ElemDrop { .. } => 20,
+        RefFunc { .. } => 100,
         MemoryGrow { .. } | TableGrow { .. } => 200,
         Throw { .. } | ThrowRef => 1000,
         _ => 1,

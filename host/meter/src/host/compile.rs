@@ -24,7 +24,7 @@ const HOST_STACK: usize = 1 << 20;
 const ARGUMENT: u64 = 16;
 
 /// The native stack that [`precompile`]d code needs for this much metered stack. It is address space:
-/// an ordinary guest touches about as many bytes as it is charged.
+/// an ordinary guest touches about twice as many bytes as it is charged.
 pub fn native_stack(logical: u64) -> u64 {
     logical.saturating_mul(NATIVE_PER_BYTE).saturating_add(MAX_NATIVE_FRAME + ENGINE_STACK)
 }

@@ -1,8 +1,7 @@
-//! Rewrites a function's instructions.
+//! Rewrites a function's instructions, following each path through its labels.
 //!
-//! The fuel is kept in a local. Prices are added up while rewriting, and carried along each path as
-//! a pending cost, so most instructions and branches get no code. The first path to reach a label
-//! sets what is pending there, and each later one adjusts the local by the difference.
+//! The first path to reach a label sets what cost is pending there, and so needs no code. Each later
+//! one adjusts the fuel by the difference.
 
 use wasm_encoder::reencode::Reencode;
 use wasm_encoder::{BlockType, Encode};
@@ -11,13 +10,9 @@ use wasmparser::{FunctionBody, Operator};
 use super::code::{Code, Memories};
 use super::outline::{Label, Outline, catch_label};
 use super::survey::Exceptions;
+use super::tally::{Claimed, Path};
 use crate::error::Error;
 use crate::prices;
-
-/// The most work that a path may do before it checks the fuel. No count depends on this.
-const MAX_UNCHECKED: u64 = 1000;
-/// The work that a call counts as, since a short function that calls no other never checks.
-const UNCHECKED_CALL: u64 = 100;
 
 pub(super) struct Context {
     pub(super) memories: Memories,
@@ -27,40 +22,6 @@ pub(super) struct Context {
     pub(super) result_count: u64,
     /// Whether the engine's own loops, which check nothing, may call the function.
     pub(super) may_be_realloc: bool,
-}
-
-/// Whether the function's frame has been taken from the stack, which happens at its first call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Claimed {
-    No,
-    Yes,
-    OnSomePaths,
-}
-
-/// What holds on all the paths that reach a place.
-#[derive(Clone, Copy)]
-struct Path {
-    /// What is still to be taken from the fuel in the local.
-    pending: i64,
-    /// The greatest cost since the count was posted.
-    unposted: u64,
-    /// The most work since the fuel was checked.
-    unchecked: u64,
-    claimed: Claimed,
-}
-
-impl Path {
-    fn fresh(claimed: Claimed) -> Self {
-        Self { pending: 0, unposted: 0, unchecked: 0, claimed }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.unposted = self.unposted.max(other.unposted);
-        self.unchecked = self.unchecked.max(other.unchecked);
-        if self.claimed != other.claimed {
-            self.claimed = Claimed::OnSomePaths;
-        }
-    }
 }
 
 /// A label that has not ended yet.
@@ -104,22 +65,20 @@ pub(super) fn rewrite(
     };
     rewriter.enter(outline);
     let mut visible = outline.visible.iter().peekable();
-    let mut cold_after = outline.cold_after.iter().peekable();
     let mut reader = original.get_operators_reader()?;
     while !reader.eof() {
         let (op, offset) = reader.read_with_offset()?;
         let visible = visible.next_if(|arithmetic| arithmetic.offset == offset);
-        let next_is_cold = cold_after.next_if_eq(&&offset).is_some();
         if rewriter.skips(&op) {
             continue;
         }
-        rewriter.instruction(op, next_is_cold)?;
+        rewriter.instruction(op)?;
         if let Some(arithmetic) = visible {
             rewriter.code.make_canonical(arithmetic.result);
         }
     }
     if rewriter.dead.is_none() {
-        rewriter.leave();
+        rewriter.path.leave(&mut rewriter.code);
     }
     rewriter.code.op().end();
     Ok(rewriter.code)
@@ -135,16 +94,12 @@ impl Rewriter<'_> {
         if self.context.may_be_realloc {
             self.code.check_fuel();
         }
-        self.charge(prices::entry(u64::from(outline.locals) + self.context.result_count));
+        self.path.charge(
+            prices::entry(u64::from(outline.locals) + self.context.result_count),
+            &mut self.code,
+        );
         self.code.op().block(self.context.results);
         self.begin(false);
-    }
-
-    fn leave(&mut self) {
-        self.post();
-        if self.path.claimed != Claimed::No {
-            self.code.release_frame();
-        }
     }
 
     /// Whether an instruction cannot be reached, and so is left out.
@@ -162,14 +117,14 @@ impl Rewriter<'_> {
         true
     }
 
-    fn instruction(&mut self, op: Operator<'_>, next_is_cold: bool) -> Result<(), Error> {
+    fn instruction(&mut self, op: Operator<'_>) -> Result<(), Error> {
         use Operator::*;
-        self.pay_for(&op);
+        self.path.pay_for(&op, self.constant, &mut self.code);
         self.constant = if let I32Const { value } = op { Some(value as u32) } else { None };
         match &op {
             Block { .. } => self.begin(false),
             Loop { .. } => return self.begin_loop(op),
-            If { .. } => self.begin_if(next_is_cold),
+            If { .. } => self.begin_if(),
             TryTable { try_table } => {
                 for catch in &try_table.catches {
                     self.target(catch_label(catch)).is_handler = true;
@@ -183,7 +138,7 @@ impl Rewriter<'_> {
             }
             Br { relative_depth } => self.arrive(*relative_depth),
             BrIf { relative_depth } => {
-                self.branch_if(*relative_depth, next_is_cold);
+                self.branch_if(*relative_depth);
                 return Ok(());
             }
             BrTable { targets } => {
@@ -193,11 +148,11 @@ impl Rewriter<'_> {
             }
             Call { .. } | CallIndirect { .. } | Throw { .. } | ThrowRef => self.before_call(&op),
             ReturnCall { .. } | ReturnCallIndirect { .. } => {
-                self.leave();
-                self.check();
+                self.path.leave(&mut self.code);
+                self.path.check(&mut self.code);
             }
-            Return => self.leave(),
-            Unreachable => self.post(),
+            Return => self.path.leave(&mut self.code),
+            Unreachable => self.path.post(&mut self.code),
             _ => {}
         }
         let is_call = matches!(op, Call { .. } | CallIndirect { .. });
@@ -227,60 +182,8 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    fn pay_for(&mut self, op: &Operator<'_>) {
-        let fixed = prices::fixed(op);
-        let grows = matches!(op, Operator::MemoryGrow { .. } | Operator::TableGrow { .. });
-        match (prices::rate(op), self.constant) {
-            (None, _) if fixed == 0 => {}
-            (None, _) => self.charge(fixed),
-            (Some(rate), Some(size)) if !grows => self.charge(fixed + rate.each * u64::from(size)),
-            (Some(rate), _) => {
-                self.path.pending += fixed as i64;
-                self.code.spend_by_size(rate);
-                self.post();
-                self.check();
-            }
-        }
-    }
-
-    fn charge(&mut self, price: u64) {
-        self.path.pending += price as i64;
-        self.path.unposted += price;
-        self.path.unchecked += price;
-        if self.path.unposted > prices::MAX_UNPOSTED {
-            self.post();
-            self.check();
-        }
-    }
-
-    /// Stores the exact count in the page, where callees and the host read it.
-    fn post(&mut self) {
-        self.settle(0);
-        self.code.store_fuel();
-        self.path.unposted = 0;
-    }
-
-    /// Checks the fuel, which must just have been posted.
-    fn check(&mut self) {
-        self.code.check_fuel();
-        self.path.unchecked = 0;
-    }
-
-    /// Adjusts the fuel in the local, so that this much is pending.
-    fn settle(&mut self, pending: i64) {
-        self.code.spend(self.path.pending - pending);
-        self.path.pending = pending;
-    }
-
     fn before_call(&mut self, op: &Operator<'_>) {
-        self.post();
-        if self.path.claimed != Claimed::Yes {
-            self.code.claim_frame();
-            self.path = Path::fresh(Claimed::Yes);
-        } else if self.path.unchecked > MAX_UNCHECKED {
-            self.check();
-        }
-        self.path.unchecked += UNCHECKED_CALL;
+        self.path.call(&mut self.code);
         if matches!(op, Operator::Throw { .. }) {
             self.code.allocate_exception(self.context.exceptions);
         }
@@ -294,43 +197,26 @@ impl Rewriter<'_> {
         &mut self.open[index]
     }
 
-    /// What the current path must have pending when it branches to a label.
-    fn pending_at(&mut self, depth: u32) -> i64 {
-        let own = self.path.pending;
+    /// Prepares the current path to go to a label.
+    fn arrive(&mut self, depth: u32) {
         let target = self.target(depth);
-        match target.arrivals {
+        let pending = match target.arrivals {
             // All the labels of a table must agree, and a loop posts the count at once.
             _ if target.label.in_table || target.label.is_loop => 0,
             Some(arrivals) => arrivals.pending,
-            None => own,
-        }
-    }
-
-    /// Prepares the current path to go to a label.
-    fn arrive(&mut self, depth: u32) {
-        let pending = self.pending_at(depth);
-        self.settle(pending);
+            None => self.path.pending,
+        };
+        self.path.settle(pending, &mut self.code);
         let path = self.path;
         self.target(depth).arrivals.get_or_insert(path).merge(path);
     }
 
-    fn branch_if(&mut self, depth: u32, next_is_cold: bool) {
-        let label = self.target(depth).label;
-        if label.is_cold && label.is_bare && self.pending_at(depth) != self.path.pending {
-            // The adjustment goes on the cold edge alone.
-            let onward = self.path;
-            self.code.hint(false);
-            self.code.op().if_(BlockType::Empty);
-            self.arrive(depth);
-            self.code.op().br(depth + 1).end();
-            self.path = onward;
-            return;
-        }
+    fn branch_if(&mut self, depth: u32) {
         self.arrive(depth);
-        if label.is_cold != next_is_cold {
-            self.code.hint(next_is_cold);
-        }
         self.code.op().br_if(depth);
+        if self.target(depth).label.is_loop {
+            self.code.hide_fuel();
+        }
     }
 
     fn begin(&mut self, is_try: bool) {
@@ -346,7 +232,7 @@ impl Rewriter<'_> {
     }
 
     fn begin_loop(&mut self, op: Operator<'_>) -> Result<(), Error> {
-        self.settle(0);
+        self.path.settle(0, &mut self.code);
         self.copy(op)?;
         self.begin(false);
         let label = self.target(0).label;
@@ -356,20 +242,17 @@ impl Rewriter<'_> {
         if label.catches {
             self.code.catch(0);
         }
-        self.post();
-        self.check();
+        self.path.post(&mut self.code);
+        self.path.check(&mut self.code);
         Ok(())
     }
 
-    fn begin_if(&mut self, next_is_cold: bool) {
+    fn begin_if(&mut self) {
         self.begin(false);
         if self.target(0).label.has_else {
             self.target(0).alternative = Some(self.path);
         } else {
             self.arrive(0);
-        }
-        if next_is_cold {
-            self.code.hint(false);
         }
     }
 

@@ -97,15 +97,6 @@ impl Code {
         InstructionSink::new(&mut self.bytes)
     }
 
-    /// Tells the compiler whether the condition of the next instruction is likely to hold.
-    pub(super) fn hint(&mut self, likely: bool) {
-        let hint = BranchHint {
-            branch_func_offset: self.bytes.len() as u32,
-            branch_hint_value: likely.into(),
-        };
-        self.hints.push(hint);
-    }
-
     pub(super) fn load_fuel(&mut self) {
         self.load(Word::Fuel).set(Local::Fuel);
     }
@@ -130,6 +121,15 @@ impl Code {
             self.get(Local::Size).op().i32_const(rate.most as i32).i32_lt_u().select();
         }
         self.op().i64_extend_i32_u().i64_const(rate.each as i64).i64_mul().i64_sub();
+        self.set(Local::Fuel);
+    }
+
+    /// Hides from the compiler how the fuel was computed, by mixing in a word that is zero.
+    ///
+    /// After a loop, it would otherwise work from the fuel at the loop's head. To keep that alive
+    /// costs a register, and a move and a jump in every turn.
+    pub(super) fn hide_fuel(&mut self) {
+        self.get(Local::Fuel).load(Word::Throwing).op().i64_or();
         self.set(Local::Fuel);
     }
 
@@ -218,13 +218,13 @@ impl Code {
             // A branch that is never taken adds no latency to the result, as a `select` would.
             Float::F32 => {
                 self.set(Local::F32).get(Local::F32).get(Local::F32).op().f32_ge();
-                self.hint(true);
+                self.hint_likely();
                 self.op().if_(BlockType::Result(ValType::F32));
                 self.get(Local::F32).op().else_().f32_const(Ieee32::new(NAN_32)).end();
             }
             Float::F64 => {
                 self.set(Local::F64).get(Local::F64).get(Local::F64).op().f64_ge();
-                self.hint(true);
+                self.hint_likely();
                 self.op().if_(BlockType::Result(ValType::F64));
                 self.get(Local::F64).op().else_().f64_const(Ieee64::new(NAN_64)).end();
             }
@@ -245,6 +245,12 @@ impl Code {
                 self.get(Local::V128).get(Local::V128).op().f64x2_eq().v128_bitselect();
             }
         }
+    }
+
+    /// Tells the compiler that the condition of the next instruction nearly always holds.
+    fn hint_likely(&mut self) {
+        let branch_func_offset = self.bytes.len() as u32;
+        self.hints.push(BranchHint { branch_func_offset, branch_hint_value: 1 });
     }
 
     /// Traps on the condition that is on the operand stack. The host tells why from the counters.

@@ -2,41 +2,46 @@
 //!
 //! Every component imports [`page::ATTACH`] and passes it on to those that it instantiates. One that
 //! has core instances also makes a page, and shows it to the host from a start function. These
-//! definitions come first, so the guest's own indices are shifted past them.
+//! definitions come first, so the guest's own indices are shifted past them, and past any heaps.
 
 use wasm_encoder::reencode::{self, Reencode, ReencodeComponent, component_utils};
 use wasm_encoder::{
-    Alias, CanonicalFunctionSection, CanonicalOption, CodeSection, Component,
-    ComponentAliasSection, ComponentExportKind, ComponentImportSection, ComponentInstanceSection,
-    ComponentType, ComponentTypeRef, ComponentTypeSection, ComponentValType, EntityType,
-    ExportKind, ExportSection, Function, FunctionSection, ImportSection, InstanceSection,
-    MemorySection, Module, ModuleArg, ModuleSection, ModuleType, NestedComponentSection,
-    PrimitiveValType, StartSection, TypeSection, ValType,
+    Component, ComponentExportKind, ComponentInstanceSection, ComponentType, ComponentTypeRef,
+    ComponentValType, InstanceSection, ModuleArg, ModuleSection, ModuleType,
+    NestedComponentSection, PrimitiveValType,
 };
 use wasmparser::{ComponentInstance, Instance, Parser};
 
 use super::module::{self, Frame, PAGE_TYPE, Page};
+use super::preamble::{Added, import_attach, make_page};
 use super::survey::{Survey, not_reserved};
 use crate::error::Error;
 use crate::page;
 
 type Reencoded<T = ()> = Result<T, reencode::Error<Error>>;
 
-/// How many definitions were added at the start of each index space of one scope.
-#[derive(Clone, Copy, Default)]
-struct Added {
-    types: u32,
-    funcs: u32,
-    core_modules: u32,
-    core_instances: u32,
-    core_funcs: u32,
-    core_memories: u32,
+/// A component or the declaration of a type, as far as it has been rewritten.
+#[derive(Default)]
+struct Scope {
+    added: Added,
+    /// The number of the guest's own core modules.
+    modules: u32,
+    /// The number of the guest's own core instances.
+    instances: u32,
+    /// The guest's indices of the modules that have a heap, which is put just before each.
+    split_modules: Vec<u32>,
+    /// The same of core instances.
+    split_instances: Vec<u32>,
+}
+
+/// How many heaps are put before the definition that the guest knows by this index.
+fn heaps_before(split: &[u32], index: u32) -> u32 {
+    split.partition_point(|&split| split <= index) as u32
 }
 
 struct Rewriter<'a> {
     survey: Survey<'a>,
-    /// The open scopes, which are components and the declarations of types.
-    scopes: Vec<Added>,
+    scopes: Vec<Scope>,
     frames: Vec<Vec<Frame>>,
 }
 
@@ -57,82 +62,34 @@ impl Rewriter<'_> {
             added = make_page(&mut component, added);
             self.frames.extend((0..added.core_modules).map(|_| Vec::new()));
         }
-        self.scopes.push(added);
+        self.scopes.push(Scope { added, ..Scope::default() });
         component_utils::parse_component(self, &mut component, parser, wasm, whole)?;
         self.scopes.pop();
         Ok(component)
     }
 
-    /// What was added to the scope that is this many levels out.
-    fn added(&self, levels: u32) -> Added {
-        self.scopes[self.scopes.len() - 1 - levels as usize]
+    /// The open scope that is this many levels out.
+    fn scope(&mut self, levels: u32) -> &mut Scope {
+        let index = self.scopes.len() - 1 - levels as usize;
+        &mut self.scopes[index]
     }
-}
-
-fn import_attach(component: &mut Component) -> Added {
-    let mut types = ComponentTypeSection::new();
-    types.defined_type().list(PrimitiveValType::U8);
-    types.function().params([("page", ComponentValType::Type(0))]).result(None);
-    component.section(&types);
-    component
-        .section(ComponentImportSection::new().import(page::ATTACH, ComponentTypeRef::Func(1)));
-    Added { types: 2, funcs: 1, ..Added::default() }
-}
-
-/// Adds core instance 0, which exports a page, and has that page attached.
-fn make_page(component: &mut Component, added: Added) -> Added {
-    let mut owner = Module::new();
-    owner.section(MemorySection::new().memory(PAGE_TYPE));
-    owner.section(ExportSection::new().export(page::NAME, ExportKind::Memory, 0));
-    component.section(&ModuleSection(&owner));
-    component.section(&ModuleSection(&announcer()));
-    component.section(InstanceSection::new().instantiate::<_, &str>(0, []));
-    let memory =
-        Alias::CoreInstanceExport { instance: 0, kind: ExportKind::Memory, name: page::NAME };
-    component.section(ComponentAliasSection::new().alias(memory));
-    component.section(CanonicalFunctionSection::new().lower(0, [CanonicalOption::Memory(0)]));
-    let mut instances = InstanceSection::new();
-    instances.export_items([(page::ATTACH, ExportKind::Func, 0)]);
-    instances.instantiate(1, [(page::RESERVED, ModuleArg::Instance(1))]);
-    component.section(&instances);
-    Added { core_modules: 2, core_instances: 3, core_funcs: 1, core_memories: 1, ..added }
-}
-
-/// A module whose start function passes the whole page to the host.
-fn announcer() -> Module {
-    let mut types = TypeSection::new();
-    types.ty().function([ValType::I32; 2], []);
-    types.ty().function([], []);
-    let mut start = Function::new([]);
-    start.instructions().i32_const(0).i32_const(page::SIZE as i32).call(0).end();
-    let mut module = Module::new();
-    module.section(&types);
-    module.section(ImportSection::new().import(
-        page::RESERVED,
-        page::ATTACH,
-        EntityType::Function(0),
-    ));
-    module.section(FunctionSection::new().function(1));
-    module.section(&StartSection { function_index: 1 });
-    module.section(CodeSection::new().function(&start));
-    module
 }
 
 impl Reencode for Rewriter<'_> {
     type Error = Error;
 
     fn function_index(&mut self, index: u32) -> Reencoded<u32> {
-        Ok(index + self.added(0).core_funcs)
+        Ok(index + self.scope(0).added.core_funcs)
     }
 
     fn memory_index(&mut self, index: u32) -> Reencoded<u32> {
-        Ok(index + self.added(0).core_memories)
+        Ok(index + self.scope(0).added.core_memories)
     }
 }
 
 impl ReencodeComponent for Rewriter<'_> {
     fn push_depth(&mut self) {
-        self.scopes.push(Added::default());
+        self.scopes.push(Scope::default());
     }
 
     fn pop_depth(&mut self) {
@@ -144,7 +101,7 @@ impl ReencodeComponent for Rewriter<'_> {
     }
 
     fn outer_component_type_index(&mut self, levels: u32, index: u32) -> u32 {
-        index + self.added(levels).types
+        index + self.scope(levels).added.types
     }
 
     fn module_index(&mut self, index: u32) -> u32 {
@@ -152,15 +109,17 @@ impl ReencodeComponent for Rewriter<'_> {
     }
 
     fn outer_module_index(&mut self, levels: u32, index: u32) -> u32 {
-        index + self.added(levels).core_modules
+        let scope = self.scope(levels);
+        index + scope.added.core_modules + heaps_before(&scope.split_modules, index)
     }
 
     fn component_func_index(&mut self, index: u32) -> u32 {
-        index + self.added(0).funcs
+        index + self.scope(0).added.funcs
     }
 
     fn instance_index(&mut self, index: u32) -> u32 {
-        index + self.added(0).core_instances
+        let scope = self.scope(0);
+        index + scope.added.core_instances + heaps_before(&scope.split_instances, index)
     }
 
     fn parse_component_submodule(
@@ -169,10 +128,17 @@ impl ReencodeComponent for Rewriter<'_> {
         _: Parser,
         wasm: &[u8],
     ) -> Reencoded {
-        let (module, frames) = module::rewrite(wasm, &mut self.survey, Page::Imported)
+        let metered = module::rewrite(wasm, &mut self.survey, Page::Imported)
             .map_err(reencode::Error::UserError)?;
-        self.frames.push(frames);
-        component.section(&ModuleSection(&module));
+        if let Some(heap) = &metered.heap {
+            component.section(&ModuleSection(heap));
+            self.frames.push(Vec::new());
+            let scope = self.scope(0);
+            scope.split_modules.push(scope.modules);
+        }
+        component.section(&ModuleSection(&metered.module));
+        self.frames.push(metered.frames);
+        self.scope(0).modules += 1;
         Ok(())
     }
 
@@ -200,6 +166,8 @@ impl ReencodeComponent for Rewriter<'_> {
         section: &mut InstanceSection,
         instance: Instance<'_>,
     ) -> Reencoded {
+        let index = self.scope(0).instances;
+        self.scope(0).instances += 1;
         let Instance::Instantiate { module_index, args } = instance else {
             return component_utils::parse_instance(self, section, instance);
         };
@@ -208,7 +176,13 @@ impl ReencodeComponent for Rewriter<'_> {
             not_reserved(arg.name).map_err(reencode::Error::UserError)?;
             all.push((arg.name, ModuleArg::Instance(self.instance_index(arg.index))));
         }
-        section.instantiate(self.module_index(module_index), all);
+        let module = self.module_index(module_index);
+        if self.scope(0).split_modules.contains(&module_index) {
+            section.instantiate::<_, &str>(module - 1, []);
+            self.scope(0).split_instances.push(index);
+            all.push((page::HEAP, ModuleArg::Instance(self.instance_index(index) - 1)));
+        }
+        section.instantiate(module, all);
         Ok(())
     }
 

@@ -3,10 +3,13 @@
 mod body;
 mod code;
 mod component;
+mod heap;
 mod module;
 mod nans;
 mod outline;
+mod preamble;
 mod survey;
+mod tally;
 
 use wasmparser::{Parser, Validator, WasmFeatures};
 
@@ -48,8 +51,8 @@ pub(crate) fn rewrite_with_frames(wasm: &[u8]) -> Result<Rewritten, Error> {
         let (wasm, frames) = component::rewrite(wasm, survey)?;
         Rewritten { wasm, frames }
     } else {
-        let (module, frames) = module::rewrite(wasm, &mut survey, Page::Exported)?;
-        Rewritten { wasm: module.finish(), frames: vec![frames] }
+        let metered = module::rewrite(wasm, &mut survey, Page::Exported)?;
+        Rewritten { wasm: metered.module.finish(), frames: vec![metered.frames] }
     };
     within_limits(&rewritten.wasm).map_err(|error| Error::TooLarge(error.message().to_owned()))?;
     Ok(rewritten)

@@ -15,6 +15,7 @@ use wasmparser::{
 
 use super::body::{self, Context};
 use super::code::Memories;
+use super::heap::{self, Split};
 use super::outline::Outline;
 use super::survey::Survey;
 use crate::error::Error;
@@ -50,6 +51,13 @@ pub(crate) struct Frame {
     pub(crate) params: u64,
 }
 
+pub(super) struct Metered {
+    pub(super) module: Module,
+    /// The module that has its memories, if they were moved out.
+    pub(super) heap: Option<Module>,
+    pub(super) frames: Vec<Frame>,
+}
+
 /// The parts of a module. Those that change little are kept as their bytes.
 #[derive(Default)]
 struct Parts<'a> {
@@ -59,19 +67,17 @@ struct Parts<'a> {
     names: Option<&'a [u8]>,
     start: Option<u32>,
     imported_memories: u32,
-    defined_memories: u32,
+    memories: Option<wasmparser::MemorySectionReader<'a>>,
     types: u32,
     bodies: u32,
     /// The types that were added for blocks with several results.
     block_types: BTreeMap<Vec<ValType>, u32>,
 }
 
-pub(super) fn rewrite(
-    wasm: &[u8],
-    survey: &mut Survey<'_>,
-    page: Page,
-) -> Result<(Module, Vec<Frame>), Error> {
+pub(super) fn rewrite(wasm: &[u8], survey: &mut Survey<'_>, page: Page) -> Result<Metered, Error> {
     let mut parts = Parts::read(wasm)?;
+    let may_split = page == Page::Imported && !survey.passes_modules;
+    let split = if may_split { parts.split()? } else { None };
     let mut memories = parts.add_page(page)?;
 
     let mut exports = ExportSection::new();
@@ -133,7 +139,9 @@ pub(super) fn rewrite(
         };
     }
     drop(code);
-    if let Some(original) = parts.data {
+    if let Some(split) = &split {
+        module.section(&split.data);
+    } else if let Some(original) = parts.data {
         let mut data = DataSection::new();
         memories.parse_data_section(&mut data, original)?;
         module.section(&data);
@@ -141,7 +149,7 @@ pub(super) fn rewrite(
     if let Some(names) = parts.names {
         module.section(&wasm_encoder::CustomSection { name: "name".into(), data: names.into() });
     }
-    Ok((module, frames))
+    Ok(Metered { module, heap: split.map(|split| split.heap), frames })
 }
 
 fn has_type_of_realloc(ty: &FuncType) -> bool {
@@ -164,7 +172,7 @@ impl<'a> Parts<'a> {
                             u32::from(matches!(import?.ty, TypeRef::Memory(_)));
                     }
                 }
-                Payload::MemorySection(memories) => parts.defined_memories = memories.count(),
+                Payload::MemorySection(memories) => parts.memories = Some(memories),
                 Payload::ExportSection(exports) => parts.exports = Some(exports),
                 Payload::StartSection { func, .. } => parts.start = Some(func),
                 Payload::CodeSectionStart { count, .. } => parts.bodies = count,
@@ -176,6 +184,24 @@ impl<'a> Parts<'a> {
             }
         }
         Ok(parts)
+    }
+
+    /// Moves the memories to a heap and imports them, if that lets their data be mapped.
+    fn split(&mut self) -> Result<Option<Split>, Error> {
+        let split = match (&self.memories, &self.data) {
+            (Some(memories), Some(data)) if self.imported_memories == 0 => {
+                heap::split(memories.clone(), data.clone())?
+            }
+            _ => None,
+        };
+        if let Some(split) = &split {
+            self.sections.remove(&SectionId::Memory.into());
+            for import in &split.imports {
+                self.append(SectionId::Import, import)?;
+                self.imported_memories += 1;
+            }
+        }
+        Ok(split)
     }
 
     fn add_page(&mut self, page: Page) -> Result<Memories, Error> {
@@ -191,7 +217,8 @@ impl<'a> Parts<'a> {
             Page::Exported => {
                 PAGE_TYPE.encode(&mut entry);
                 self.append(SectionId::Memory, &entry)?;
-                Ok(Memories { page: self.imported_memories + self.defined_memories })
+                let defined = self.memories.as_ref().map_or(0, |memories| memories.count());
+                Ok(Memories { page: self.imported_memories + defined })
             }
         }
     }

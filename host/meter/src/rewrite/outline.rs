@@ -1,8 +1,6 @@
 //! Validates a function, and notes what its rewriting must know ahead of time.
 
-use wasmparser::{
-    BlockType, Catch, FuncValidator, FunctionBody, Operator, ValType, ValidatorResources,
-};
+use wasmparser::{Catch, FuncValidator, FunctionBody, Operator, ValType, ValidatorResources};
 
 use super::nans::{Arithmetic, Flows};
 use super::survey::Exceptions;
@@ -20,17 +18,11 @@ pub(super) struct Label {
     pub(super) in_table: bool,
     /// Whether a catch clause names it.
     pub(super) catches: bool,
-    /// Whether branches to it are known to carry no values.
-    pub(super) is_bare: bool,
-    /// Whether the code after it leads straight to a trap or a throw.
-    pub(super) is_cold: bool,
 }
 
 pub(super) struct Outline {
     /// The labels in the order in which they open, starting with the function's.
     pub(super) labels: Vec<Label>,
-    /// The offsets of the `if` and `br_if` instructions whose next instruction is cold, in order.
-    pub(super) cold_after: Vec<usize>,
     /// The arithmetic whose result must be made canonical, in order.
     pub(super) visible: Vec<Arithmetic>,
     /// The number of parameters and locals.
@@ -71,7 +63,7 @@ impl Outline {
             if let Some((_, pushed)) = arity {
                 exnrefs.step(pushed, validator);
             }
-            structure.step(&op, offset)?;
+            structure.step(&op)?;
         }
         reader.finish()?;
 
@@ -83,7 +75,6 @@ impl Outline {
         Ok(Self {
             calls: structure.labels[0].calls,
             labels: structure.labels,
-            cold_after: structure.cold_after,
             visible: flows.finish(),
             locals,
             frame: prices::frame_size(slots, held),
@@ -120,18 +111,10 @@ struct Open {
     clauses: u64,
 }
 
-/// A place from which control has run straight on to the current instruction.
-enum Start {
-    Label(usize),
-    Branch(usize),
-}
-
 /// The control structure of a function, as far as it has been read and found valid.
 struct Structure {
     labels: Vec<Label>,
     open: Vec<Open>,
-    starts: Vec<Start>,
-    cold_after: Vec<usize>,
     most_clauses: u64,
 }
 
@@ -140,27 +123,15 @@ impl Structure {
         Self {
             labels: vec![Label::default()],
             open: vec![Open { label: 0, clauses: 0 }],
-            starts: Vec::new(),
-            cold_after: Vec::new(),
             most_clauses: 0,
         }
     }
 
-    fn step(&mut self, op: &Operator<'_>, offset: usize) -> Result<(), Error> {
+    fn step(&mut self, op: &Operator<'_>) -> Result<(), Error> {
         use Operator::*;
         match op {
-            Block { blockty } => {
-                self.begin(Label { is_bare: *blockty == BlockType::Empty, ..Label::default() }, 0);
-            }
-            Loop { .. } => {
-                self.begin(Label { is_loop: true, ..Label::default() }, 0);
-                self.starts.clear();
-            }
-            If { .. } => {
-                self.begin(Label::default(), 0);
-                self.starts.clear();
-                self.starts.push(Start::Branch(offset));
-            }
+            Block { .. } | If { .. } => self.begin(Label::default(), 0),
+            Loop { .. } => self.begin(Label { is_loop: true, ..Label::default() }, 0),
             TryTable { try_table } => {
                 for catch in &try_table.catches {
                     self.label(catch_label(catch)).catches = true;
@@ -169,30 +140,16 @@ impl Structure {
                 let label = Label { calls: true, ..Label::default() };
                 self.begin(label, try_table.catches.len() as u64);
             }
-            Else => {
-                self.label(0).has_else = true;
-                self.starts.clear();
-            }
+            Else => self.label(0).has_else = true,
             End => self.end(),
-            BrIf { .. } => {
-                self.starts.clear();
-                self.starts.push(Start::Branch(offset));
-            }
             BrTable { targets } => {
                 for depth in targets.targets().chain([Ok(targets.default())]) {
                     self.label(depth?).in_table = true;
                 }
-                self.starts.clear();
             }
-            Br { .. } | Return | ReturnCall { .. } | ReturnCallIndirect { .. } => {
-                self.starts.clear()
+            Call { .. } | CallIndirect { .. } | Throw { .. } | ThrowRef => {
+                self.label(0).calls = true
             }
-            Call { .. } | CallIndirect { .. } => self.label(0).calls = true,
-            Throw { .. } | ThrowRef => {
-                self.label(0).calls = true;
-                self.mark_cold();
-            }
-            Unreachable => self.mark_cold(),
             _ => {}
         }
         Ok(())
@@ -214,18 +171,6 @@ impl Structure {
         let label = self.labels[ended.label];
         if !self.open.is_empty() {
             self.label(0).calls |= label.calls;
-        }
-        if !label.is_loop {
-            self.starts.push(Start::Label(ended.label));
-        }
-    }
-
-    fn mark_cold(&mut self) {
-        for start in self.starts.drain(..) {
-            match start {
-                Start::Label(label) => self.labels[label].is_cold = true,
-                Start::Branch(offset) => self.cold_after.push(offset),
-            }
         }
     }
 }

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use wasmparser::types::TypesRef;
 use wasmparser::{
-    Encoding, FuncToValidate, FunctionBody, Parser, Payload, RefType, ValType, ValidPayload,
-    Validator, ValidatorResources, WasmFeatures,
+    ComponentAlias, ComponentExternalKind, ComponentInstance, ComponentOuterAliasKind, Encoding,
+    FuncToValidate, FunctionBody, Parser, Payload, RefType, ValType, ValidPayload, Validator,
+    ValidatorResources, WasmFeatures,
 };
 
 use crate::error::Error;
@@ -26,6 +27,8 @@ pub(super) struct Survey<'a> {
     pub(super) functions: VecDeque<(FuncToValidate<ValidatorResources>, FunctionBody<'a>)>,
     /// For each component, whether it has core instances of its own.
     pub(super) runs_code: VecDeque<bool>,
+    /// Whether any module is imported, exported or aliased, and not just instantiated where it is.
+    pub(super) passes_modules: bool,
     pub(super) exceptions: Exceptions,
 }
 
@@ -49,6 +52,7 @@ pub(super) fn survey(wasm: &[u8], features: WasmFeatures) -> Result<Survey<'_>, 
             _ => {}
         }
         refuse_reserved_names(&payload)?;
+        survey.passes_modules |= passes_modules(&payload);
         match payload {
             Payload::Version { encoding: Encoding::Module, .. } => open.push(None),
             Payload::Version { encoding: Encoding::Component, .. } => {
@@ -84,6 +88,37 @@ impl Exceptions {
             .any(|table| module.table_at(table).element_type == RefType::EXNREF);
         self.can_be_stored |= (0..module.global_count())
             .any(|global| module.global_at(global).content_type == ValType::EXNREF);
+    }
+}
+
+/// Whether a valid section adds to a component's modules, or takes one elsewhere.
+fn passes_modules(payload: &Payload<'_>) -> bool {
+    const MODULE: ComponentExternalKind = ComponentExternalKind::Module;
+    match payload {
+        Payload::ComponentImportSection(imports) => {
+            imports.clone().into_iter().flatten().any(|import| import.ty.kind() == MODULE)
+        }
+        Payload::ComponentExportSection(exports) => {
+            exports.clone().into_iter().flatten().any(|export| export.kind == MODULE)
+        }
+        Payload::ComponentAliasSection(aliases) => {
+            aliases.clone().into_iter().flatten().any(|alias| match alias {
+                ComponentAlias::InstanceExport { kind, .. } => kind == MODULE,
+                ComponentAlias::Outer { kind, .. } => kind == ComponentOuterAliasKind::CoreModule,
+                ComponentAlias::CoreInstanceExport { .. } => false,
+            })
+        }
+        Payload::ComponentInstanceSection(instances) => {
+            instances.clone().into_iter().flatten().any(|instance| match instance {
+                ComponentInstance::Instantiate { args, .. } => {
+                    args.iter().any(|arg| arg.kind == MODULE)
+                }
+                ComponentInstance::FromExports(exports) => {
+                    exports.iter().any(|export| export.kind == MODULE)
+                }
+            })
+        }
+        _ => false,
     }
 }
 

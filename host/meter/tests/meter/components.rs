@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fumehood_meter::{FEATURES, Reason};
 use wasmparser::{Validator, WasmFeatures};
-use wasmtime::{Engine, PoolingAllocationConfig};
+use wasmtime::{Engine, PoolingAllocationConfig, ThrownException, Trap};
 
 use crate::guest::{AMPLE, Guest, Limits, config, engines};
 
@@ -33,7 +33,7 @@ const COMPOSED: &str = r#"(component $root
 fn pooled() -> Engine {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_memories(8).total_tables(1).total_stacks(1).total_gc_heaps(1);
-    pool.linear_memory_keep_resident(1 << 20);
+    pool.max_memories_per_module(2).linear_memory_keep_resident(1 << 20);
     Engine::new(config().allocation_strategy(pool)).unwrap()
 }
 
@@ -71,6 +71,52 @@ fn a_pool_gets_its_memories_back_unshared_and_untouched() {
     let ended = Guest::new(&engine, &marker).run(AMPLE);
     assert_eq!(ended.reason, None);
     ended.result.unwrap();
+}
+
+#[test]
+fn each_instance_starts_with_its_own_copy_of_its_data() {
+    let text = r#"(component
+      (core module $empty)
+      (core module $checker
+        (memory 1) (memory 1)
+        (data (memory 1) (i32.const 4) "\01") (data $spare "\02") (data $written (memory 0) (i32.const 8) "\03")
+        (func $start
+          (memory.init 0 $spare (i32.const 0) (i32.const 0) (i32.const 1))
+          (if (i32.ne (i32.load 1 (i32.const 4)) (i32.const 1)) (then unreachable))
+          (if (i32.ne (i32.load 0 (i32.const 0)) (i32.const 2)) (then unreachable))
+          (if (i32.ne (i32.load 0 (i32.const 8)) (i32.const 3)) (then unreachable))
+          (i32.store 1 (i32.const 4) (i32.const 9)))
+        (start $start)
+        (func (export "run") (memory.init 0 $written (i32.const 0) (i32.const 0) (i32.const 1))))
+      (core module $last (import "" "run" (func $run)) (export "run" (func $run)))
+      (core instance (instantiate $checker))
+      (core instance (instantiate $empty))
+      (core instance $second (instantiate $checker))
+      (core instance $last (instantiate $last (with "" (instance $second))))
+      (func (export "run") (canon lift (core func $last "run")))
+      END)"#;
+    // A module that is exported keeps its memories, and its code is given new indices for them.
+    for end in ["", r#"(export "checker" (core module $checker))"#] {
+        let ended = Guest::new(&pooled(), &text.replace("END", end)).run(AMPLE);
+        assert_eq!(ended.trap(), Some(Trap::MemoryOutOfBounds));
+        assert_eq!(ended.fuel(), 2 * (1 + 12 + 3 * 5 + 3));
+        assert_eq!(ended.host.memory, 4 << 16);
+    }
+}
+
+#[test]
+fn exceptions_work_in_a_pool() {
+    let text = r#"(component
+      (core module $m (tag $t) (func (export "run") (block (try_table (catch $t 0) (throw $t))) (throw $t)))
+      (core instance $m (instantiate $m))
+      (func (export "run") (canon lift (core func $m "run"))))"#;
+    let guest = Guest::new(&pooled(), text);
+    for _ in 0..2 {
+        let ended = guest.run(AMPLE);
+        assert!(ended.result.as_ref().unwrap_err().is::<ThrownException>());
+        assert_eq!(ended.fuel(), 2 + 1000 + 16 * 36 + 1000);
+        assert_eq!(ended.host.memory, 0);
+    }
 }
 
 #[test]

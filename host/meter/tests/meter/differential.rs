@@ -33,7 +33,14 @@ const BITS: [u64; 8] = [
 
 static ORIGINAL: LazyLock<Engine> = LazyLock::new(|| {
     let mut prices = OperatorCost::new();
-    prices.RefFunc = 20;
+    prices.MemoryCopy = 8;
+    prices.MemoryFill = 8;
+    prices.MemoryInit = 8;
+    prices.TableCopy = 20;
+    prices.TableFill = 20;
+    prices.TableInit = 20;
+    prices.ElemDrop = 20;
+    prices.RefFunc = 100;
     prices.TableGrow = 200;
     prices.variable.table_copy_per_element = 4;
     prices.variable.table_fill_per_element = 4;

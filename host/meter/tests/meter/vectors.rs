@@ -47,7 +47,7 @@ fn instructions_cost_one_and_structure_is_free() {
         None,
     );
     check(&run(COUNTDOWN), 1 + 2 + 10 * 5, &[], None);
-    check(&run("(drop (f32.sqrt (f32.const -1))) (drop (ref.func $run))"), 1 + 2 + 20, &[], None);
+    check(&run("(drop (f32.sqrt (f32.const -1))) (drop (ref.func $run))"), 1 + 2 + 100, &[], None);
 }
 
 #[test]
@@ -88,21 +88,22 @@ fn bulk_instructions_are_charged_by_size_first() {
     let sized =
         |op: &str, size: u32| run(&format!("({op} (i32.add (i32.const {size}) (i32.const 0)))"));
     let fill = "memory.fill (i32.const 0) (i32.const 0)";
-    check(&sized(fill, 100), 1 + 5 + 1 + 100, &[], None);
-    check(&sized(fill, u32::MAX), 7 + u64::from(u32::MAX), &[], Some(Trap::MemoryOutOfBounds));
-    check(&run(&format!("({fill} (i32.const 100))")), 1 + 3 + 1 + 100, &[], None);
-    check(&run(&format!("({fill} (i32.const 70000))")), 70_005, &[], Some(Trap::MemoryOutOfBounds));
-    check(&sized("memory.copy (i32.const 0) (i32.const 9)", 7), 7 + 7, &[], None);
-    check(&sized("table.fill (i32.const 0) (ref.null func)", 8), 7 + 4 * 8, &[], None);
-    check(&sized("table.copy (i32.const 0) (i32.const 1)", 3), 7 + 4 * 3, &[], None);
+    check(&sized(fill, 100), 1 + 5 + 8 + 100, &[], None);
+    check(&sized(fill, u32::MAX), 14 + u64::from(u32::MAX), &[], Some(Trap::MemoryOutOfBounds));
+    check(&run(&format!("({fill} (i32.const 100))")), 1 + 3 + 8 + 100, &[], None);
+    check(&run(&format!("({fill} (i32.const 70000))")), 70_012, &[], Some(Trap::MemoryOutOfBounds));
+    check(&sized("memory.copy (i32.const 0) (i32.const 9)", 7), 14 + 7, &[], None);
+    check(&sized("table.fill (i32.const 0) (ref.null func)", 8), 26 + 4 * 8, &[], None);
+    check(&sized("table.copy (i32.const 0) (i32.const 1)", 3), 26 + 4 * 3, &[], None);
     let segments = r#"(data $d "abc") (elem $e func $run $run)"#;
-    check(&(sized("memory.init $d (i32.const 0) (i32.const 0)", 3) + segments), 7 + 3, &[], None);
+    check(&(sized("memory.init $d (i32.const 0) (i32.const 0)", 3) + segments), 14 + 3, &[], None);
     check(
         &(sized("table.init $e (i32.const 0) (i32.const 0)", 2) + segments),
-        7 + 4 * 2,
+        26 + 4 * 2,
         &[],
         None,
     );
+    check(&(run("(elem.drop $e) (data.drop $d)") + segments), 1 + 20 + 1, &[], None);
     check(&run("(drop (memory.grow (i32.const 2)))"), 2 + 200 + 2 * 1024, &[], None);
     check(&run("(drop (memory.grow (i32.const -1)))"), 2 + 200 + 65_536 * 1024, &[], None);
     check(&run("(drop (table.grow (ref.null func) (i32.const 5)))"), 3 + 200 + 4 * 5, &[], None);
@@ -166,7 +167,7 @@ fn an_exception_pays_for_its_throw_and_for_the_frames_that_it_leaves() {
         (func $thrower (call $probe) (throw $t (i32.const 7)))";
     let body = "(drop (block (result i32) (try_table (catch $t 0) (call $middle)) unreachable)) (call $probe)";
     let thrown = 3 + 2 + 3 + 1000 + depth / 64;
-    check(&(run(body) + functions), thrown + 4 * depth + 1, &[depth, 40], None);
+    check(&(run(body) + functions), thrown + 16 * depth + 1, &[depth, 40], None);
 
     // An `exnref` operand adds the 48 bytes of the largest exception, and rethrowing makes none.
     let frame = 32 + 4 * (1 + 2) + 48;
@@ -177,7 +178,7 @@ fn an_exception_pays_for_its_throw_and_for_the_frames_that_it_leaves() {
     let thrown = 4 + 2 + 3 + 1000 + depth / 64;
     check(
         &(run(body) + functions),
-        thrown + 4 * depth + 1000 + 4 * frame + 1,
+        thrown + 16 * depth + 1000 + 16 * frame + 1,
         &[depth, frame],
         None,
     );
@@ -188,7 +189,7 @@ fn an_exception_pays_for_its_throw_and_for_the_frames_that_it_leaves() {
         (try_table (catch_all $again) (call $middle)))";
     let depth = 44 + 32 + 36;
     let thrown = 7 + 2 + 3 + 1000 + depth / 64;
-    check(&(run(body) + functions), thrown + 4 * depth + 2, &[depth], None);
+    check(&(run(body) + functions), thrown + 16 * depth + 2, &[depth], None);
 
     // Nobody catches it.
     let depth = 32 + 32 + 36;
