@@ -2,21 +2,30 @@
 
 use std::time::Instant;
 
+use fumehood_meter::{Counters, MeteredStore};
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Result, Store, bail};
 
+const STACK: u64 = 1 << 20;
+
+#[expect(unsafe_code, reason = "it loads compiled code")]
 fn main() -> Result<()> {
     let [_, plugin, tool, input, calls] = &std::env::args().collect::<Vec<_>>()[..] else {
         bail!("usage: bare PLUGIN TOOL INPUT CALLS");
     };
     let mut pool = PoolingAllocationConfig::new();
-    pool.total_memories(16).total_tables(16).pagemap_scan(Enabled::Auto);
+    pool.total_memories(16).total_tables(16).total_stacks(1).total_gc_heaps(1);
+    pool.pagemap_scan(Enabled::Auto);
     pool.linear_memory_keep_resident(2 << 20).table_keep_resident(64 << 10);
     let mut config = Config::new();
-    config.consume_fuel(true).cranelift_nan_canonicalization(true).allocation_strategy(pool);
-    let engine = Engine::new(&config)?;
-    let component = Component::from_file(&engine, plugin)?;
+    fumehood_meter::configure(&mut config, STACK);
+    let engine = Engine::new(config.allocation_strategy(pool))?;
+    let code = fumehood_meter::precompile(&engine, &std::fs::read(plugin)?)?;
+    // SAFETY: this engine has just compiled it.
+    let component = unsafe { Component::deserialize(&engine, code) }?;
     let mut linker = Linker::new(&engine);
+    // SAFETY: the only component that it instantiates is metered.
+    unsafe { fumehood_meter::add_to_linker(&mut linker, |counters| counters) }?;
     linker.define_unknown_imports_as_traps(&component)?;
     let linked = linker.instantiate_pre(&component)?;
     let tools = component.get_export_index(None, "fumehood:plugin/tools@0.1.0");
@@ -27,8 +36,10 @@ fn main() -> Result<()> {
     let (calls, started): (u32, _) = (calls.parse()?, Instant::now());
     let mut last = Ok(String::new());
     for _ in 0..calls {
-        let mut store = Store::new(&engine, ());
-        store.set_fuel(1 << 40)?;
+        let counters = Counters::default();
+        counters.set_fuel(1 << 40);
+        counters.set_stack_limit(STACK);
+        let mut store = MeteredStore::new(Store::new(&engine, counters.clone()), &counters);
         let instance = linked.instantiate(&mut store)?;
         let call = instance.get_typed_func::<_, (Result<String, String>,)>(&mut store, entry)?;
         (last,) = call.call(&mut store, (tool.as_str(), input.as_str()))?;
