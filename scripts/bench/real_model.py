@@ -70,7 +70,8 @@ def serve() -> Iterator[str]:
     options = f"--port {port} --threads 1 --parallel 1 --ctx-size 4096 --jinja --offline".split()
     with (HOME / "server.log").open("w") as log:
         command = [str(HOME / "bin/llama-server"), "--model", str(WEIGHTS), *options]
-        server = subprocess.Popen(command, stdout=log, stderr=log)
+        one_thread = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+        server = subprocess.Popen(command, stdout=log, stderr=log, env=one_thread)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         while server.poll() is None:
