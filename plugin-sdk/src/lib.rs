@@ -89,7 +89,7 @@ mod verdict;
 mod sys;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-pub use fumehood_sdk_macros::{input, output, tool, verifier};
+pub use fumehood_sdk_macros::{input, needs, output, tool, verifier};
 pub use log::{error, info, warn};
 pub use serde_json::{Value, json};
 pub use verdict::{Decision, Finding, Verdict};
@@ -97,6 +97,6 @@ pub use verdict::{Decision, Finding, Verdict};
 /// What the attributes expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::registry::{Package, Signature, Tool, call, describe, dispatch};
+    pub use crate::registry::{Need, Package, Signature, Tool, call, describe, dispatch};
     pub use {inventory, schemars, serde};
 }

@@ -1,5 +1,7 @@
 //! The tools that the attributes registered, and the two functions of the plugin contract over them.
 
+use std::collections::BTreeSet;
+
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
@@ -28,6 +30,11 @@ pub struct Tool {
 }
 
 inventory::collect!(Tool);
+
+/// Something that a tool must be granted, in words.
+pub struct Need(pub &'static str);
+
+inventory::collect!(Need);
 
 /// What a function's types say about it.
 #[derive(Serialize)]
@@ -93,13 +100,17 @@ pub fn describe() -> String {
             signature: (tool.signature)(),
         })
         .collect();
-    json!({
+    let mut description = json!({
         "name": package.name,
         "version": package.version,
         "description": package.description,
         "tools": tools,
-    })
-    .to_string()
+    });
+    let needs: BTreeSet<&str> = inventory::iter::<Need>().map(|need| need.0).collect();
+    if !needs.is_empty() {
+        description["needs"] = json!(needs);
+    }
+    description.to_string()
 }
 
 /// The contract's `call`.

@@ -33,6 +33,16 @@ pub fn tool(args: TokenStream, item: TokenStream) -> TokenStream {
     export(&parse_macro_input!(item as ItemFn), &kind).into()
 }
 
+/// Says in words what a tool must be granted to be of use, as in `#[needs("the python tool")]`.
+/// That is listed in the plugin's description, and grants nothing.
+#[proc_macro_attribute]
+pub fn needs(args: TokenStream, item: TokenStream) -> TokenStream {
+    let need = parse_macro_input!(args as syn::LitStr);
+    let item = Tokens::from(item);
+    let private = quote!(::fumehood_sdk::__private);
+    quote!(#item #private::inventory::submit! { #private::Need(#need) }).into()
+}
+
 /// Exports `fn(Input) -> Result<Verdict>` as a verifier, under the function's name and doc comment.
 #[proc_macro_attribute]
 pub fn verifier(args: TokenStream, item: TokenStream) -> TokenStream {

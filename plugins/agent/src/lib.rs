@@ -5,7 +5,7 @@ mod ledger;
 mod tools;
 
 use chat::{Conversation, Fault, Finish, Opening, Reply};
-use fumehood_sdk::{Result, bail, ensure, info, tool, warn};
+use fumehood_sdk::{Result, bail, ensure, info, needs, tool, warn};
 
 use api::{Episode, Failure, Input, Message, Overflow, Stop, Truncation};
 use ledger::Ledger;
@@ -20,6 +20,7 @@ type End = (Stop, String);
 
 /// Gives a model a task and the granted tools, and runs its calls until it answers or a budget ends.
 #[tool]
+#[needs("HTTP POST to a model's API")]
 fn run(input: Input) -> Result<Episode> {
     ensure!(!input.prompt.trim().is_empty(), "the prompt is empty; say what the task is");
     let truncation = input.truncation.unwrap_or_default();

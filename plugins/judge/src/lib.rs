@@ -58,6 +58,7 @@ fn usual_fuel() -> u64 {
 /// Runs a Python solution on each case in a sandbox of its own, and compares what it returns or prints
 /// outside that sandbox. The score is the share of cases passed. It needs the python tool granted.
 #[verifier]
+#[fumehood_sdk::needs("the python tool")]
 pub fn python(input: Python) -> Result<Verdict> {
     let entry = input.entry.as_deref().map(str::trim).filter(|entry| !entry.is_empty());
     let cases = match (input.cases, &input.cases_file) {

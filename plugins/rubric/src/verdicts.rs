@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 
 use fumehood_sdk::text::decode;
 use fumehood_sdk::{
-    Context, Finding, Result, Verdict, anyhow, bail, ensure, fs, input, json, random, verifier,
+    Context, Finding, Result, Verdict, anyhow, bail, ensure, fs, input, json, needs, random,
+    verifier,
 };
 
 use crate::blind::Names;
@@ -167,6 +168,7 @@ fn summary(details: &Details) -> String {
 
 /// Has models judge whether a response meets a rubric.
 #[verifier]
+#[needs("HTTP POST to a model's API")]
 fn grade(input: Grade) -> Result<Verdict> {
     let case = input.case(GRADE, json!({}))?;
     let choices =
@@ -180,6 +182,7 @@ fn grade(input: Grade) -> Result<Verdict> {
 
 /// Has models judge whether a response is better than a baseline, without knowing which is which.
 #[verifier]
+#[needs("HTTP POST to a model's API")]
 fn compare(mut input: Compare) -> Result<Verdict> {
     let baseline = required("baseline", input.baseline.take(), input.baseline_file.take())?;
     let both_orders = input.both_orders.unwrap_or(true);

@@ -7,7 +7,7 @@ use anyhow::Result;
 use fumehood_mcp::{Endpoint, Server};
 use fumehood_record::units::Size;
 use fumehood_runtime::Installed;
-use fumehood_runtime::{Guest, HttpGrant, Toolbox, Watch};
+use fumehood_runtime::{Guest, HttpGrant, Runtime, Toolbox, Watch};
 use fumehood_workspace::{Session, Workspace};
 use serde_json::json;
 
@@ -18,8 +18,6 @@ use crate::options::LimitOptions;
 use crate::text;
 
 const RESULT: std::ops::RangeInclusive<u64> = 1 << 10..=4 << 20;
-/// The built-in plugins that can do nothing without a model's endpoint or another tool.
-const NEED_GRANTS: [&str; 3] = ["agent", "judge", "rubric"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -59,9 +57,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         let message = format!("a result of {} is out of range", args.max_result);
         Err(Refusal::new(message, "give --max-result a size from 1KiB to 4MiB"))?;
     }
+    let runtime = context.runtime(true);
     let (mut toolbox, no_python) = match &args.toolbox {
         Some(path) => (Toolbox::open(path)?, None),
-        None => built_in(&args.allow_http)?,
+        None => built_in(&runtime, &args.allow_http)?,
     };
     toolbox.exclude(args.exclude)?;
     toolbox.include(args.include)?;
@@ -81,8 +80,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         (workspace.name().to_owned(), workspace.folder(), workspace.unapplied()?);
 
     let signals: Arc<dyn Watch> = console.watch(Echo::Nothing);
-    let session =
-        Session::new(&context.runtime(true), toolbox, &workspace, args.limits.given(), &signals)?;
+    let session = Session::new(&runtime, toolbox, &workspace, args.limits.given(), &signals)?;
     let globs = remembered_globs(&workspace);
     let server =
         Server::new(Arc::new(session), no_python.clone(), args.max_result.0 as usize, signals)?;
@@ -132,14 +130,20 @@ fn remembered_globs(workspace: &Workspace) -> Option<String> {
 }
 
 /// The toolbox of the built-in plugins and Python, and why it lacks Python if it does.
-fn built_in(origins: &[String]) -> Result<(Toolbox, Option<String>)> {
+/// A plugin whose description says that it needs a grant is left out, since none is given here.
+fn built_in(runtime: &Runtime, origins: &[String]) -> Result<(Toolbox, Option<String>)> {
     let origins: Vec<HttpGrant> =
         origins.iter().map(|origin| origin.parse()).collect::<Result<_, _>>()?;
     let has_python = Installed::here().is_ok_and(|installed| installed.find("python").is_some());
     let python = has_python.then(|| Guest::open("python")).transpose()?;
     let mut toolbox = Toolbox::default();
-    let tools = Guest::built_in()?.into_iter().filter(|guest| !NEED_GRANTS.contains(&guest.name()));
-    for guest in tools.chain(python) {
+    let mut tools = Vec::new();
+    for guest in Guest::built_in()? {
+        if runtime.describe(&guest, Arc::new(()))?.needs.is_null() {
+            tools.push(guest);
+        }
+    }
+    for guest in tools.into_iter().chain(python) {
         let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
         toolbox.add_with_http(guest, http)?;
     }
