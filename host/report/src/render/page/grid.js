@@ -7,7 +7,7 @@ const SIGNS = { pass: "✓", fail: "×", odd: "!" };
 
 const ofSide = (task, side) => task.trials.filter((trial) => trial.side === side);
 const rate = (some) => some.filter(passed).length / some.length;
-// B's rate less A's. It is NaN for a task that only one side has.
+// B's rate less A's. It is not a number for a task that only one side has.
 const change = (task) => rate(ofSide(task, 1)) - rate(ofSide(task, 0));
 
 function marks(some, side) {
