@@ -62,7 +62,6 @@ def _set_up(request: dict[str, Any]) -> tuple[str | bytes, str]:
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
     if code is not None:
-        code = code.removeprefix("\ufeff")
         lines = io.StringIO(code, newline=None).readlines()
         linecache.cache[CODE_FILENAME] = len(code), None, lines, CODE_FILENAME
         return code, CODE_FILENAME
