@@ -34,7 +34,7 @@ fn every_kind_of_value_keeps_its_meaning() {
     echo(&lab, "kinds.parquet", "image", "--name f")
         .expect(125)
         .says("row 1: image.bytes is binary");
-    echo(&lab, "kinds.parquet", "question", "--name f").expect(125).says("only image, v");
+    echo(&lab, "kinds.parquet", "question", "--name f").expect(125).says("only v, image");
 }
 
 #[test]
@@ -55,6 +55,15 @@ fn an_evaluation_resumes_and_replays_and_has_the_tasks_of_the_same_rows_in_json(
     let rows = r#"[{"id": "d", "a": 1500}, {"id": "e", "a": 7}, {"id": "f", "a": 1500}]"#;
     lab.write("t.toml", task).write("sums.json", rows);
     run(&lab, "replay e.fume --strict --tasks t.toml").expect(0);
+}
+
+#[test]
+fn a_column_that_only_the_solution_names_is_read() {
+    let lab = Lab::new();
+    let task = "instruction = '{{q}}'\nsolution = '{{a}}'\ndataset.file = 'sums.parquet'\n\
+                [[checks]]\ntool = 'exact'\ninput = { expected = '1500', actual = '{{message}}' }";
+    lab.fixture("parquet/sums.parquet").write("t.toml", task);
+    run(&lab, "eval t.toml --agent-command cat --name e").expect(0).says("running 3 trials");
 }
 
 #[test]

@@ -36,8 +36,8 @@ pub(super) struct Data {
 }
 
 impl Data {
-    /// `wanted` are the fields that will be asked of its rows.
-    pub(super) fn read(path: &Path, wanted: &[&str]) -> Result<Self> {
+    /// Its rows must have the `required` fields, and may be asked for the `optional` ones.
+    pub(super) fn read(path: &Path, required: &[&str], optional: &[&str]) -> Result<Self> {
         let start = start_of(path);
         if start == LFS_POINTER {
             let message = format!("{} is a Git LFS pointer, and not the data", path.display());
@@ -45,7 +45,7 @@ impl Data {
         }
         let name = path.to_string_lossy().to_ascii_lowercase();
         if (name.ends_with(".parquet") && path.is_file()) || start.starts_with(parquet::START) {
-            let text = parquet::to_lines(path, wanted)?;
+            let text = parquet::to_lines(path, required, optional)?;
             return Ok(Self { path: path.to_owned(), text, is_table: false });
         }
         let text = to_text(path, unpacked(path)?)?;

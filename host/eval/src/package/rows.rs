@@ -36,7 +36,8 @@ pub(super) fn read(
     let needs = Needs::new(&file, package.instruction(), package.given());
     let named = dataset.hidden.iter().chain(&dataset.id).map(|name| name.get_ref().as_str());
     let wanted: Vec<&str> = package.given().into_iter().chain(named).collect();
-    let data = Data::read(&path, &[wanted.as_slice(), &USUAL_IDS].concat())?;
+    let optional: Vec<&str> = templates.fields().chain(USUAL_IDS).collect();
+    let data = Data::read(&path, &wanted, &optional)?;
     loader.allowance.borrow_mut().add_dataset(&path, data.size())?;
 
     let (mut tasks, mut lines) = (Vec::new(), HashMap::new());

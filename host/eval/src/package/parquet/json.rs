@@ -28,12 +28,9 @@ impl<'w> Writer<'w> {
         Self { lines: String::new(), wanted, path: String::new() }
     }
 
-    /// Writes a row as a line, with null for each of the `unread` columns.
-    pub(super) fn row(&mut self, row: &Row, schema: &Type, unread: &[&str]) -> Result<(), Refusal> {
+    /// Writes a row as a line.
+    pub(super) fn row(&mut self, row: &Row, schema: &Type) -> Result<(), Refusal> {
         self.lines.push('{');
-        for name in unread {
-            self.member(name, &Field::Null, schema)?;
-        }
         self.members(row, schema)?;
         self.lines += "}\n";
         Ok(())

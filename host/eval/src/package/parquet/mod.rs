@@ -51,30 +51,29 @@ impl From<ParquetError> for Refusal {
     }
 }
 
-/// Only the columns that hold `wanted` fields are read, so that others may be of any size.
-pub(super) fn to_lines(path: &Path, wanted: &[&str]) -> Result<String> {
+/// Only the columns that hold these fields are read, so that others may be of any size.
+pub(super) fn to_lines(path: &Path, required: &[&str], optional: &[&str]) -> Result<String> {
     let file = File::open(path).map_err(unreadable(path))?;
-    let lines = catching(|| read(file, wanted));
+    let lines = catching(|| read(file, required, &[required, optional].concat()));
     lines.map_err(|Refusal { cause, hint }| refuse(format!("{}: {cause}", path.display()), hint))
 }
 
-fn read(file: File, wanted: &[&str]) -> Result<String, Refusal> {
+fn read(file: File, required: &[&str], wanted: &[&str]) -> Result<String, Refusal> {
     check_footer(&file)?;
     let reader = SerializedFileReader::new(file)?;
     let schema = reader.metadata().file_metadata().schema();
+    check_columns(schema, required)?;
     let is_wanted = |name: &str| wanted.iter().any(|field| overlaps(name, field));
     size::check(&reader, &is_wanted)?;
 
-    let columns = schema.get_fields().iter().cloned();
-    let (kept, unread): (Vec<_>, Vec<_>) = columns.partition(|column| is_wanted(column.name()));
-    let kept = Type::group_type_builder(schema.name()).with_fields(kept).build()?;
-    // The first row names all the columns, for the message about a field that is missing.
-    let mut unread: Vec<&str> = unread.iter().map(|column| column.name()).collect();
+    let kept = schema.get_fields().iter().filter(|column| is_wanted(column.name()));
+    let kept =
+        Type::group_type_builder(schema.name()).with_fields(kept.cloned().collect()).build()?;
     let mut writer = json::Writer::new(wanted);
     let mut count = 0;
     for row in reader.get_row_iter(Some(kept.clone()))? {
         count += 1;
-        writer.row(&row?, &kept, &std::mem::take(&mut unread)).map_err(|refusal| Refusal {
+        writer.row(&row?, &kept).map_err(|refusal| Refusal {
             cause: format!("row {count}: {}", refusal.cause),
             ..refusal
         })?;
@@ -84,6 +83,17 @@ fn read(file: File, wanted: &[&str]) -> Result<String, Refusal> {
         stated if stated == count => Ok(writer.lines),
         stated => Err(Refusal::damaged(format!("it has {count} of its {stated} rows"))),
     }
+}
+
+fn check_columns(schema: &Type, required: &[&str]) -> Result<(), Refusal> {
+    let names = || schema.get_fields().iter().map(|column| column.name());
+    let Some(field) = required.iter().find(|field| !names().any(|name| overlaps(name, field)))
+    else {
+        return Ok(());
+    };
+    let some: Vec<&str> = names().take(20).collect();
+    let cause = format!("there is no field {field:?}, only {:.500}", some.join(", "));
+    Err(Refusal { cause, hint: "name fields that the dataset has" })
 }
 
 fn check_footer(file: &File) -> Result<(), Refusal> {
