@@ -131,5 +131,5 @@ def test_an_evaluation_is_spread_and_merged(runtime, cluster):
     runtime.evaluate(tasks, name="local", solution=True, trials=2)
     spread, local = (runtime.command("replay", name, "--strict") for name in ("spread", "local"))
     assert [one["run"] for one in spread] == [one["run"] for one in local] != []
-    with pytest.raises(fumehood.Error, match="no reference solution|--model"):
+    with pytest.raises(fumehood.CallError, match="give one of `model`"):
         cluster.evaluate(tasks, name="wrong")
