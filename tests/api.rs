@@ -30,7 +30,7 @@ fn assert_listed(name: &str, items: BTreeSet<String>) {
 #[test]
 fn rust() {
     for (name, folder) in
-        [("record", "host/record"), ("runtime", "host/runtime"), ("sdk", "plugin-sdk")]
+        [("format", "host/format"), ("record", "host/record"), ("runtime", "host/runtime"), ("sdk", "plugin-sdk"), ("workspace", "host/workspace")]
     {
         let (lines, hidden) = rust::listing(&checkout(folder).join("src"));
         for line in &lines {

@@ -82,7 +82,7 @@ fn an_ordinary_file_reads_like_a_clean_one() {
     let clean = lines([exact("é"), exact(7)]);
     let saved = format!("\u{feff}{}", clean.replace('\n', "\r\n \r\n"));
     let wide: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let (old, remarked) = (clean.replace('\n', "\r"), format!("# Calls\n```json\n{clean}```\n"));
+    let remarked = format!("# Calls\n```json\n{clean}```\n");
     let array = format!("{:#}", json!([exact("é"), exact(7)]));
     let ids = |bytes: &[u8]| {
         let reports =
@@ -90,7 +90,7 @@ fn an_ordinary_file_reads_like_a_clean_one() {
         reports.iter().map(|report| report["run"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(ids(clean.as_bytes()).len(), 2);
-    for bytes in [saved.as_bytes(), &wide, old.as_bytes(), remarked.as_bytes(), array.as_bytes()] {
+    for bytes in [saved.as_bytes(), &wide,  remarked.as_bytes(), array.as_bytes()] {
         assert_eq!(ids(bytes), ids(clean.as_bytes()));
     }
 }

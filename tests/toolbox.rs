@@ -171,7 +171,7 @@ fn another_run_cannot_stand_in_for_a_child() {
 fn a_bad_toolbox_file_is_refused_at_its_line() {
     for (text, error) in [
         ("[tools.metamath]\r\nmemroy = 1\r\n", "fumehood.toml:2:1: unknown field `memroy`"),
-        ("\u{feff}[tools.metamath]\nfuel = 'lots'", "fumehood.toml:2:8: expected a count"),
+        ("\u{feff}[tools.metamath]\nfuel = 'lots'", "fumehood.toml:2:8: fuel: expected a count"),
         ("[tools.metamath]\n\nmount = ['none:/d']", "fumehood.toml:3:10: cannot mount"),
         ("[tools.metamath]\nallow-tool = ['x']", "fumehood.toml:2:15: there is no [tools.x]"),
         ("[tools.metamath]\nallow-http = ['example.org']", "is not an origin"),
