@@ -29,9 +29,13 @@ fn assert_listed(name: &str, items: BTreeSet<String>) {
 
 #[test]
 fn rust() {
-    for (name, folder) in
-        [("format", "host/format"), ("record", "host/record"), ("runtime", "host/runtime"), ("sdk", "plugin-sdk"), ("workspace", "host/workspace")]
-    {
+    for (name, folder) in [
+        ("format", "host/format"),
+        ("record", "host/record"),
+        ("runtime", "host/runtime"),
+        ("sdk", "plugin-sdk"),
+        ("workspace", "host/workspace"),
+    ] {
         let (lines, hidden) = rust::listing(&checkout(folder).join("src"));
         for line in &lines {
             let (_, signature) = line.split_once(['{', ':']).unwrap_or_default();

@@ -90,7 +90,7 @@ fn an_ordinary_file_reads_like_a_clean_one() {
         reports.iter().map(|report| report["run"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(ids(clean.as_bytes()).len(), 2);
-    for bytes in [saved.as_bytes(), &wide,  remarked.as_bytes(), array.as_bytes()] {
+    for bytes in [saved.as_bytes(), &wide, remarked.as_bytes(), array.as_bytes()] {
         assert_eq!(ids(bytes), ids(clean.as_bytes()));
     }
 }

@@ -10,16 +10,16 @@ use serde::de::DeserializeOwned;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub(crate) struct LimitOptions {
-    /// Fuel, about one for each instruction [default: 100G]
+    /// Fuel, about one for each instruction [default: 200G]
     #[arg(long, value_name = "N")]
     fuel: Option<Count>,
     /// All memories and tables together [default: 1GiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<Size>,
-    /// Wall time [default: 120s]
+    /// Wall time [default: 10m]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
-    /// Native stack [default: 64MiB]
+    /// Stack [default: 64MiB]
     #[arg(long, value_name = "SIZE")]
     stack: Option<Size>,
     /// Stdout, stderr and the result together [default: 64MiB]

@@ -75,7 +75,7 @@ codes! {
         Timeout = "timeout",
         /// It passed a quota.
         Quota = "quota",
-        /// It used up its native stack.
+        /// It used up its stack.
         StackOverflow = "stack-overflow",
         /// It crashed.
         Trap = "trap",
@@ -98,6 +98,14 @@ codes! {
         BadCall = "bad-call",
         /// Trap: a breach of the rules for calling the host or being called by it.
         Abi = "abi",
+        /// Trap: an exception that nothing caught.
+        Exception = "exception",
+        /// Trap: a call of an import that no host provides. The result's message names it.
+        MissingImport = "missing-import",
+        /// Trap: every process waits for another.
+        Deadlock = "deadlock",
+        /// Quota: processes.
+        Processes = "processes",
         /// Quota: stdout, stderr and the result.
         Output = "output",
         /// Quota: what one call between guest and host carries.

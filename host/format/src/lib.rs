@@ -43,7 +43,7 @@ pub use error::{Error, Result};
 pub use http::{Exchange, HttpAnswer, Response};
 pub use receipt::{Budget, Receipt};
 pub use record::{
-    Answer, Called, Callee, Change, Event, Grant, Limits, Lookup, Observed, Record, Request,
+    Answer, Called, Callee, Change, Event, Grant, Limits, Lookup, Observed, Paid, Record, Request,
     RunResult,
 };
 pub use source::Source;

@@ -22,7 +22,7 @@ pub struct Receipt {
     pub engine: String,
     /// The fuel that it used.
     pub fuel: u64,
-    /// Whether `fuel` is exact. After most traps it is only a lower bound.
+    /// Whether `fuel` is exact. It always is, except in profile 1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fuel_exact: bool,
     /// The name that the guest was called by, without any folder.
@@ -67,7 +67,7 @@ impl Receipt {
 pub struct Budget {
     /// Fuel: about one unit for each instruction.
     pub fuel: u64,
-    /// Native stack, in bytes.
+    /// Stack, in bytes.
     pub stack: u64,
     /// The deadline, in microseconds from the start.
     pub timeout_us: u64,
@@ -82,6 +82,6 @@ impl Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { fuel: 100_000_000_000, stack: 64 << 20, timeout_us: 120_000_000 }
+        Self { fuel: 200_000_000_000, stack: 64 << 20, timeout_us: 600_000_000 }
     }
 }

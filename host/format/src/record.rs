@@ -30,6 +30,19 @@ impl Record {
         RunId::of(&encode(self))
     }
 
+    /// The oldest format that has all its fields and codes.
+    pub fn format(&self) -> u32 {
+        use Cause::{Deadlock, Exception, MissingImport, Processes};
+        let Self { observed, result, .. } = self;
+        let fits_the_first = observed.executable.is_empty()
+            && observed.paid.is_empty()
+            && observed.programs.is_empty()
+            && observed.unloadable.is_empty()
+            && result.executable.is_empty()
+            && !matches!(result.cause, Some(Deadlock | Exception | MissingImport | Processes));
+        if fits_the_first { 1 } else { 2 }
+    }
+
     /// The size of its encoding, in bytes.
     #[doc(hidden)]
     pub fn encoded_size(&self) -> u64 {
@@ -59,6 +72,7 @@ impl Record {
         ];
         (single.into_iter().flatten())
             .chain(observed.files.values().filter_map(|file| file.found().copied()))
+            .chain(observed.programs.iter().copied())
             .chain(observed.exchanges.iter().flat_map(Exchange::blobs))
             .chain(result.changes.values().filter_map(Change::content))
     }
@@ -176,6 +190,9 @@ pub struct Observed {
     /// Each HTTP request that was sent, in order.
     #[serde(skip_serializing_if = "is_default")]
     pub exchanges: Vec<Exchange>,
+    /// Whether each host file that the guest asked about is executable.
+    #[serde(skip_serializing_if = "is_default")]
+    pub executable: BTreeMap<String, bool>,
     /// Each file that was read.
     #[serde(skip_serializing_if = "is_default")]
     pub files: BTreeMap<String, Answer<BlobRef>>,
@@ -185,6 +202,12 @@ pub struct Observed {
     /// Each path that was looked up.
     #[serde(skip_serializing_if = "is_default")]
     pub lookups: BTreeMap<String, Lookup>,
+    /// What the guest paid for each of its child runs, in order. Profile 1 has none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paid: Vec<Paid>,
+    /// Each granted program that was started as a process, once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub programs: Vec<BlobRef>,
     /// The bytes of stdin that the guest consumed.
     #[serde(skip_serializing_if = "is_default")]
     pub stdin: Option<BlobRef>,
@@ -194,6 +217,19 @@ pub struct Observed {
     /// The JSON list of the tools that the guest may call, if it asked.
     #[serde(skip_serializing_if = "is_default")]
     pub tools: Option<BlobRef>,
+    /// The digest of each file that the guest tried to start, and that is no program that can run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unloadable: Vec<BlobId>,
+}
+
+/// The fuel that a child run used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Paid {
+    /// In its call, as its receipt has it.
+    pub fuel: u64,
+    /// In its instantiation.
+    pub setup: u64,
 }
 
 /// The answer to a call of another tool.
@@ -262,10 +298,14 @@ pub struct RunResult {
     /// Opens, listings and denials, in the order in which each first happened.
     #[serde(default, skip_serializing_if = "is_default")]
     pub events: Vec<Event>,
+    /// The files among the changes that were made executable, or were made not to be.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub executable: BTreeMap<String, bool>,
     /// The status that the guest exited with, if it exited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exit_code: Option<u32>,
-    /// The text of the error that the tool returned, or an output that was refused.
+    /// The text of the error that the tool returned, an output that was refused, or the name of a
+    /// missing import.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<BlobRef>,
     /// How many host operations finished.
@@ -296,6 +336,7 @@ impl RunResult {
             cause: None,
             changes: BTreeMap::new(),
             events: Vec::new(),
+            executable: BTreeMap::new(),
             exit_code: None,
             message: None,
             operations,

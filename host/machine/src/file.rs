@@ -19,10 +19,13 @@ pub enum Errno {
     Loop,
     NameTooLong,
     NoEntry,
+    NoMemory,
+    NotAProgram,
     NotDirectory,
     NotEmpty,
     NotPermitted,
     NotSocket,
+    Pipe,
     ReadOnly,
     Unsupported,
 }
@@ -43,6 +46,9 @@ impl Errno {
             Self::Loop => "loop",
             Self::NameTooLong => "name-too-long",
             Self::NoEntry => "no-entry",
+            Self::NoMemory => "insufficient-memory",
+            Self::NotAProgram => "not-a-program",
+            Self::Pipe => "pipe",
             Self::NotDirectory => "not-directory",
             Self::NotEmpty => "not-empty",
             Self::NotPermitted => "not-permitted",
@@ -144,7 +150,7 @@ impl NodeId {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct OpenOptions {
     pub follow: bool,
     pub create: bool,

@@ -8,6 +8,12 @@ pub enum Halt {
     Quota(Cause),
     /// It broke the rules for calling the host.
     Abi,
+    /// It called this import, which no host provides.
+    MissingImport(String),
+    /// Every process waits for another.
+    Deadlock,
+    /// The call must wait. It has done nothing, and is made again at the process's next turn.
+    Blocked,
     OutOfFuel,
     Timeout,
     Cancelled,
@@ -24,7 +30,7 @@ pub enum Halt {
 impl Halt {
     /// Whether the operation that ended so counts as done: replaying it ends the same way.
     pub(crate) fn completes(&self) -> bool {
-        matches!(self, Self::Exit(_) | Self::Quota(_) | Self::Abi)
+        matches!(self, Self::Exit(_) | Self::Quota(_) | Self::Abi | Self::MissingImport(_))
     }
 }
 

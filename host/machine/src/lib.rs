@@ -1,4 +1,4 @@
-//! All that a guest can see or do: its files, its clock, its random bytes and its tools.
+//! All that a guest can see or do: its files, its clock, its random bytes, its processes and its tools.
 //!
 //! A [`Machine`] is one run's state, and follows the rules of a [`Profile`]. Whatever it needs from
 //! outside it asks of a [`World`], and it never knows whether that world is live or recorded. This
@@ -15,12 +15,14 @@ pub mod preview1;
 pub mod profile;
 mod transcript;
 mod tree;
+mod view;
 pub mod world;
 
 pub use fs::Changes;
 pub use halt::Halt;
 pub use machine::{
-    Handle, HttpHandle, Machine, Recording, RequestHead, Sink, Stream, Supervisor, Word,
+    Exit, Handle, HttpHandle, Machine, Process, ProcessId, Recording, RequestHead, Sink, Stdio,
+    Stream, Supervisor, Trigger, Word,
 };
 pub use profile::Profile;
 pub use transcript::Channel;

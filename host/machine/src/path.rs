@@ -54,3 +54,11 @@ pub fn link_stays_inside(path: &str, target: &str) -> bool {
     let start = path.matches('/').count();
     !target.starts_with('/') && target.split('/').try_fold(start, depth).is_some()
 }
+
+/// The way from a folder to a path, both of which are absolute and plain.
+pub fn relative(folder: &str, path: &str) -> String {
+    let [from, to] = [folder, path].map(|path| path.split('/').filter(|name| !name.is_empty()));
+    let shared = from.clone().zip(to.clone()).take_while(|(a, b)| a == b).count();
+    let way: Vec<&str> = from.skip(shared).map(|_| "..").chain(to.skip(shared)).collect();
+    if way.is_empty() { ".".to_owned() } else { way.join("/") }
+}

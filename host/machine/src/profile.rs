@@ -5,16 +5,23 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Profile {
     pub number: u32,
+    /// Whether fuel and stack are counted by rules of ours, and not by the engine. Such a guest may
+    /// use exceptions.
+    pub has_own_meter: bool,
+    /// Whether there are processes, executable bits, `/dev/null`, absolute links and a working folder,
+    /// and whether an import that no host provides links.
+    pub has_system: bool,
 }
 
 impl Profile {
-    pub const FIRST: Self = Self { number: 1 };
+    pub const FIRST: Self = Self { number: 1, has_own_meter: false, has_system: false };
+    pub const SECOND: Self = Self { number: 2, has_own_meter: true, has_system: true };
     /// The profile of new runs.
-    pub const NEWEST: Self = Self::FIRST;
+    pub const NEWEST: Self = Self::SECOND;
 
     /// The profile that a record names, if this release knows it.
     pub fn numbered(number: u32) -> Option<Self> {
-        [Self::FIRST].into_iter().find(|profile| profile.number == number)
+        [Self::FIRST, Self::SECOND].into_iter().find(|profile| profile.number == number)
     }
 }
 
@@ -74,6 +81,23 @@ pub const MAX_INPUT: u64 = 64 << 20;
 /// What a guest is told when the depth limit, the budget of calls or the room for children is reached.
 pub const NO_MORE_CALLS: &str = "no more calls are allowed";
 
+/// Quota: processes at once, the first included.
+pub const MAX_PROCESSES: usize = 64;
+/// Quota: processes in all.
+pub const MAX_STARTED: usize = 65_536;
+/// Quota: pipes that are open at once.
+pub const MAX_PIPES: usize = 256;
+/// How many bytes a pipe holds before a write waits.
+pub const PIPE_CAPACITY: usize = 64 << 10;
+/// The stack of a started process, unless its starter names another or memory is short.
+pub const PROCESS_STACK: u64 = 8 << 20;
+/// The largest file that can be started as a program, in bytes.
+pub const MAX_PROGRAM: u64 = 32 << 20;
+/// The most bytes in a request to start a process, and so in its arguments and variables.
+pub const MAX_START: usize = 1 << 20;
+/// How much later each call of a series starts than the one before it, in nanoseconds.
+pub const CALL_SPACING: u64 = 1_000_000_000;
+
 /// The fuel for instantiation, and again for `describe`. Neither is taken from the call's.
 pub const SETUP_FUEL: u64 = 2_000_000_000;
 
@@ -89,4 +113,12 @@ pub mod price {
     pub const QUESTION: u64 = 5_000;
     /// Each HTTP exchange, and each call to another tool besides the fuel that it uses.
     pub const EXCHANGE: u64 = 100_000;
+    /// Each wait that gives other processes their turn, besides an item for each thing waited for.
+    pub const TURN: u64 = 5_000;
+    /// Each process that is started, besides an eighth of its program's size.
+    pub const START: u64 = 1_000_000;
+    /// Each file that is started as a program for the first time in a run, to compile it.
+    pub const COMPILE: u64 = 200_000_000;
+    /// Each byte of such a file.
+    pub const COMPILE_BYTE: u64 = 5_000;
 }

@@ -21,6 +21,8 @@ pub struct Node {
     pub(crate) origin: Option<String>,
     /// A mount, or a folder on the way to one: it cannot be moved or removed.
     pub(crate) pinned: bool,
+    /// Whether the guest has made it executable or not, if it has changed that.
+    pub(crate) executable: Option<bool>,
     pub(crate) links: u32,
     handles: u32,
     pub(crate) accessed: u64,
@@ -50,6 +52,8 @@ pub(crate) enum Content {
     Unreadable(u64),
     Captured(Blob),
     Written(Vec<u8>),
+    /// `/dev/null`, which is empty whatever is written.
+    Null,
 }
 
 #[derive(Default)]
@@ -77,6 +81,10 @@ pub struct Tree {
     pub(crate) scratch: u64,
     /// How many files, folders and links the guest has made.
     pub(crate) made: u64,
+    /// `/dev`, once it has been looked for. No folder lists it.
+    devices: Option<NodeId>,
+    /// A node that stands for each process's own working folder, once one has been given it.
+    pub(crate) working: Option<NodeId>,
 }
 
 impl Index<NodeId> for Tree {
@@ -95,7 +103,14 @@ impl IndexMut<NodeId> for Tree {
 impl Tree {
     /// The mounts and the folders that lead to them. Their paths are plain, and none is under a file.
     pub fn new(mounts: &BTreeMap<String, Grant>) -> Self {
-        let mut tree = Self { nodes: Vec::new(), mounts: Vec::new(), scratch: 0, made: 0 };
+        let mut tree = Self {
+            nodes: Vec::new(),
+            mounts: Vec::new(),
+            scratch: 0,
+            made: 0,
+            devices: None,
+            working: None,
+        };
         tree.push(NodeId::ROOT, "", Body::Dir(Folder::default()), None);
         // A path sorts before those below it, so an outer mount is in place before an inner one.
         for (path, grant) in mounts {
@@ -124,10 +139,37 @@ impl Tree {
 
     /// The folders that a guest starts with: each mounted one, then the root, through which it
     /// reaches mounted files, and through which an attempt on any other path is seen.
-    pub fn preopens(&self) -> Vec<(String, NodeId)> {
+    pub(crate) fn preopens(&self) -> Vec<(String, NodeId)> {
         let folders = self.mounts.iter().filter(|(_, id)| self.kind(*id) == Kind::Dir);
         let root = self[NodeId::ROOT].mount.is_none().then(|| ("/".to_owned(), NodeId::ROOT));
         folders.cloned().chain(root).collect()
+    }
+
+    /// The folder that holds `null`, and nothing else.
+    pub(crate) fn devices(&mut self) -> NodeId {
+        if let Some(folder) = self.devices {
+            return folder;
+        }
+        let folder = self.push(NodeId::ROOT, "dev", Body::Dir(Folder::default()), None);
+        self[folder].mount = None;
+        self[folder].access = Access::ReadOnly;
+        let null = self.add(folder, "null", Body::File(Content::Null), None);
+        self[null].access = Access::Scratch;
+        self[null].pinned = true;
+        *self.devices.insert(folder)
+    }
+
+    /// Whether a node is `/dev` or `/dev/null`, which every process sees.
+    pub(crate) fn is_device(&self, id: NodeId) -> bool {
+        self.devices.is_some_and(|folder| id == folder || self[id].parent == folder)
+    }
+
+    /// The node that stands for a working folder.
+    pub(crate) fn working(&mut self) -> NodeId {
+        let node = self
+            .working
+            .unwrap_or_else(|| self.push(NodeId::ROOT, "", Body::Dir(Folder::default()), None));
+        *self.working.insert(node)
     }
 
     fn push(&mut self, parent: NodeId, name: &str, body: Body, origin: Option<String>) -> NodeId {
@@ -140,6 +182,7 @@ impl Tree {
             access: above.map_or(Access::ReadOnly, |parent| parent.access),
             origin,
             pinned: false,
+            executable: None,
             links: 1,
             handles: 0,
             accessed: FILE_TIME,
@@ -199,7 +242,7 @@ impl Tree {
         self[id].mount.is_some()
     }
 
-    pub fn is_writable(&self, id: NodeId) -> bool {
+    pub(crate) fn is_writable(&self, id: NodeId) -> bool {
         self[id].access != Access::ReadOnly
     }
 

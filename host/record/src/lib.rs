@@ -21,7 +21,7 @@ pub use bundle::{Bundle, ExportOptions, ExportPlan, Exported, ExportedFile};
 pub use fumehood_format::{
     Access, Action, Answer, Blob, BlobId, BlobRef, Budget, Called, Callee, Cause, Change,
     Collection, CollectionId, Decision, Denial, Document, Error, Event, Exchange, Grant,
-    HttpAnswer, Kind, Limits, Lookup, Observed, Outcome, Receipt, Record, Request, Response,
+    HttpAnswer, Kind, Limits, Lookup, Observed, Outcome, Paid, Receipt, Record, Request, Response,
     Result, RunId, RunResult, Source, TranscriptId,
 };
 #[doc(hidden)]

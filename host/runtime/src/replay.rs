@@ -1,14 +1,15 @@
 //! Running a record again, with no mount and no network, and comparing.
 
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
-use fumehood_record::{Budget, Limits, Outcome, RunId, Source, Store, json};
+use fumehood_record::{Budget, Limits, Outcome, Paid, Record, RunId, Source, Store, json};
 use serde::Serialize;
 
 use crate::call::{canonical_object, check_request};
 use crate::engine::{self, STACK, WhenFull};
-use crate::execute::{Executed, Failure, Plan, execute};
+use crate::execute::{Executed, Failure, Plan};
 use crate::runtime::task;
 use crate::watch::{Quiet, StopSignal};
 use crate::{Error, Guest, GuestKind, Phase, Result, Run, Runtime, Watch, differences};
@@ -76,9 +77,10 @@ pub enum Replayed {
 pub enum FuelCheck {
     /// It was.
     Compared,
-    /// It was not, since another version of the engine counts differently.
+    /// It was not, since the run follows profile 1, and another version of the engine counts differently.
     OtherEngine,
-    /// It was not, since the count is not exact after such an end.
+    /// It was not, since the run was stopped from outside, or follows profile 1 and ended where the
+    /// engine loses count.
     Inexact,
 }
 
@@ -108,19 +110,23 @@ impl Runtime {
         watch: Arc<dyn Watch>,
     ) -> Result<Replay> {
         let started = Instant::now();
-        let mut whole = self.replay_one(&source, id, ceiling, Arc::clone(&watch))?;
-        if whole.run.record.observed.calls.is_empty() {
-            return Ok(whole);
-        }
-        for child in source.with_descendants(&[id])?.into_iter().skip(1) {
-            if whole.status == Replayed::Diverged {
-                break;
+        let mut whole =
+            self.replay_one(&source, Run::load(&*source, id)?, None, ceiling, &watch)?;
+        let mut pending: VecDeque<_> = children_of(&whole.run.record).collect();
+        let mut seen = HashSet::new();
+        while let Some((child, paid)) =
+            pending.pop_front().filter(|_| whole.status != Replayed::Diverged)
+        {
+            if !seen.insert((child, paid.map(|paid| (paid.fuel, paid.setup)))) {
+                continue;
             }
             // One allowance of time serves them all.
             let mut ceiling = ceiling;
             let spent = started.elapsed().as_micros() as u64;
             ceiling.budget.timeout_us = ceiling.budget.timeout_us.saturating_sub(spent);
-            let part = self.replay_one(&source, child, ceiling, Arc::clone(&watch))?;
+            let run = as_paid_for(&*source, child, paid)?;
+            let part = self.replay_one(&source, run, paid, ceiling, &watch)?;
+            pending.extend(children_of(&part.run.record));
             whole.status = whole.status.max(part.status);
             whole.difference =
                 part.difference.map(|why| format!("in its child run {child:.12}, {why}"));
@@ -128,47 +134,33 @@ impl Runtime {
         Ok(whole)
     }
 
+    /// Replays one run. If it is a child, its parent has `paid` this for it.
     fn replay_one(
         &self,
         source: &Arc<dyn Source>,
-        id: RunId,
+        run: Run,
+        paid: Option<Paid>,
         ceiling: Ceiling,
-        watch: Arc<dyn Watch>,
+        watch: &Arc<dyn Watch>,
     ) -> Result<Replay> {
-        let span = tracing::info_span!("replay", id = %id, status = tracing::field::Empty);
+        let span = tracing::info_span!("replay", id = %run.id, status = tracing::field::Empty);
         let _entered = span.enter();
-        let run = Run::load(&**source, id)?;
-        let same_engine = run.receipt.engine == engine::version();
-        let stopped = match run.record.result.outcome {
-            Outcome::Timeout | Outcome::Cancelled | Outcome::StackOverflow => true,
-            // What a parent had left depended on what its children used, which is not exact.
-            Outcome::OutOfFuel => !same_engine || !run.record.observed.calls.is_empty(),
-            _ => false,
-        };
-        let fuel = match () {
-            () if !same_engine => FuelCheck::OtherEngine,
-            () if stopped || !run.receipt.fuel_exact => FuelCheck::Inexact,
-            () => FuelCheck::Compared,
-        };
-        // Most versions count fuel alike, and then such a run ends at the same place by itself.
-        let may_end_alike = stopped
+        let (stopped, fuel) = what_is_comparable(&run);
+        let reexecute =
+            |stopped| match self.reexecute(source, &run, stopped, ceiling, Arc::clone(watch)) {
+                Ok(again) => first_difference(&run, again, fuel, paid),
+                Err(Failure::Unanswered(why)) => Ok(Some(why)),
+                Err(Failure::Error(error)) => Err(error),
+            };
+        // Most versions of the engine count fuel alike, and then such a run ends at the same place by itself.
+        let ends_alike = stopped
             && run.record.result.outcome == Outcome::OutOfFuel
-            && run.record.observed.calls.is_empty();
-        if may_end_alike
-            && let Ok(again) = self.reexecute(source, &run, false, ceiling, Arc::clone(&watch))
-            && first_difference(&run, again, fuel)?.is_none()
-        {
-            span.record("status", tracing::field::debug(Replayed::Identical));
-            return Ok(Replay { run, status: Replayed::Identical, difference: None, fuel });
-        }
-        let difference = match self.reexecute(source, &run, stopped, ceiling, watch) {
-            Ok(again) => first_difference(&run, again, fuel)?,
-            Err(Failure::Unanswered(why)) => Some(why),
-            Err(Failure::Error(error)) => return Err(error),
-        };
+            && run.record.observed.calls.is_empty()
+            && matches!(reexecute(false), Ok(None));
+        let difference = if ends_alike { None } else { reexecute(stopped)? };
         let status = match difference {
             Some(_) => Replayed::Diverged,
-            None if stopped => Replayed::IdenticalUntilStop,
+            None if stopped && !ends_alike => Replayed::IdenticalUntilStop,
             None => Replayed::Identical,
         };
         span.record("status", tracing::field::debug(status));
@@ -186,7 +178,7 @@ impl Runtime {
         let (record, receipt) = (&run.record, &run.receipt);
         let profile = admit(run, stopped, ceiling)?;
         let guest = recorded_guest(&**source, run)?;
-        let description = self.describe(&guest, Arc::clone(&watch))?;
+        let description = self.describe_under(&guest, profile, Arc::clone(&watch))?;
         // The host itself parses the input of a component's plain function.
         let input = run.input.as_deref().unwrap_or_default();
         let is_parsed = description.kind == GuestKind::Component;
@@ -195,8 +187,9 @@ impl Runtime {
             return Err(Error::Ceiling { flag: "--memory" }.into());
         }
         let must_run_out = record.result.outcome == Outcome::OutOfFuel && !stopped;
-        let own_budget = (must_run_out || receipt.engine == engine::version())
-            && receipt.budget.fuel <= ceiling.budget.fuel;
+        let own_budget =
+            (must_run_out || profile.has_own_meter || receipt.engine == engine::version())
+                && receipt.budget.fuel <= ceiling.budget.fuel;
         // What a replay reads is in its source already.
         let mut limits = ceiling.limits;
         limits.read = u64::MAX;
@@ -206,22 +199,26 @@ impl Runtime {
             task: task(&description, &record.request, run.input.as_deref())
                 .map_err(Failure::Unanswered)?,
             fuel: if own_budget { receipt.budget.fuel } else { ceiling.budget.fuel },
+            stack: receipt.budget.stack.min(ceiling.budget.stack),
             ceiling: limits,
             until: stopped.then_some(&record.result),
         };
         let attempt = |stack: u64| {
             let stack = stack.clamp(*STACK.start(), *STACK.end());
-            let ready = self.ready(&guest, stack, WhenFull::Wait, &*watch)?;
+            let ready = self.ready(&guest, profile, stack, WhenFull::Wait, &*watch)?;
             watch.phase(Phase::Replaying);
             let world = Recorded::new(record.observed.clone(), Arc::clone(source));
             let stop =
                 StopSignal::after(ceiling.budget.timeout(), Arc::new(Quiet(Arc::clone(&watch))));
-            execute(&ready, &plan, Box::new(world), stop)
+            self.execute(ready, &Plan { stack, ..plan }, Box::new(world), stop)
         };
-        let stack = receipt.budget.stack.min(ceiling.budget.stack);
+        let stack = plan.stack;
         let mut again = attempt(stack)?;
-        // Frames are larger on some machines than on others.
-        if again.record.result.outcome == Outcome::StackOverflow && !again.reached {
+        // Native frames are larger on some machines than on others.
+        if !profile.has_own_meter
+            && again.record.result.outcome == Outcome::StackOverflow
+            && !again.reached
+        {
             again = attempt(stack.saturating_mul(4))?;
         }
         let flag = match again.record.result.outcome {
@@ -229,11 +226,53 @@ impl Runtime {
             Outcome::Cancelled => return Err(Error::Cancelled.into()),
             Outcome::Timeout => "--timeout",
             Outcome::OutOfFuel if !own_budget => "--fuel",
-            Outcome::StackOverflow if stack < receipt.budget.stack => "--stack",
+            _ if stack < receipt.budget.stack && again.record != *record => "--stack",
             _ => return Ok(again),
         };
         Err(Error::Ceiling { flag }.into())
     }
+}
+
+/// Whether a run was stopped at a point that a replay cannot find by itself, and whether its fuel
+/// can be compared.
+fn what_is_comparable(Run { record, receipt, .. }: &Run) -> (bool, FuelCheck) {
+    let outcome = record.result.outcome;
+    let from_outside = matches!(outcome, Outcome::Timeout | Outcome::Cancelled);
+    if Profile::numbered(record.request.profile).is_none_or(|profile| profile.has_own_meter) {
+        return (from_outside, if from_outside { FuelCheck::Inexact } else { FuelCheck::Compared });
+    }
+    let is_same_engine = receipt.engine == engine::version();
+    let stopped = match outcome {
+        Outcome::StackOverflow => true,
+        // What a parent had left depended on what its children used, which is not exact.
+        Outcome::OutOfFuel => !is_same_engine || !record.observed.calls.is_empty(),
+        _ => from_outside,
+    };
+    match () {
+        () if !is_same_engine => (stopped, FuelCheck::OtherEngine),
+        () if stopped || !receipt.fuel_exact => (stopped, FuelCheck::Inexact),
+        () => (stopped, FuelCheck::Compared),
+    }
+}
+
+/// Each run that a record called, with what it paid for it if its profile records that.
+fn children_of(record: &Record) -> impl Iterator<Item = (RunId, Option<Paid>)> {
+    let paid = record.observed.paid.iter().copied().map(Some).chain(std::iter::repeat(None));
+    record.children().zip(paid)
+}
+
+/// A child, with the receipt of the execution that its parent paid for. One record can come of
+/// several budgets, as when it runs out of fuel in a loop.
+fn as_paid_for(source: &dyn Source, child: RunId, paid: Option<Paid>) -> Result<Run> {
+    let mut run = Run::load(source, child)?;
+    let Some(paid) = paid.filter(|paid| paid.fuel != run.receipt.fuel) else { return Ok(run) };
+    let receipts = source.receipts(child)?;
+    run.receipt = receipts.into_iter().rfind(|one| one.fuel == paid.fuel).unwrap_or(run.receipt);
+    run.receipt.fuel = paid.fuel;
+    if run.record.result.outcome == Outcome::OutOfFuel {
+        run.receipt.budget.fuel = paid.fuel;
+    }
+    Ok(run)
 }
 
 pub(crate) fn recorded_guest(source: &dyn Source, run: &Run) -> Result<Guest> {
@@ -274,9 +313,17 @@ fn admit(run: &Run, stopped: bool, ceiling: Ceiling) -> Result<Profile, Failure>
     Err(Error::Ceiling { flag }.into())
 }
 
-fn first_difference(run: &Run, again: Executed, fuel: FuelCheck) -> Result<Option<String>> {
+fn first_difference(
+    run: &Run,
+    again: Executed,
+    fuel: FuelCheck,
+    paid: Option<Paid>,
+) -> Result<Option<String>> {
     if again.record == run.record {
-        let (recorded, used) = (run.receipt.fuel, again.fuel);
+        let paid_setup = paid.map_or(0, |paid| paid.setup);
+        let own_setup = paid.map_or(0, |_| again.setup_fuel);
+        let recorded = run.receipt.fuel.saturating_add(paid_setup);
+        let used = again.fuel.saturating_add(own_setup);
         let differs = fuel == FuelCheck::Compared && again.fuel_exact && recorded != used;
         return Ok(differs.then(|| {
             format!("the fuel used is {recorded} in the receipt, and {used} in the replay")

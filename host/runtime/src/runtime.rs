@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fumehood_machine::{Profile, profile};
-use fumehood_record::{BlobId, Budget, Outcome, Request, Store};
+use fumehood_machine::{Profile, World, profile};
+use fumehood_record::{Blob, BlobId, Budget, Outcome, Request, Store};
 use quick_cache::{Weighter, sync};
 
 use crate::description::MAX_DESCRIPTION;
 use crate::engine::{self, Cache, Engine, Entry, Ready, WhenFull};
-use crate::execute::{Plan, Task, execute};
+use crate::execute::{Executed, Failure, Plan, Task, execute};
 use crate::guest::OpenedGuests;
 use crate::http::Proxies;
 use crate::watch::{Quiet, StopSignal};
@@ -37,6 +37,8 @@ impl Weighter<BlobId, Described> for BySize {
     }
 }
 
+type Engines = HashMap<(Profile, u64), Arc<Engine>>;
+
 /// How a runtime is set up. Nothing here changes what a guest computes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -55,8 +57,8 @@ pub struct Options {
 pub struct Runtime {
     pub(crate) options: Options,
     cache: Arc<Cache>,
-    /// By the size of the native stack, which wasmtime fixes for each engine.
-    pub(crate) engines: Arc<Mutex<HashMap<u64, Arc<Engine>>>>,
+    /// By profile and by the size of the stack, which wasmtime fixes for each engine.
+    pub(crate) engines: Arc<Mutex<Engines>>,
     descriptions: Arc<sync::Cache<BlobId, Described, BySize>>,
     opened: Arc<OpenedGuests>,
 }
@@ -93,13 +95,23 @@ impl Runtime {
 
     /// What a guest offers. Nothing is compiled if its description is embedded in it.
     pub fn describe(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Arc<Description>> {
+        self.describe_under(guest, Profile::NEWEST, watch)
+    }
+
+    /// The same, where a guest that must be asked is compiled for this profile, as its replay will be.
+    pub(crate) fn describe_under(
+        &self,
+        guest: &Guest,
+        profile: Profile,
+        watch: Arc<dyn Watch>,
+    ) -> Result<Arc<Description>> {
         let digest = guest.reference().digest;
         if let Some(known) = self.descriptions.get(&digest) {
             return Ok(known.description);
         }
         let description = Arc::new(match guest.embedded_description()? {
             Some(embedded) => embedded,
-            None => self.describe_compiled(guest, watch)?,
+            None => self.describe_compiled(guest, profile, watch)?,
         });
         let size = description.to_text().len() as u64;
         self.descriptions.insert(digest, Described { description: Arc::clone(&description), size });
@@ -108,14 +120,21 @@ impl Runtime {
 
     /// Compiles and links a guest ahead of its first call, and so finds out whether it can run.
     pub fn prepare(&self, guest: &Guest, watch: &dyn Watch) -> Result<()> {
-        self.ready(guest, Budget::default().stack, WhenFull::Overflow, watch).map(drop)
+        self.ready(guest, Profile::NEWEST, Budget::default().stack, WhenFull::Overflow, watch)
+            .map(drop)
     }
 
-    fn describe_compiled(&self, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Description> {
+    fn describe_compiled(
+        &self,
+        guest: &Guest,
+        profile: Profile,
+        watch: Arc<dyn Watch>,
+    ) -> Result<Description> {
         // A running guest may be waiting for this description, with slots of its own.
-        let ready = self.ready(guest, Budget::default().stack, WhenFull::Overflow, &*watch)?;
-        Ok(match &ready.program.entry {
-            Entry::Plugin { .. } => call_describe(&ready, guest, watch)?,
+        let ready =
+            self.ready(guest, profile, Budget::default().stack, WhenFull::Overflow, &*watch)?;
+        Ok(match &Arc::clone(&ready.program).entry {
+            Entry::Plugin { .. } => call_describe(self, ready, guest, profile, watch)?,
             Entry::Functions { functions, .. } => Description::component(
                 functions.iter().map(|(name, f)| (name.clone(), f.schema.clone())),
             ),
@@ -129,24 +148,53 @@ impl Runtime {
         self.options.cache.iter().cloned().chain(installed).chain([store.path().into()]).collect()
     }
 
-    /// A guest in the engine for this size of stack, with room for an instance of it.
+    /// A guest in the engine for a profile and a size of stack, with room for an instance of it.
     pub(crate) fn ready(
         &self,
         guest: &Guest,
+        profile: Profile,
         stack: u64,
         when_full: WhenFull,
         watch: &dyn Watch,
     ) -> Result<Ready> {
+        let usual = Budget::default().stack;
+        // With its own meter, an engine serves any smaller stack too.
+        let stack = if profile.has_own_meter { stack.max(usual) } else { stack };
         let engine = {
             let mut engines = self.engines.lock().unwrap_or_else(PoisonError::into_inner);
-            if !engines.contains_key(&stack) {
+            if !engines.contains_key(&(profile, stack)) {
                 // Any number of sizes may be asked for, so only the usual one and the latest are kept.
-                engines.retain(|size, _| *size == Budget::default().stack);
-                engines.insert(stack, Arc::new(Engine::new(stack, self.options.long_lived)?));
+                engines.retain(|(_, size), _| *size == usual);
+                let engine = Engine::new(profile, stack, self.options.long_lived)?;
+                engines.insert((profile, stack), Arc::new(engine));
             }
-            Arc::clone(&engines[&stack])
+            Arc::clone(&engines[&(profile, stack)])
         };
         engine.ready(guest, &self.cache, when_full, watch)
+    }
+
+    /// A program that a running guest has started. Its starter holds slots, so it never waits for any.
+    pub(crate) fn ready_process(
+        &self,
+        program: Blob,
+        profile: Profile,
+        stack: u64,
+        stop: &StopSignal,
+    ) -> Result<Ready> {
+        let guest = Guest { name: "a started program".to_owned(), blob: program };
+        self.ready(&guest, profile, stack, WhenFull::Overflow, stop)
+    }
+
+    /// Executes a plan in a guest that is ready for it.
+    pub(crate) fn execute(
+        &self,
+        guest: Ready,
+        plan: &Plan<'_>,
+        world: Box<dyn World>,
+        stop: StopSignal,
+    ) -> Result<Executed, Failure> {
+        let load = |program| self.ready_process(program, plan.profile, plan.stack, &stop);
+        execute(guest, plan, world, stop.clone(), &load)
     }
 }
 
@@ -168,19 +216,26 @@ pub(crate) fn task<'a>(
 }
 
 /// Calls a plugin's `describe`, with nothing granted and under limits of its own.
-fn call_describe(ready: &Ready, guest: &Guest, watch: Arc<dyn Watch>) -> Result<Description> {
-    let mut request = Request::new(guest.reference(), Profile::NEWEST.number, profile::CLOCK_START);
+fn call_describe(
+    runtime: &Runtime,
+    ready: Ready,
+    guest: &Guest,
+    profile: Profile,
+    watch: Arc<dyn Watch>,
+) -> Result<Description> {
+    let mut request = Request::new(guest.reference(), profile.number, profile::CLOCK_START);
     request.limits.output = 2 * MAX_DESCRIPTION;
     let plan = Plan {
         request: &request,
-        profile: Profile::NEWEST,
+        profile,
         task: Task::Describe,
         fuel: profile::SETUP_FUEL,
+        stack: Budget::default().stack,
         ceiling: request.limits,
         until: None,
     };
     let stop = StopSignal::after(Budget::default().timeout(), Arc::new(Quiet(watch)));
-    let executed = execute(ready, &plan, Box::new(()), stop)?;
+    let executed = runtime.execute(ready, &plan, Box::new(()), stop)?;
     let result = &executed.record.result;
     let text = |wanted| crate::run::text_of(&executed.blobs, wanted);
     let described = match result.outcome {

@@ -23,8 +23,8 @@ pub enum Phase {
     Storing,
 }
 
-/// Follows a run. Each method is called on the run's own thread, and must not block: nothing can
-/// enforce the deadline while it does. `()` follows nothing.
+/// Follows a run. Its methods are called from the run's thread and from others, and must not block:
+/// nothing can enforce a deadline while they do. `()` follows nothing.
 pub trait Watch: Send + Sync {
     /// Asked often. Once it is true, the run ends as `cancelled`.
     fn cancelled(&self) -> bool {
@@ -79,6 +79,11 @@ impl StopSignal {
         }
     }
 
+    /// Why a run that is known to have been stopped was.
+    pub(crate) fn reason(&self) -> Halt {
+        self.check().err().unwrap_or(Halt::Cancelled)
+    }
+
     /// Does work that cannot be interrupted on a thread of its own, and leaves it behind if the run
     /// is stopped first.
     pub(crate) fn detach<T: Send + 'static>(
@@ -99,6 +104,13 @@ impl StopSignal {
                 Err(crashed) => return Err(fault(&crashed)),
             }
         }
+    }
+}
+
+/// Lets a run's deadline end a wait that knows only of cancelling.
+impl Watch for StopSignal {
+    fn cancelled(&self) -> bool {
+        self.check().is_err()
     }
 }
 

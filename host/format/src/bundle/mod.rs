@@ -21,7 +21,7 @@ pub use read::{Frame, Spool, check_file};
 /// How a bundle starts.
 pub const MAGIC: &[u8; 8] = b"fumehood";
 /// The newest format.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// The bytes before the compressed stream.
 pub const HEADER: u64 = 20;
 /// The bytes after it.

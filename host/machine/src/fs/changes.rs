@@ -6,7 +6,7 @@ use fumehood_format::{Answer, Blob, Cause, Change, Lookup};
 
 use crate::file::NodeId;
 use crate::machine::Machine;
-use crate::path::{below, join};
+use crate::path::{below, is_plain_path, join, relative, split};
 use crate::profile::{ITEM_WEIGHT, MAX_RECORD};
 use crate::tree::{Body, Content};
 
@@ -15,13 +15,15 @@ use crate::tree::{Body, Content};
 pub struct Changes {
     pub paths: BTreeMap<String, Change>,
     pub blobs: Vec<Blob>,
+    /// The files among them that were made executable, or were made not to be.
+    pub executable: BTreeMap<String, bool>,
 }
 
 impl Machine {
     /// Takes the guest's files out of the tree. If they pass a quota there are no changes at all,
     /// since a part of them could not be applied safely.
     pub fn take_changes(&mut self) -> Result<Changes, Cause> {
-        let mut paths = BTreeMap::new();
+        let (mut paths, mut executable) = (BTreeMap::new(), BTreeMap::new());
         let mut blobs: HashMap<NodeId, Blob> = HashMap::new();
         let (mut weight, mut bytes) = (0, 0u64);
         let writable = |(_, root): &&(String, NodeId)| self.tree.is_writable(*root);
@@ -47,6 +49,10 @@ impl Machine {
             if bytes > self.limits.scratch.saturating_add(self.recorder.captured) {
                 return Err(Cause::Scratch);
             }
+            if let Some(flag) = self.tree[id].executable {
+                weight += ITEM_WEIGHT + path.len() as u64;
+                executable.insert(path.clone(), flag);
+            }
             paths.insert(path, change);
         }
         // Nothing is removed without being looked up first.
@@ -57,7 +63,7 @@ impl Machine {
             }
         }
         let blobs = blobs.into_values().collect();
-        Ok(Changes { paths, blobs })
+        Ok(Changes { paths, blobs, executable })
     }
 
     /// How the node at a path differs from what the host had there. A folder's entries are queued.
@@ -73,6 +79,7 @@ impl Machine {
             let own = present.filter(|(_, child)| self.tree[*child].mount != Some(*child));
             pending.extend(own.map(|(name, child)| (join(path, name), child)));
         }
+        let link = self.portable_link(path, id);
         let observed = &self.recorder.observed;
         let before = observed.lookups.get(path);
         let node = &mut self.tree[id];
@@ -81,20 +88,34 @@ impl Machine {
             Body::File(Content::Written(bytes)) => {
                 blobs.entry(id).or_insert_with(|| Blob::new(std::mem::take(bytes)))
             }
-            _ if in_place => return None,
+            _ if in_place && node.executable.is_none() => return None,
             Body::File(Content::Captured(blob)) => blobs.entry(id).or_insert(blob.clone()),
             Body::Dir(_) if !node.pinned && before != Some(&Lookup::Dir) => {
                 return Some(Change::Dir);
             }
-            Body::Symlink(target) if before != Some(&Lookup::Symlink(target.clone())) => {
-                return Some(Change::Symlink(target.clone()));
+            Body::Symlink(_) => {
+                let is_new = |target: &String| before != Some(&Lookup::Symlink(target.clone()));
+                return link.filter(is_new).map(Change::Symlink);
             }
             _ => return None,
         };
         let content = blob.reference();
         let from = node.origin.clone().filter(|_| !in_place);
         let same = observed.files.get(path) == Some(&Answer::Found(content));
-        (!same).then_some(Change::File { content, from })
+        (!same || node.executable.is_some()).then_some(Change::File { content, from })
+    }
+
+    /// A link's target. An absolute one in the link's own mount is made relative, so that it holds
+    /// wherever the mount's files go.
+    fn portable_link(&self, path: &str, id: NodeId) -> Option<String> {
+        let Body::Symlink(target) = &self.tree[id].body else { return None };
+        let plain = target.strip_suffix('/').unwrap_or(target);
+        let innermost =
+            self.tree.mounts.iter().rev().find(|(mount, _)| below(mount, plain).is_some());
+        if !is_plain_path(plain) || innermost.map(|(_, root)| *root) != self.tree[id].mount {
+            return Some(target.clone());
+        }
+        Some(relative(split(path).0, plain))
     }
 
     fn is_present(&self, path: &str) -> bool {

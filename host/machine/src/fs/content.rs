@@ -5,7 +5,7 @@ use fumehood_format::{BlobId, Cause, Denial};
 use crate::file::{Errno, Fault, NodeId, Result};
 use crate::halt::Halt;
 use crate::machine::Machine;
-use crate::profile::price;
+use crate::profile::{CHUNK, price};
 use crate::transcript::{PathOperation, Step};
 use crate::tree::{Body, Content};
 
@@ -15,6 +15,7 @@ impl Content {
             Self::Unread(size) | Self::Unreadable(size) => *size,
             Self::Captured(blob) => blob.reference().size,
             Self::Written(bytes) => bytes.len() as u64,
+            Self::Null => 0,
         }
     }
 }
@@ -37,8 +38,14 @@ impl Machine {
     }
 
     /// How many bytes a read of `most` from `offset` will give.
-    pub fn readable(&mut self, id: NodeId, offset: u64, most: u64) -> Result<u64> {
+    fn readable(&mut self, id: NodeId, offset: u64, most: u64) -> Result<u64> {
         Ok(self.content(id)?.size().saturating_sub(offset).min(most))
+    }
+
+    /// Reads up to `most` bytes, and no more than one stream read gives.
+    pub fn read_to_vec(&mut self, id: NodeId, offset: u64, most: u64) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.readable(id, offset, most.min(CHUNK as u64))? as usize];
+        self.read(id, offset, &mut bytes).map(|_| bytes)
     }
 
     /// Fills the buffer, unless the file ends first.
@@ -79,7 +86,7 @@ impl Machine {
 
     pub fn set_size(&mut self, id: NodeId, size: u64, open_for_writing: bool) -> Result<()> {
         let done = match () {
-            () if !self.tree.is_writable(id) => Err(Fault::Denied(Denial::ReadOnly)),
+            () if !self.can_write(id) => Err(Fault::Denied(Denial::ReadOnly)),
             () if !open_for_writing || i64::try_from(size).is_err() => Err(Errno::Invalid.into()),
             () => self.resize(id, size),
         };
@@ -91,6 +98,7 @@ impl Machine {
     pub(super) fn resize(&mut self, id: NodeId, size: u64) -> Result<()> {
         let held = match self.content(id)? {
             Content::Written(bytes) => bytes.len() as u64,
+            Content::Null => return Ok(()),
             _ => 0,
         };
         let total = (self.tree.scratch - held).saturating_add(size);

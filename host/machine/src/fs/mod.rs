@@ -9,6 +9,8 @@ mod fill;
 mod modify;
 mod read;
 mod resolve;
+mod sight;
+mod system;
 
 use fumehood_format::Action;
 
@@ -31,7 +33,9 @@ impl Machine {
         let action = match operation {
             PathOperation::Open(_) => Action::Open,
             PathOperation::List => Action::List,
-            PathOperation::Find { .. } | PathOperation::ReadLink => Action::Look,
+            PathOperation::Find { .. } | PathOperation::ReadLink | PathOperation::IsExecutable => {
+                Action::Look
+            }
             _ => Action::Change,
         };
         let denial = match &result {

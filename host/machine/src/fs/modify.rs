@@ -8,9 +8,11 @@ use super::resolve::{Found, Last};
 use crate::file::{Errno, Fault, NewTime, NodeId, Result};
 use crate::halt::Halt;
 use crate::machine::Machine;
+use crate::path::below;
 use crate::profile::{MAX_NODES, MAX_PATH, price};
 use crate::transcript::{PathOperation, Step};
 use crate::tree::{Body, Folder};
+use crate::view::Standing;
 
 /// A folder, and a path from it.
 type Place<'p> = (NodeId, &'p str);
@@ -28,7 +30,9 @@ impl Machine {
         self.change(PathOperation::Symlink(noted), base, path, |machine| {
             machine.tree.folder(base)?;
             match target {
-                _ if target.starts_with('/') => return Err(Fault::Denied(Denial::Escape)),
+                _ if target.starts_with('/') && !machine.may_link_to(target) => {
+                    return Err(Fault::Denied(Denial::Escape));
+                }
                 _ if target.len() > MAX_PATH => return Err(Errno::NameTooLong.into()),
                 _ if target.contains('\0') => return Err(Errno::Invalid.into()),
                 "" => return Err(Errno::NoEntry.into()),
@@ -67,6 +71,7 @@ impl Machine {
                 return Err(Errno::NotPermitted.into());
             }
             *subject = from;
+            machine.may_write_in_view(node)?;
             machine.capture_all(node)?;
             machine.count_node()?;
 
@@ -85,6 +90,7 @@ impl Machine {
             if machine.tree.kind(node) == Kind::Dir {
                 return Err(Errno::IsDirectory.into());
             }
+            machine.may_write_in_view(found.parent)?;
             machine.may_remove(node)?;
             machine.unlink(&found, node);
             Ok(())
@@ -99,6 +105,7 @@ impl Machine {
             }
             let node = machine.existing(&found)?;
             machine.tree.folder(node)?;
+            machine.may_write_in_view(found.parent)?;
             machine.may_remove(node)?;
             machine.unlink(&found, node);
             Ok(())
@@ -117,6 +124,7 @@ impl Machine {
             *subject = from;
             let node = machine.existing(&old)?;
             let is_dir = machine.tree.kind(node) == Kind::Dir;
+            machine.may_write_in_view(old.parent)?;
             machine.may_move(node)?;
             *subject = to;
             machine.may_add(new.parent)?;
@@ -212,7 +220,7 @@ impl Machine {
         Ok(found)
     }
 
-    fn may_fill(&self, found: &Found) -> Result<()> {
+    fn may_fill(&mut self, found: &Found) -> Result<()> {
         match found.node {
             Some(_) => Err(Errno::Exist.into()),
             None => self.may_add(found.parent),
@@ -244,14 +252,28 @@ impl Machine {
         Ok(())
     }
 
-    fn may_change(&self, node: NodeId) -> Result<()> {
-        if !self.tree.is_writable(node) {
+    /// Whether an absolute link may be made: one into a mount, or to `/dev/null`.
+    fn may_link_to(&self, target: &str) -> bool {
+        let is_mounted = self.tree.mounts.iter().any(|(mount, _)| below(mount, target).is_some());
+        self.profile.has_system && (is_mounted || target == "/dev/null")
+    }
+
+    /// A file can have names in several folders, so a process's view is asked about the name too.
+    fn may_write_in_view(&mut self, node: NodeId) -> Result<()> {
+        if self.standing(node) < Standing::Writable {
             return Err(Fault::Denied(Denial::ReadOnly));
         }
         Ok(())
     }
 
-    fn may_add(&self, folder: NodeId) -> Result<()> {
+    fn may_change(&mut self, node: NodeId) -> Result<()> {
+        if !self.can_write(node) {
+            return Err(Fault::Denied(Denial::ReadOnly));
+        }
+        Ok(())
+    }
+
+    fn may_add(&mut self, folder: NodeId) -> Result<()> {
         self.may_change(folder)?;
         if self.tree[folder].links == 0 {
             return Err(Errno::NoEntry.into());
@@ -259,7 +281,7 @@ impl Machine {
         Ok(())
     }
 
-    fn may_move(&self, node: NodeId) -> Result<()> {
+    fn may_move(&mut self, node: NodeId) -> Result<()> {
         self.may_change(node)?;
         if self.tree[node].pinned {
             return Err(Errno::Busy.into());

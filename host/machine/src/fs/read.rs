@@ -7,6 +7,7 @@ use crate::file::{Cursor, Entry, Errno, Fault, NodeId, OpenOptions, Opened, Resu
 use crate::machine::Machine;
 use crate::transcript::{PathOperation, Step};
 use crate::tree::{Body, Content};
+use crate::view::Standing;
 
 impl Machine {
     pub fn open(&mut self, base: NodeId, path: &str, options: OpenOptions) -> Result<Opened> {
@@ -46,7 +47,7 @@ impl Machine {
             Kind::Symlink => Err(Errno::Loop.into()),
             Kind::Other => Err(Fault::Denied(Denial::Special)),
             Kind::Dir if options.writes() => Err(Errno::IsDirectory.into()),
-            Kind::File if options.writes() && !self.tree.is_writable(node) => {
+            Kind::File if options.writes() && !self.can_write(node) => {
                 Err(Fault::Denied(Denial::ReadOnly))
             }
             Kind::File if options.directory => Err(Errno::NotDirectory.into()),
@@ -91,7 +92,7 @@ impl Machine {
 
     /// A folder's entries, sorted by name, without `.` and `..`.
     pub fn read_dir(&mut self, folder: NodeId) -> Result<Vec<Entry>> {
-        let children = self.children(folder);
+        let children = self.visible_children(folder);
         let children = self.account(PathOperation::List, folder, "", children)?;
         let entry = |(name, node): (String, NodeId)| Entry {
             name,
@@ -99,6 +100,20 @@ impl Machine {
             inode: node.inode(),
         };
         Ok(children.into_iter().map(entry).collect())
+    }
+
+    fn visible_children(&mut self, mut folder: NodeId) -> Result<Vec<(String, NodeId)>> {
+        if self.tree.working == Some(folder) {
+            folder = self.find(folder, ".", true)?;
+        }
+        if self.standing(folder) > Standing::OnTheWay {
+            return self.children(folder);
+        }
+        let known = self.tree.folder(folder)?.entries.iter();
+        let mut known: Vec<_> =
+            known.filter_map(|(name, node)| Some((name.clone(), (*node)?))).collect();
+        known.retain(|(name, _)| self.sees(folder, name));
+        Ok(known)
     }
 
     /// The inode of a folder's `..`. A mount's root is its own parent.

@@ -1,4 +1,5 @@
-//! From a path to a node. A path never leaves the folder that it is relative to.
+//! From a path to a node. A path leaves the folder that it is relative to only by an absolute link
+//! of the guest's own making.
 
 use fumehood_format::{Denial, Kind};
 
@@ -52,6 +53,9 @@ impl Found {
 
 impl Machine {
     pub(super) fn resolve(&mut self, base: NodeId, path: &str, last: Last) -> Result<Found> {
+        if let Some(path) = self.rooted(base, path) {
+            return self.resolve(NodeId::ROOT, &path, last);
+        }
         self.tree.folder(base)?;
         let mut names = Vec::new();
         let mut slash = self.push_names(&mut names, path)?;
@@ -68,6 +72,8 @@ impl Machine {
                 }
                 ".." => Some(self.tree[at].parent),
                 _ if name.len() > MAX_NAME => return Err(Errno::NameTooLong.into()),
+                "dev" if at == NodeId::ROOT && self.has_devices() => Some(self.tree.devices()),
+                _ if !self.sees(at, &name) => return Err(Fault::Denied(Denial::NotMounted)),
                 _ => self.child(at, &name)?,
             };
             let is_last = names.is_empty();
@@ -79,7 +85,12 @@ impl Machine {
                 }
                 Some(Body::Symlink(target)) if follow => {
                     links += 1;
-                    slash |= self.push_names(&mut names, &target.clone())? && is_last;
+                    let mut target = target.clone();
+                    if target.starts_with('/') && self.profile.has_system {
+                        target.insert(0, '.');
+                        (at, depth) = (NodeId::ROOT, 0);
+                    }
+                    slash |= self.push_names(&mut names, &target)? && is_last;
                     continue;
                 }
                 Some(Body::Unreadable) => return Err(Errno::Access.into()),
@@ -97,6 +108,13 @@ impl Machine {
             };
         }
         Err(Errno::NoEntry.into())
+    }
+
+    /// Whether `/dev` is the machine's own, and no mount's.
+    fn has_devices(&self) -> bool {
+        let is_taken =
+            self.tree.is_mounted(NodeId::ROOT) || self.tree.entry(NodeId::ROOT, "dev").is_some();
+        self.profile.has_system && !is_taken
     }
 
     /// Stacks a path's names, the first on top, and says whether it ends in a slash.
@@ -140,6 +158,9 @@ impl Machine {
     pub(super) fn describe_path(&mut self, base: NodeId, path: &str) -> String {
         if path.starts_with('/') {
             return path.to_owned();
+        }
+        if let Some(path) = self.rooted(base, path) {
+            return self.describe_path(NodeId::ROOT, &path);
         }
         let given = path.rsplit('/').filter(|name| !matches!(*name, "" | "."));
         let mut names: Vec<&str> = given.collect();

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use fumehood_format::Cause;
 
-use super::Machine;
+use super::pipes::PipeId;
+use super::{Machine, ProcessId, Trigger};
 use crate::file::{Entry, Errno, NodeId, Opened};
 use crate::halt::Halt;
 use crate::profile::{ENTRIES_PER_HANDLE, MAX_HANDLES};
@@ -15,8 +16,9 @@ pub enum Handle {
     Listing(std::vec::IntoIter<Entry>),
     Input(Stream),
     Output(Sink),
-    /// Ready from this monotonic time on.
-    Pollable(u64),
+    Pollable(Trigger),
+    /// A process that this one started.
+    Process(ProcessId),
     Error(Errno),
     Http(HttpHandle),
     /// Something that only has to exist, such as the network that no socket is made on.
@@ -25,7 +27,10 @@ pub enum Handle {
 
 #[derive(Clone, Copy)]
 pub enum Stream {
+    /// The run's own stdin.
     Stdin,
+    Empty,
+    Pipe(PipeId),
     /// The body of the response to this HTTP request.
     Response {
         request: usize,
@@ -39,7 +44,14 @@ pub enum Stream {
 
 #[derive(Clone, Copy)]
 pub enum Sink {
+    /// The run's own stdout or stderr.
     Stdio(Channel),
+    Null,
+    /// A process that writes to its stdout or stderr ends if nobody reads that.
+    Pipe {
+        pipe: PipeId,
+        is_stdio: bool,
+    },
     /// The body of this HTTP request.
     Request(usize),
     /// With no offset, it appends.
@@ -151,6 +163,11 @@ impl Handles {
         Ok(())
     }
 
+    /// Takes every handle out.
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = Handle> + use<> {
+        std::mem::take(self).slots.into_iter().flatten().map(|(handle, _)| handle)
+    }
+
     /// Exchanges two handles that are both open.
     pub fn swap(&mut self, a: u32, b: u32) {
         self.slots.swap(a as usize, b as usize);
@@ -160,9 +177,7 @@ impl Handles {
 impl Machine {
     /// Opens a handle under the lowest free number.
     pub fn open_handle(&mut self, handle: Handle) -> Result<u32, Halt> {
-        if let Some(node) = handle.node() {
-            self.tree.retain(node);
-        }
+        self.retain(&handle);
         let entries = match &handle {
             Handle::Listing(entries) => entries.len(),
             _ => 0,
@@ -184,9 +199,22 @@ impl Machine {
         };
         self.process.handles.weight -= weight;
         self.process.handles.free.insert(index);
+        self.release(&handle);
+        true
+    }
+
+    /// Keeps the file or the pipe of a handle alive.
+    pub(crate) fn retain(&mut self, handle: &Handle) {
+        if let Some(node) = handle.node() {
+            self.tree.retain(node);
+        }
+        self.count_pipe_end(handle, 1);
+    }
+
+    pub(crate) fn release(&mut self, handle: &Handle) {
         if let Some(node) = handle.node() {
             self.tree.release(node);
         }
-        true
+        self.count_pipe_end(handle, -1);
     }
 }

@@ -93,7 +93,7 @@ impl Machine {
             .http
             .granted
             .get(&head.origin)
-            .is_some_and(|methods| methods.contains(&head.method));
+            .is_some_and(|methods| methods.contains(&head.method) && !self.process.is_confined);
         self.recorder.note(Step::Request {
             number: request,
             method: &head.method,

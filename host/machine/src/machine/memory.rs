@@ -1,4 +1,4 @@
-//! One memory limit over all of a run's memories and tables.
+//! One memory limit over all of a run's memories, tables and exceptions, and its processes' stacks.
 
 use fumehood_format::{Action, Denial};
 
@@ -6,13 +6,6 @@ use super::Machine;
 use crate::halt::Halt;
 use crate::profile::{MAX_TABLE, TABLE_ELEMENT};
 use crate::transcript::Step;
-
-#[derive(Default)]
-pub struct Memory {
-    /// Nothing shrinks before the run ends, so this is also the peak.
-    pub used: u64,
-    pub refused: bool,
-}
 
 /// Growth is decided by policy alone, so that the guest never sees how the computer is doing. `most`
 /// is the limit that the guest itself declared.
@@ -39,21 +32,45 @@ impl Machine {
     }
 
     fn grow(&mut self, bytes: u64, allowed: bool, possible: bool) -> Result<bool, Halt> {
-        let total = self.memory.used.saturating_add(bytes);
-        if total > self.limits.memory || !allowed {
+        if bytes > self.memory_room() || !allowed {
             return self.operation(|machine| {
-                machine.memory.refused = true;
+                machine.process.was_refused_memory = true;
                 machine.recorder.note(Step::Refused { bytes });
                 machine.recorder.deny(Action::Grow, Denial::Memory, String::new());
                 Ok(false)
             });
         }
-        if possible && total > self.ceiling.memory {
-            return Err(Halt::Ceiling("--memory"));
-        }
         if possible {
-            self.memory.used = total;
+            self.take_memory(bytes)?;
         }
         Ok(possible)
+    }
+
+    /// How many more bytes the running process may take.
+    pub fn memory_room(&self) -> u64 {
+        let shares = self.processes.lineage(self.process.id).map(|id| &self.processes.shares[id.0]);
+        shares.map(|share| share.memory_limit.saturating_sub(share.memory_used)).min().unwrap_or(0)
+    }
+
+    /// How many more bytes this computer will give the run.
+    pub fn room_below_ceiling(&self) -> u64 {
+        self.ceiling.memory.saturating_sub(self.processes.shares[0].memory_used)
+    }
+
+    /// Counts bytes that there is room for as the running process's, until it ends.
+    pub fn take_memory(&mut self, bytes: u64) -> Result<(), Halt> {
+        if bytes > self.room_below_ceiling() {
+            return Err(Halt::Ceiling("--memory"));
+        }
+        self.processes.draw_on(self.process.id, |share| {
+            share.memory_used += bytes;
+            share.peak_memory = share.peak_memory.max(share.memory_used);
+        });
+        Ok(())
+    }
+
+    /// The most that the run has held at once, in bytes.
+    pub fn peak_memory(&self) -> u64 {
+        self.processes.shares[0].peak_memory
     }
 }

@@ -4,10 +4,15 @@ mod clock;
 mod handles;
 mod http;
 mod memory;
+mod pipes;
+mod process;
 mod random;
 mod recorder;
+mod start;
 mod stdio;
+mod streams;
 mod tools;
+mod turns;
 
 use fumehood_format::{Cause, Limits, Request};
 
@@ -18,7 +23,10 @@ use crate::tree::Tree;
 use crate::world::World;
 
 pub use handles::{Handle, HttpHandle, RequestHead, Sink, Stream, Word};
+pub use process::{Exit, Process, ProcessId};
 pub use recorder::Recording;
+pub use start::Stdio;
+pub use turns::Trigger;
 
 /// Follows a run from outside, and can stop it.
 pub trait Supervisor: Send {
@@ -29,13 +37,6 @@ pub trait Supervisor: Send {
     fn output(&self, channel: Channel, bytes: &[u8]);
 }
 
-/// What belongs to one running program.
-pub struct Process {
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
-    pub handles: handles::Handles,
-}
-
 pub struct Machine {
     pub profile: Profile,
     pub limits: Limits,
@@ -44,18 +45,23 @@ pub struct Machine {
     /// Where a replay stops, as a count of operations.
     pub stop_after: Option<u64>,
     pub world: Box<dyn World>,
+    /// The process whose turn it is.
     pub process: Process,
     pub tree: Tree,
     pub clock: clock::Clock,
-    pub memory: memory::Memory,
-    pub stdio: stdio::Stdio,
+    pub output: stdio::Output,
     pub http: http::Http,
-    /// The fuel that is left, apart from the cost of the current operation.
+    /// One more than the fuel that the running process has left, apart from the cost of the current
+    /// operation. So a process that needs exactly its fuel ends with some, and 0 is too little.
     pub fuel: u64,
     pub(crate) recorder: recorder::Recorder,
     supervisor: Box<dyn Supervisor>,
+    processes: process::Processes,
+    pipes: pipes::Pipes,
     tools: tools::Tools,
     random: random::Random,
+    /// What the running process waits for, from the call that must wait until the next turn.
+    blocked_on: Option<Vec<Trigger>>,
     /// The fuel that the current operation has run up.
     cost: u64,
 }
@@ -67,28 +73,25 @@ impl Machine {
         world: Box<dyn World>,
         supervisor: Box<dyn Supervisor>,
     ) -> Self {
-        let args = std::iter::once(profile::ARGV0.to_owned()).chain(request.args.clone());
         Self {
             profile,
             limits: request.limits,
             ceiling: request.limits,
             stop_after: None,
             world,
-            process: Process {
-                args: args.collect(),
-                env: request.env.clone().into_iter().collect(),
-                handles: handles::Handles::default(),
-            },
+            process: Process::first(request),
             tree: Tree::new(&request.mounts),
             clock: clock::Clock::new(request.clock),
-            memory: memory::Memory::default(),
-            stdio: stdio::Stdio::default(),
+            output: stdio::Output::default(),
             http: http::Http::new(request),
-            fuel: 0,
+            fuel: profile::SETUP_FUEL + 1,
             recorder: recorder::Recorder::new(),
             supervisor,
+            processes: process::Processes::new(request.limits.memory),
+            pipes: pipes::Pipes::default(),
             tools: tools::Tools::new(request),
             random: random::Random::new(request.seed),
+            blocked_on: None,
             cost: 0,
         }
     }
@@ -103,7 +106,7 @@ impl Machine {
         let price = std::mem::take(&mut self.cost).saturating_add(price::CALL);
         self.fuel = self.fuel.saturating_sub(price);
         match result {
-            Ok(_) if self.fuel == 0 => Err(Halt::OutOfFuel),
+            Ok(_) | Err(Halt::Blocked) if self.fuel == 0 => Err(Halt::OutOfFuel),
             result => result,
         }
     }
@@ -122,6 +125,7 @@ impl Machine {
             self.recorder.abandon();
             return result;
         }
+        self.process.has_waited = false;
         let operations = self.recorder.complete();
         if self.stop_after == Some(operations) {
             return Err(Halt::Reached);

@@ -37,6 +37,7 @@ enum Question {
     Lookup,
     Listing,
     File,
+    Executable,
 }
 
 impl Recorder {
@@ -97,6 +98,7 @@ impl Recorder {
             match question {
                 Question::Lookup => drop(self.observed.lookups.remove(&path)),
                 Question::Listing => drop(self.observed.listings.remove(&path)),
+                Question::Executable => drop(self.observed.executable.remove(&path)),
                 Question::File => drop(self.observed.files.remove(&path)),
             }
         }
@@ -166,6 +168,17 @@ impl Machine {
         let names = entries.iter().flat_map(BTreeMap::keys);
         self.recorder.weight += names.map(|name| ENTRY_WEIGHT + name.len() as u64).sum::<u64>();
         Ok(entries)
+    }
+
+    /// Whether a host file is executable.
+    pub(crate) fn ask_executable(&mut self, path: &str) -> Result<bool, Halt> {
+        if let Some(known) = self.recorder.observed.executable.get(path) {
+            return Ok(*known);
+        }
+        self.asking(Question::Executable, path)?;
+        let answer = self.world.is_executable(path)?;
+        self.recorder.observed.executable.insert(path.to_owned(), answer);
+        Ok(answer)
     }
 
     /// A file's bytes, unless it is unreadable.

@@ -1,4 +1,4 @@
-//! Stdin, stdout and stderr.
+//! The run's own stdin, stdout and stderr.
 
 use fumehood_format::{BlobId, Cause};
 
@@ -8,12 +8,12 @@ use crate::profile::{CHUNK, price};
 use crate::transcript::{Channel, Step};
 
 #[derive(Default)]
-pub struct Stdio {
+pub struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
 
-impl Stdio {
+impl Output {
     pub fn written(&self) -> u64 {
         (self.stdout.len() + self.stderr.len()) as u64
     }
@@ -22,7 +22,7 @@ impl Stdio {
 impl Machine {
     /// Writes what the quota has room for, and stops the guest if that is not all.
     pub fn write_stdio(&mut self, channel: Channel, bytes: &[u8]) -> Result<(), Halt> {
-        let written = self.stdio.written();
+        let written = self.output.written();
         let fits = self.within(Cause::Output, written + bytes.len() as u64);
         if matches!(fits, Err(Halt::Ceiling(_))) {
             return fits;
@@ -31,8 +31,8 @@ impl Machine {
         let bytes = &bytes[..room.min(bytes.len() as u64) as usize];
         self.charge(price::BYTE * bytes.len() as u64);
         let kept = match channel {
-            Channel::Stdout => &mut self.stdio.stdout,
-            Channel::Stderr => &mut self.stdio.stderr,
+            Channel::Stdout => &mut self.output.stdout,
+            Channel::Stderr => &mut self.output.stderr,
         };
         kept.extend_from_slice(bytes);
         self.recorder.note(Step::Output { channel, digest: BlobId::of(bytes) });

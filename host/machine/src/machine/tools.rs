@@ -1,4 +1,4 @@
-//! Calls to other tools. A parent sees a child's id and result, and never its receipt.
+//! Calls to other tools. A parent sees a child's id and result, and pays its fuel.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::Machine;
 use crate::halt::Halt;
-use crate::profile::{MAX_INPUT, NO_MORE_CALLS, price};
+use crate::profile::{CALL_SPACING, MAX_INPUT, NO_MORE_CALLS, price};
 use crate::transcript::Step;
 use crate::world::{Child, ChildCall};
 
@@ -52,7 +52,15 @@ impl Tools {
 }
 
 impl Machine {
+    /// A tool that the running process is granted.
+    pub(super) fn callee(&self, name: &str) -> Option<&Callee> {
+        self.tools.granted.get(name).filter(|_| !self.process.is_confined)
+    }
+
     pub fn list_tools(&mut self) -> Result<String, Halt> {
+        if self.process.is_confined {
+            return Ok("[]".to_owned());
+        }
         let list = match self.tools.list.take() {
             Some(list) => list,
             None => {
@@ -76,7 +84,7 @@ impl Machine {
             return Ok(Err("the request is malformed".to_owned()));
         };
         let name = format!("{:.200}", written.tool);
-        let Some(callee) = self.tools.granted.get(&written.tool) else {
+        let Some(callee) = self.callee(&written.tool) else {
             self.recorder.deny(Action::Call, Denial::Tool, name);
             return Ok(Err("no tool of that name is granted".to_owned()));
         };
@@ -85,21 +93,26 @@ impl Machine {
         let Ok(input) = given.map(canonical_object).transpose() else {
             return Ok(Err("the input is not a JSON object with unique keys".to_owned()));
         };
+        let index = self.recorder.observed.calls.len() as u64;
+        let later = if self.profile.has_system { index * CALL_SPACING } else { 0 };
         let call = ChildCall {
             name: written.tool,
             callee: callee.clone(),
             input,
             args: written.args,
             stdin: written.stdin,
-            seed: self.tools.seed_of_call(self.recorder.observed.calls.len() as u64),
-            clock: self.tools.clock,
+            seed: self.tools.seed_of_call(index),
+            clock: self.tools.clock.saturating_add(later),
             memory: written.memory.unwrap_or(u64::MAX),
             fuel: self.fuel.saturating_sub(self.cost).min(written.fuel.unwrap_or(u64::MAX)),
         };
 
         let (called, reply) = match self.world.call(&call)? {
             Ok(child) => {
-                self.charge(child.fuel);
+                self.charge(child.paid.fuel.saturating_add(child.paid.setup));
+                if self.profile.has_own_meter {
+                    self.recorder.observed.paid.push(child.paid);
+                }
                 (Called::Run(child.run), Ok(reply(&child)))
             }
             Err(why) => (Called::Refused(why.clone()), Err(why)),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::file::{self, Errno};
 use crate::halt::Halt;
-use crate::profile::MAX_PATH;
+use crate::profile::{MAX_PATH, MAX_START};
 
 /// The most buffers in one read or write, as `IOV_MAX`.
 const MAX_VECTORS: u32 = 1024;
@@ -32,6 +32,11 @@ impl Memory<'_> {
 
     pub(super) fn write_u64(&mut self, at: u32, value: u64) -> file::Result<()> {
         Ok(self.write(at, &value.to_le_bytes())?)
+    }
+
+    pub(super) fn text(&self, at: u32, length: u32) -> file::Result<&str> {
+        let bytes = &self.0[self.range(at, length as usize)?];
+        Ok(str::from_utf8(bytes.get(..=MAX_START).unwrap_or(bytes)).map_err(|_| Errno::Invalid)?)
     }
 
     pub(super) fn path(&self, at: u32, length: u32) -> file::Result<&str> {

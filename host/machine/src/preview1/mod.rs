@@ -9,28 +9,32 @@ mod memory;
 mod paths;
 mod poll;
 mod process;
+mod system;
 mod transfer;
 
 use fumehood_format::Kind;
 
 use crate::file::{self, Errno, NewTime, NodeId, Opened, Stat};
 use crate::halt::Halt;
-use crate::machine::{Handle, Machine, Sink, Stream};
-use crate::transcript::Channel;
+use crate::machine::{Handle, Machine, Stdio};
 
 pub use descriptors::*;
 pub use memory::Memory;
 pub use paths::*;
 pub use poll::*;
 pub use process::*;
+pub use system::*;
 pub use transfer::*;
 
 /// Opens the descriptors that a module starts with: stdio, then the preopened folders.
 pub fn prepare(machine: &mut Machine) -> Result<(), Halt> {
-    machine.open_handle(Handle::Input(Stream::Stdin))?;
-    machine.open_handle(Handle::Output(Sink::Stdio(Channel::Stdout)))?;
-    machine.open_handle(Handle::Output(Sink::Stdio(Channel::Stderr)))?;
-    for (name, node) in machine.tree.preopens() {
+    // The descriptors take the streams over, so that to close one is seen at its other end.
+    let stdio = std::mem::replace(&mut machine.process.stdio, Stdio::NONE);
+    for (descriptor, original) in stdio.handles().into_iter().zip(stdio.handles()) {
+        machine.open_handle(descriptor)?;
+        machine.release(&original);
+    }
+    for (name, node) in machine.preopens() {
         machine.open_handle(Handle::Descriptor(Opened::preopen(node, name)))?;
     }
     Ok(())
@@ -60,11 +64,14 @@ fn number(errno: Errno) -> u32 {
         Errno::Loop => 32,
         Errno::NameTooLong => 37,
         Errno::NoEntry => 44,
+        Errno::NotAProgram => 45,
+        Errno::NoMemory => 48,
         Errno::NotDirectory => 54,
         Errno::NotEmpty => 55,
         Errno::NotSocket => 57,
         Errno::Unsupported => 58,
         Errno::NotPermitted => 63,
+        Errno::Pipe => 64,
         Errno::ReadOnly => 69,
         Errno::InvalidSeek => 70,
         Errno::CrossDevice => 75,

@@ -101,8 +101,8 @@ pub fn random_get(
     Ok(machine.fill_random(memory.slice(buffer, length as usize)?)?)
 }
 
-pub fn sched_yield(_: &mut Machine, _: &mut Memory<'_>, (): ()) -> Result<()> {
-    Ok(())
+pub fn sched_yield(machine: &mut Machine, _: &mut Memory<'_>, (): ()) -> Result<()> {
+    Ok(machine.give_way()?)
 }
 
 pub fn proc_raise(_: &mut Machine, _: &mut Memory<'_>, _: (u32,)) -> Result<()> {

@@ -7,7 +7,7 @@ use fumehood_format::Kind;
 use super::{APPEND, Memory, file_type, handle, opened, opened_as};
 use crate::file::{Entry, Errno, NodeId, Opened, Result};
 use crate::machine::{Handle, Machine, Sink};
-use crate::profile::price;
+use crate::profile::{PIPE_CAPACITY, price};
 
 /// The size of a `dirent`, which its name follows.
 const DIRENT: usize = 24;
@@ -86,8 +86,9 @@ pub fn fd_read(
     let buffers = buffers(machine, memory, vectors, count)?;
     let length = match handle(machine, fd)? {
         Handle::Descriptor(_) => read_file(machine, memory, fd, buffers, None)?,
-        Handle::Input(_) => {
-            let bytes = machine.read_stdin(buffers.iter().map(Range::len).sum())?;
+        &mut Handle::Input(mut stream) => {
+            let most: usize = buffers.iter().map(Range::len).sum();
+            let bytes = machine.read_stream(&mut stream, most as u64)?;
             let mut rest = bytes.as_slice();
             for buffer in buffers {
                 let part;
@@ -119,9 +120,19 @@ pub fn fd_write(
     let buffers = buffers(machine, memory, vectors, count)?;
     match handle(machine, fd)? {
         Handle::Descriptor(_) => write_file(machine, memory, fd, &buffers, None)?,
-        &mut Handle::Output(Sink::Stdio(channel)) => {
+        &mut Handle::Output(mut sink @ Sink::Pipe { .. }) => {
+            // A pipe takes one piece, so that a wait never comes between two.
+            let mut bytes = Vec::new();
+            for buffer in buffers {
+                let length = buffer.len().min(PIPE_CAPACITY - bytes.len());
+                bytes.extend_from_slice(&memory.0[buffer][..length]);
+            }
+            machine.write_sink(&mut sink, &bytes)?;
+            return memory.write_size(out, bytes.len());
+        }
+        &mut Handle::Output(mut sink) => {
             for buffer in &buffers {
-                machine.write_stdio(channel, &memory.0[buffer.clone()])?;
+                machine.write_sink(&mut sink, &memory.0[buffer.clone()])?;
             }
         }
         _ => return Err(Errno::BadDescriptor.into()),

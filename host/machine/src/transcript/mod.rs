@@ -96,6 +96,24 @@ pub(crate) enum Step<'a> {
         request: BlobId,
     },
     Called(&'a Called),
+    Start {
+        request: BlobId,
+        program: BlobId,
+    },
+    /// A process has ended.
+    End {
+        process: usize,
+        outcome: &'a str,
+        exit_code: u32,
+    },
+    PipeRead {
+        pipe: usize,
+        length: usize,
+    },
+    PipeWrite {
+        pipe: usize,
+        digest: BlobId,
+    },
 }
 
 type Headers = Vec<(String, Vec<u8>)>;
@@ -115,6 +133,8 @@ pub(crate) enum PathOperation<'a> {
     Rename,
     RemoveFile,
     RemoveDir,
+    IsExecutable,
+    SetExecutable(bool),
 }
 
 impl Encode for Step<'_> {
@@ -149,6 +169,12 @@ impl Encode for Step<'_> {
             Self::Tools => "tools".encode(out),
             Self::Call { request } => array!(out: "call", request),
             Self::Called(called) => called.encode(out),
+            Self::Start { request, program } => array!(out: "start", request, program),
+            Self::End { process, outcome, exit_code } => {
+                array!(out: "end", process, outcome, exit_code)
+            }
+            Self::PipeRead { pipe, length } => array!(out: "pipe-read", pipe, length),
+            Self::PipeWrite { pipe, digest } => array!(out: "pipe-write", pipe, digest),
         }
     }
 }
@@ -168,6 +194,8 @@ impl Encode for PathOperation<'_> {
             Self::Rename => "rename".encode(out),
             Self::RemoveFile => "remove-file".encode(out),
             Self::RemoveDir => "remove-dir".encode(out),
+            Self::IsExecutable => "is-executable".encode(out),
+            Self::SetExecutable(flag) => array!(out: "set-executable", flag),
         }
     }
 }

@@ -52,6 +52,12 @@ fn each_step_has_its_bytes() {
         (Step::Call { request: digest }, "92a463616c6cD"),
         (Step::Called(&run), "81a372756eD"),
         (Step::Called(&refused), "81a772656675736564a26e6f"),
+        (Step::Start { request: digest, program: digest }, "93a57374617274DD"),
+        (Step::End { process: 1, outcome: "trap", exit_code: 134 }, "94a3656e6401a474726170cc86"),
+        (Step::PipeRead { pipe: 0, length: 2 }, "93a9706970652d726561640002"),
+        (Step::PipeWrite { pipe: 0, digest }, "93aa706970652d777269746500D"),
+        (Step::Path { operation: PathOperation::IsExecutable, base: node, path: "a", result: &Ok::<_, Errno>(true) }, "94ad69732d65786563757461626c6501a16181a24f6bc3"),
+        (Step::Path { operation: PathOperation::SetExecutable(true), base: node, path: "a", result: &done }, "9492ae7365742d65786563757461626c65c301a16181a24f6bc0"),
     ] {
         let mut bytes = Vec::new();
         step.encode(&mut bytes);

@@ -7,7 +7,8 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use fumehood_format::{
-    Answer, Blob, BlobRef, Callee, Cause, Exchange, Kind, Lookup, Outcome, Record, RunId,
+    Answer, Blob, BlobId, BlobRef, Callee, Cause, Exchange, Kind, Lookup, Outcome, Paid, Record,
+    RunId,
 };
 
 use crate::halt::Halt;
@@ -33,6 +34,21 @@ pub trait World: Any + Send {
     /// A file's bytes, if there are no more than `room`.
     fn read(&mut self, _path: &str, _room: u64) -> Result<Answer<Blob>, Halt> {
         Ok(Answer::Unreadable)
+    }
+
+    /// Whether a file is executable.
+    fn is_executable(&mut self, _path: &str) -> Result<bool, Halt> {
+        Ok(false)
+    }
+
+    /// The bytes of a granted program, by its name and its digest.
+    fn program(&mut self, _name: &str, _digest: BlobId) -> Result<Blob, Halt> {
+        Err(Halt::Abi)
+    }
+
+    /// Whether a file is a program that can run.
+    fn can_load(&mut self, _program: &Blob) -> Result<bool, Halt> {
+        Ok(false)
     }
 
     /// Stdin through the next newline or `most` bytes, and whether its end came first.
@@ -109,7 +125,7 @@ pub struct Child {
     pub stdout: String,
     pub stderr: String,
     /// What the parent pays for it.
-    pub fuel: u64,
+    pub paid: Paid,
 }
 
 /// A request whose origin and method are granted.

@@ -22,6 +22,7 @@ impl Recorded {
         // So that the next of each is taken from the end.
         observed.calls.reverse();
         observed.exchanges.reverse();
+        observed.paid.reverse();
         Self { observed, source, stdin: None, lines: Lines::default(), consumed: BlobId::hasher() }
     }
 }
@@ -47,6 +48,22 @@ impl World for Recorded {
             Some(Answer::TooLarge) => Answer::TooLarge,
             None => return Err(unanswered("read", path)),
         })
+    }
+
+    fn is_executable(&mut self, path: &str) -> Result<bool, Halt> {
+        self.observed
+            .executable
+            .remove(path)
+            .ok_or_else(|| unanswered("asked for the mode of", path))
+    }
+
+    fn program(&mut self, name: &str, digest: BlobId) -> Result<Blob, Halt> {
+        let found = self.observed.programs.iter().find(|program| program.digest == digest);
+        Ok(self.source.blob(*found.ok_or_else(|| unanswered("started", name))?)?)
+    }
+
+    fn can_load(&mut self, program: &Blob) -> Result<bool, Halt> {
+        Ok(!self.observed.unloadable.contains(&program.reference().digest))
     }
 
     fn stdin(&mut self, most: usize) -> Result<(Vec<u8>, bool), Halt> {
@@ -82,7 +99,7 @@ impl World for Recorded {
             .blob(self.observed.tools.ok_or_else(|| unanswered("listed", "its tools"))?)?)
     }
 
-    /// The child is taken at its word here, and replayed after its parent, at no cost to the parent.
+    /// The child is taken at its word here, and replayed after its parent.
     fn call(&mut self, call: &ChildCall) -> Result<Result<Child, String>, Halt> {
         let run = match self.observed.calls.pop() {
             Some(Called::Refused(why)) => return Ok(Err(why)),
@@ -103,7 +120,7 @@ impl World for Recorded {
             output: result.output.map(|output| self.source.text(Some(output))).transpose()?,
             stdout: self.source.text(result.stdout)?,
             stderr: self.source.text(result.stderr)?,
-            fuel: 0,
+            paid: self.observed.paid.pop().unwrap_or_default(),
         }))
     }
 

@@ -19,7 +19,7 @@ fn read(bytes: &[u8]) -> Result<Bundle> {
 /// A file with a right checksum around any entries.
 fn seal(entries: &[u8], declared: usize) -> Vec<u8> {
     let mut file = Vec::new();
-    let mut encoder = begin(&mut file, declared as u64).unwrap();
+    let mut encoder = begin(&mut file, 1, declared as u64).unwrap();
     encoder.write_all(entries).unwrap();
     finish(encoder).unwrap();
     file

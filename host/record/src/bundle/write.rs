@@ -8,9 +8,7 @@ use super::Bundle;
 use crate::{Collection, Error, Result, RunId, Source, sys};
 use fumehood_format::Doing;
 use fumehood_format::ReceiptId;
-use fumehood_format::bundle::{
-    BLOB, COLLECTION, ENTRY_HEADER, FORMAT, MAGIC, RECEIPT, RUN, TRAILER,
-};
+use fumehood_format::bundle::{BLOB, COLLECTION, ENTRY_HEADER, MAGIC, RECEIPT, RUN, TRAILER};
 use fumehood_format::encoding::encode;
 
 const COMPRESSION_LEVEL: i32 = 3;
@@ -57,9 +55,12 @@ fn write(
 ) -> Result<Exported> {
     let mut records = Vec::new();
     let mut blobs = BTreeSet::new();
+    // The oldest format that will do, so that older releases read what they can.
+    let mut format = 1;
     for run in members(source, runs, collections)? {
         let record = source.record(run)?;
         blobs.extend(record.blobs());
+        format = format.max(record.format());
         push_entry(&mut records, RUN, run.0, &encode(&record));
         for receipt in source.receipts(run)? {
             let bytes = encode(&receipt);
@@ -73,7 +74,7 @@ fn write(
     let blob_bytes: u64 = blobs.iter().map(|blob| ENTRY_HEADER + blob.size).sum();
     let inflated = records.len() as u64 + blob_bytes;
 
-    let mut encoder = begin(out, inflated).doing("write", path)?;
+    let mut encoder = begin(out, format, inflated).doing("write", path)?;
     encoder.write_all(&records).doing("write", path)?;
     for blob in blobs {
         let header = entry_header(BLOB, blob.digest.0, blob.size);
@@ -95,9 +96,9 @@ pub(super) fn push_entry(out: &mut Vec<u8>, kind: u8, digest: [u8; 32], bytes: &
 
 type Encoder<W> = zstd::Encoder<'static, Hashing<W>>;
 
-pub(super) fn begin<W: Write>(out: W, inflated: u64) -> io::Result<Encoder<W>> {
+pub(super) fn begin<W: Write>(out: W, format: u32, inflated: u64) -> io::Result<Encoder<W>> {
     let mut out = Hashing(out, blake3::Hasher::new());
-    out.write_all(&[&MAGIC[..], &FORMAT.to_be_bytes(), &inflated.to_be_bytes()].concat())?;
+    out.write_all(&[&MAGIC[..], &format.to_be_bytes(), &inflated.to_be_bytes()].concat())?;
     zstd::Encoder::new(out, COMPRESSION_LEVEL)
 }
 

@@ -1,24 +1,49 @@
 //! Links WASI preview1 to the machine's own implementation of it.
 
 use fumehood_machine::preview1::{self, Memory};
-use fumehood_machine::{Halt, Machine, file};
+use fumehood_machine::{Halt, Machine, Profile, file};
 use wasmtime::{Caller, Extern, Linker};
 
-use crate::host::{Host, serve};
+use crate::host::{Host, serve, serve_waiting};
 
-const MODULE: &str = "wasi_snapshot_preview1";
+const WASI: &str = "wasi_snapshot_preview1";
+/// The import module of what WASI lacks.
+const SYSTEM: &str = "fumehood";
 
 /// Links each function under its own name.
 macro_rules! link {
-    ($linker:ident: $($name:ident($($arg:ident),*);)*) => {$(
-        $linker.func_wrap(MODULE, stringify!($name), |caller: Caller<'_, Host>, $($arg),*| {
+    ($linker:ident, $module:ident: $($name:ident($($arg:ident),*);)*) => {$(
+        $linker.func_wrap($module, stringify!($name), |caller: Caller<'_, Host>, $($arg),*| {
             call(caller, |machine, memory| preview1::$name(machine, memory, ($($arg,)*)))
         })?;
     )*};
 }
 
-pub(crate) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
-    link! { linker:
+/// The same for the functions that may wait.
+macro_rules! link_waiting {
+    ($linker:ident, $module:ident: $($name:ident;)*) => {$(
+        $linker.func_wrap_async($module, stringify!($name), |mut caller: Caller<'_, Host>, args| {
+            let memory = memory_of(&mut caller);
+            Box::new(serve_waiting(caller, memory, move |machine, bytes| {
+                preview1::call(machine, bytes, |machine, memory| preview1::$name(machine, memory, args))
+            }))
+        })?;
+    )*};
+}
+
+pub(crate) fn link(linker: &mut Linker<Host>, profile: Profile) -> wasmtime::Result<()> {
+    if profile.has_system {
+        link! { linker, SYSTEM:
+            is_executable(fd, path, length, out);
+            kill(fd);
+            pipe(out);
+            set_executable(fd, path, length, flag);
+            start(request, length, stdin, stdout, stderr, out);
+        }
+        link_waiting! { linker, SYSTEM: wait; }
+    }
+    link_waiting! { linker, WASI: fd_read; fd_write; poll_oneoff; sched_yield; }
+    link! { linker, WASI:
         fd_advise(fd, offset, length, advice);
         fd_allocate(fd, offset, length);
         fd_close(fd);
@@ -47,7 +72,6 @@ pub(crate) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         path_rename(fd, path, length, new_fd, new_path, new_length);
         path_symlink(target, target_length, fd, path, length);
         path_unlink_file(fd, path, length);
-        poll_oneoff(subscriptions, events, count, out);
         args_get(pointers, buffer);
         args_sizes_get(count, size);
         clock_res_get(clock, out);
@@ -56,16 +80,13 @@ pub(crate) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         environ_sizes_get(count, size);
         proc_raise(signal);
         random_get(buffer, length);
-        sched_yield();
         fd_pread(fd, vectors, count, offset, out);
         fd_pwrite(fd, vectors, count, offset, out);
-        fd_read(fd, vectors, count, out);
         fd_readdir(fd, buffer, room, cookie, out);
         fd_seek(fd, delta, whence, out);
         fd_tell(fd, out);
-        fd_write(fd, vectors, count, out);
     }
-    linker.func_wrap(MODULE, "proc_exit", |caller: Caller<'_, Host>, code: u32| {
+    linker.func_wrap(WASI, "proc_exit", |caller: Caller<'_, Host>, code: u32| {
         serve::<()>(caller, None, |_, _| Err(Halt::Exit(code)))
     })?;
     Ok(())
@@ -75,6 +96,10 @@ fn call(
     mut caller: Caller<'_, Host>,
     function: impl FnOnce(&mut Machine, &mut Memory<'_>) -> file::Result<()>,
 ) -> wasmtime::Result<u32> {
-    let memory = caller.get_export("memory").and_then(Extern::into_memory);
+    let memory = memory_of(&mut caller);
     serve(caller, memory, |machine, bytes| preview1::call(machine, bytes, function))
+}
+
+fn memory_of(caller: &mut Caller<'_, Host>) -> Option<wasmtime::Memory> {
+    caller.get_export("memory").and_then(Extern::into_memory)
 }

@@ -4,6 +4,7 @@ mod cache;
 pub mod compiler;
 mod config;
 mod inspect;
+mod linkers;
 mod program;
 #[cfg(test)]
 mod pulley;
@@ -12,26 +13,29 @@ mod slots;
 mod tests;
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use fumehood_machine::Profile;
 use fumehood_record::units::Size;
 use fumehood_record::{BlobId, Budget};
 use quick_cache::sync::GuardResult;
 use wasmtime::Module;
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::Component;
 
 use crate::guest::MAX_GUEST;
-use crate::host::Host;
+
 use crate::watch::POLL_INTERVAL;
-use crate::{Error, Guest, Phase, Result, Watch, abi};
+use crate::{Error, Guest, Phase, Result, Watch};
 use config::{POOL_SLOTS, Target};
 use inspect::Form;
+use linkers::Linkers;
+use program::unlinkable;
 use slots::{Slots, Taken};
 
 pub(crate) use cache::Cache;
 pub(crate) use program::{Entry, Program};
 
-/// The range of native stack that a guest can be given, in bytes.
+/// The range of stack that a guest can be given, in bytes.
 pub(crate) const STACK: std::ops::RangeInclusive<u64> = 16 << 10..=1 << 30;
 /// How many loaded guests an engine keeps.
 const LOADED: usize = 64;
@@ -43,12 +47,12 @@ pub(crate) fn version() -> String {
     format!("wasmtime {}", wasmtime_environ::VERSION)
 }
 
-/// A wasmtime engine for one size of native stack.
+/// A wasmtime engine for one profile and one size of stack.
 pub(crate) struct Engine {
     wasmtime: wasmtime::Engine,
     target: Target,
-    components: OnceLock<Linker<Host>>,
-    modules: OnceLock<wasmtime::Linker<Host>>,
+    profile: Profile,
+    linkers: Linkers,
     /// A guest that was refused is kept too, so that each call of it does not compile it again.
     loaded: quick_cache::sync::Cache<BlobId, Result<Arc<Program>, Refusal>>,
     compilers: Arc<Slots>,
@@ -90,16 +94,18 @@ enum Compiled {
 }
 
 impl Engine {
-    pub(crate) fn new(stack: u64, long_lived: bool) -> Result<Self> {
+    pub(crate) fn new(profile: Profile, stack: u64, long_lived: bool) -> Result<Self> {
         let target = Target::of_this_process();
-        let plain = Self::unpooled(target, stack)?;
+        let plain = Self::unpooled(target, profile, stack)?;
         if !long_lived || target != Target::Native || stack != Budget::default().stack {
             return Ok(plain);
         }
-        match wasmtime::Engine::new(target.config(stack).allocation_strategy(config::pool())) {
+        match wasmtime::Engine::new(
+            target.config(profile, stack).allocation_strategy(config::pool()),
+        ) {
             Ok(pooled) => {
                 let pool = Pool { slots: Slots::new(POOL_SLOTS), overflow: Box::new(plain) };
-                Ok(Self { pool: Some(pool), ..Self::around(pooled, target) })
+                Ok(Self { pool: Some(pool), ..Self::around(pooled, target, profile) })
             }
             Err(error) => {
                 tracing::warn!(%error, "no pool");
@@ -108,17 +114,18 @@ impl Engine {
         }
     }
 
-    fn unpooled(target: Target, stack: u64) -> Result<Self> {
-        let wasmtime = wasmtime::Engine::new(&target.config(stack)).map_err(Error::engine)?;
-        Ok(Self::around(wasmtime, target))
+    fn unpooled(target: Target, profile: Profile, stack: u64) -> Result<Self> {
+        let wasmtime =
+            wasmtime::Engine::new(&target.config(profile, stack)).map_err(Error::engine)?;
+        Ok(Self::around(wasmtime, target, profile))
     }
 
-    fn around(wasmtime: wasmtime::Engine, target: Target) -> Self {
+    fn around(wasmtime: wasmtime::Engine, target: Target, profile: Profile) -> Self {
         Self {
+            linkers: Linkers::new(&wasmtime, profile),
             wasmtime,
             target,
-            components: OnceLock::new(),
-            modules: OnceLock::new(),
+            profile,
             loaded: quick_cache::sync::Cache::new(LOADED),
             compilers: Slots::new(COMPILERS),
             pool: None,
@@ -202,7 +209,7 @@ impl Engine {
         if let Some(compiled) = cache.load(&self.wasmtime, form, key) {
             return Ok(compiled);
         }
-        let code = compiler::compile(&guest.name, &bytes, self.target, watch)?;
+        let code = compiler::compile(&guest.name, &bytes, self.target, self.profile, watch)?;
         cache.keep(&self.wasmtime, form, key, &code).map_err(Error::engine)
     }
 
@@ -218,35 +225,21 @@ impl Engine {
             }
         }
         let mut hasher = Stable(blake3::Hasher::new_derive_key("fumehood 1 compiled code"));
-        (guest, version(), env!("CARGO_PKG_VERSION")).hash(&mut hasher);
+        (guest, self.profile, fumehood_meter::VERSION, version(), env!("CARGO_PKG_VERSION"))
+            .hash(&mut hasher);
         self.wasmtime.precompile_compatibility_hash().hash(&mut hasher);
         hasher.0.finalize()
     }
 
     fn link(&self, name: &str, compiled: Compiled) -> Result<Program> {
+        let unlinkable = |error: wasmtime::Error| unlinkable(name, &format!("{error:#}"));
         match compiled {
             Compiled::Component(component) => {
-                let linker = self.components.get_or_init(|| component_linker(&self.wasmtime));
-                Program::component(name, linker, &component)
+                Program::component(name, self.linkers.component(&component).map_err(unlinkable)?)
             }
             Compiled::Module(module) => {
-                let linker = self.modules.get_or_init(|| module_linker(&self.wasmtime));
-                Program::module(name, linker, &module)
+                Program::module(name, self.linkers.module(&module).map_err(unlinkable)?)
             }
         }
     }
-}
-
-const DISTINCT_NAMES: &str = "the host's own functions have distinct names";
-
-fn component_linker(engine: &wasmtime::Engine) -> Linker<Host> {
-    let mut linker = Linker::new(engine);
-    abi::p2::link(&mut linker).expect(DISTINCT_NAMES);
-    linker
-}
-
-fn module_linker(engine: &wasmtime::Engine) -> wasmtime::Linker<Host> {
-    let mut linker = wasmtime::Linker::new(engine);
-    abi::p1::link(&mut linker).expect(DISTINCT_NAMES);
-    linker
 }

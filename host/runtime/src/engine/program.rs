@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use wasmtime::ExternType;
 use wasmtime::component::types::{ComponentItem, Type};
-use wasmtime::component::{self, Component, ComponentExportIndex};
-use wasmtime::{ExternType, Module};
+use wasmtime::component::{self, ComponentExportIndex};
 
 use super::config::slots_for;
 use crate::host::Host;
@@ -42,14 +42,13 @@ pub(crate) enum Entry {
 }
 
 impl Program {
-    pub(super) fn component(
-        name: &str,
-        linker: &component::Linker<Host>,
-        component: &Component,
-    ) -> Result<Self> {
-        let pre = linker
-            .instantiate_pre(component)
-            .map_err(|error| unlinkable(name, &format!("{error:#}")))?;
+    /// Whether it can run as a process.
+    pub(crate) fn is_command(&self) -> bool {
+        matches!(self.entry, Entry::Command { .. } | Entry::Module(_))
+    }
+
+    pub(super) fn component(name: &str, pre: component::InstancePre<Host>) -> Result<Self> {
+        let component = &pre.component().clone();
         component.initialize_copy_on_write_image().map_err(Error::engine)?;
         let function = |interface, function: &str, signature: fn(&[Type], &[Type]) -> bool| {
             let interface = component.get_export_index(None, interface)?;
@@ -98,14 +97,8 @@ impl Program {
         Ok(Self { entry, slots })
     }
 
-    pub(super) fn module(
-        name: &str,
-        linker: &wasmtime::Linker<Host>,
-        module: &Module,
-    ) -> Result<Self> {
-        let pre = linker
-            .instantiate_pre(module)
-            .map_err(|error| unlinkable(name, &format!("{error:#}")))?;
+    pub(super) fn module(name: &str, pre: wasmtime::InstancePre<Host>) -> Result<Self> {
+        let module = pre.module().clone();
         module.initialize_copy_on_write_image().map_err(Error::engine)?;
         match module.get_export("_start") {
             Some(ExternType::Func(start)) if start.params().len() + start.results().len() == 0 => {
@@ -128,6 +121,6 @@ fn is_result(results: &[Type], payload: Option<Type>) -> bool {
 pub(super) fn unlinkable(name: &str, why: &str) -> Error {
     Error::guest(
         format!("cannot link {name}: {why}"),
-        "a guest may import WASI 0.2 or preview1 and nothing else; build it for wasm32-wasip2 or wasm32-wasip1",
+        "a guest may import only functions, and those of WASI 0.2 or preview1 with their own types; build it for wasm32-wasip2 or wasm32-wasip1",
     )
 }

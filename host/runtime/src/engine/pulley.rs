@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use fumehood_machine::Profile;
 use fumehood_record::{
     Blob, BlobRef, Budget, Bundle, Outcome, Receipt, Record, Result, RunId, Source,
 };
@@ -11,7 +12,7 @@ use super::{Engine, Target};
 use crate::{Ceiling, FuelCheck, Options, Replayed, Runtime};
 
 /// The golden bundles that are quick to compile and to interpret.
-const BUNDLES: [&str; 5] = ["runs", "workspace", "evaluation", "files", "causes"];
+const BUNDLES: [&str; 6] = ["runs", "processes", "workspace", "evaluation", "files", "causes"];
 
 /// A bundle whose receipts all name this engine, so that their fuel is compared.
 struct OfThisEngine(Bundle);
@@ -32,10 +33,6 @@ impl Source for OfThisEngine {
     }
 }
 
-fn interpreter(stack: u64) -> Arc<Engine> {
-    Arc::new(Engine::unpooled(Target::Pulley, stack).unwrap())
-}
-
 #[test]
 fn golden_bundles_replay_under_pulley() {
     let runtime = Runtime::new(Options::default());
@@ -51,24 +48,32 @@ fn golden_bundles_replay_under_pulley() {
             let bundle =
                 Arc::new(OfThisEngine(Bundle::open(&path, Bundle::DEFAULT_LIMIT).unwrap()));
             for &run in bundle.0.runs() {
+                let profile =
+                    Profile::numbered(bundle.record(run).unwrap().request.profile).unwrap();
                 let stack = bundle.receipt(run).unwrap().budget.stack;
                 for stack in [Budget::default().stack, stack, stack * 4] {
+                    let interpreter =
+                        || Arc::new(Engine::unpooled(Target::Pulley, profile, stack).unwrap());
                     runtime
                         .engines
                         .lock()
                         .unwrap()
-                        .entry(stack)
-                        .or_insert_with(|| interpreter(stack));
+                        .entry((profile, stack))
+                        .or_insert_with(interpreter);
                 }
                 let source = Arc::clone(&bundle) as _;
                 let replay = runtime.replay(source, run, Ceiling::default(), Arc::new(())).unwrap();
                 let wanted = match replay.run.record.result.outcome {
-                    Outcome::Timeout | Outcome::Cancelled | Outcome::StackOverflow => {
+                    Outcome::Timeout | Outcome::Cancelled => Replayed::IdenticalUntilStop,
+                    Outcome::StackOverflow if !profile.has_own_meter => {
                         Replayed::IdenticalUntilStop
                     }
                     _ => Replayed::Identical,
                 };
                 assert_eq!(replay.status, wanted, "{name} {run}: {:?}", replay.difference);
+                if profile.has_own_meter && wanted == Replayed::Identical {
+                    assert_eq!(replay.fuel, FuelCheck::Compared, "{name} {run}");
+                }
                 compared += usize::from(replay.fuel == FuelCheck::Compared);
             }
         }

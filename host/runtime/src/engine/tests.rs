@@ -7,7 +7,11 @@ use super::*;
 
 fn load(bytes: Vec<u8>) -> Result<Arc<Program>> {
     let guest = Guest::from_bytes("guest", bytes)?;
-    Engine::new(Budget::default().stack, false)?.load(&guest, &Cache::new(None), &())
+    Engine::new(Profile::NEWEST, Budget::default().stack, false)?.load(
+        &guest,
+        &Cache::new(None),
+        &(),
+    )
 }
 
 #[track_caller]
@@ -69,7 +73,7 @@ fn what_cannot_run_is_named() {
     assert_refused("(module (memory 1 1 shared))", "uses threads");
     assert_refused(r#"(module (import "wasi" "thread-spawn" (func)))"#, "uses threads");
     assert_refused(r#"(component (import "wasi:cli/stdout@0.3.0" (instance)))"#, "WASI 0.3");
-    assert_refused(r#"(module (import "env" "mystery" (func)))"#, "env::mystery");
+    assert_refused(r#"(module (import "env" "mystery" (memory 1)))"#, "env::mystery");
     assert_refused("(module (memory i64 1))", "memory64");
     assert_refused("(module)", "no `_start`");
     assert_refused("(component)", "exports nothing to run");
@@ -81,16 +85,17 @@ fn what_cannot_run_is_named() {
 #[test]
 fn imports_are_checked_before_any_code() {
     // The compiler would refuse these functions, which return nothing.
-    let module = r#"(module (import "env" "mystery" (func)) (func (result i32)))"#;
+    let module = r#"(module (import "env" "mystery" (memory 1)) (func (result i32)))"#;
     assert_refused(module, "env::mystery");
-    let component = r#"(component (core module (func (result i32))) (import "mystery" (func)))"#;
+    let component =
+        r#"(component (core module (func (result i32))) (import "mystery" (core module)))"#;
     assert_refused(component, "cannot link guest");
     assert_refused("(module (func (result i32)))", "cannot compile guest");
 }
 
 #[test]
 fn a_full_pool_makes_a_call_wait_and_a_child_run_outside_it() {
-    let engine = Engine::new(Budget::default().stack, true).unwrap();
+    let engine = Engine::new(Profile::NEWEST, Budget::default().stack, true).unwrap();
     let text = format!(r#"(module {} (func (export "_start")))"#, "(memory 1)".repeat(16));
     let guest = Guest::from_bytes("guest", text.into()).unwrap();
     let cache = Cache::new(None);

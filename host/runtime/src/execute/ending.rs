@@ -1,19 +1,40 @@
 //! From whatever stopped a guest to an outcome.
 
+use fumehood_machine::{Halt, Machine};
+use fumehood_meter::Reason;
 use fumehood_record::{Cause, Decision, Outcome, json};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use wasmtime::{Trap, WasmBacktrace};
+use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 use super::{Failure, Plan, Task};
 use crate::Error;
-use crate::host::Host;
-use fumehood_machine::Halt;
+use crate::host::Running;
 
 /// How a guest came back of its own accord.
 pub(super) enum Returned {
     Tool(Result<String, String>),
     Exit(u32),
+}
+
+/// All that is known of how a process stopped.
+pub(super) struct Ended {
+    pub(super) returned: wasmtime::Result<Returned>,
+    /// Why the host stopped it, if it did.
+    pub(super) halt: Option<Halt>,
+    /// Why the meter would have.
+    pub(super) reason: Option<Reason>,
+    /// Whether its instantiation was over.
+    pub(super) is_called: bool,
+    pub(super) is_command: bool,
+}
+
+impl Ended {
+    /// The end of a run between two turns.
+    pub(super) fn by(halt: Halt) -> Self {
+        let returned = Ok(Returned::Exit(0));
+        Self { returned, halt: Some(halt), reason: None, is_called: true, is_command: true }
+    }
 }
 
 pub(super) struct Ending {
@@ -23,58 +44,107 @@ pub(super) struct Ending {
     pub(super) output: Option<String>,
     pub(super) message: Option<String>,
     pub(super) verdict: Option<Decision>,
+    pub(super) backtrace: Vec<String>,
+    /// Whether it is a replay's, which has got to where its run was stopped.
+    pub(super) reached: bool,
 }
 
 impl Ending {
     pub(super) fn stopped(outcome: Outcome, cause: Option<Cause>) -> Self {
-        Self { outcome, cause, exit_code: None, output: None, message: None, verdict: None }
+        Self {
+            outcome,
+            cause,
+            exit_code: None,
+            output: None,
+            message: None,
+            verdict: None,
+            backtrace: Vec::new(),
+            reached: false,
+        }
     }
 
-    /// `called` is whether instantiation had finished, and `exhausted` whether no fuel is left.
+    /// `has_begun` is whether the first process's instantiation is over.
     pub(super) fn of(
-        returned: wasmtime::Result<Returned>,
-        host: &mut Host,
+        ended: Ended,
+        running: &Running,
         plan: &Plan<'_>,
-        called: bool,
-        exhausted: bool,
+        has_begun: bool,
     ) -> Result<Self, Failure> {
+        let Ended { returned, halt, reason, is_called, is_command } = ended;
+        let machine = running.machine();
+        let backtrace = returned.as_ref().err().map(frames).unwrap_or_default();
+        let trap = returned.as_ref().err().and_then(|error| error.downcast_ref::<Trap>()).copied();
+        let is_meters_stop =
+            reason == Some(Reason::Stopped) && trap == Some(Trap::UnreachableCodeReached);
+        let halt = halt.or_else(|| is_meters_stop.then(|| running.progress.stop.reason()));
+        let was_refused_memory = machine.process.was_refused_memory;
         let out_of_fuel =
-            Self::stopped(Outcome::OutOfFuel, (!called).then_some(Cause::Instantiation));
-        let ending = match (host.halt.take(), returned) {
+            Self::stopped(Outcome::OutOfFuel, (!has_begun).then_some(Cause::Instantiation));
+        let ending = match (halt, reason, returned) {
             // Fuel is checked only here and there, so a guest can finish after it has run out.
-            (Some(Halt::Exit(_)), _) | (None, Ok(_)) if exhausted => out_of_fuel,
-            (Some(Halt::Exit(code)), _) => Self::returned(Returned::Exit(code), host, plan.task)?,
-            (None, Ok(returned)) => Self::returned(returned, host, plan.task)?,
-            (Some(Halt::OutOfFuel), _) => out_of_fuel,
-            (Some(Halt::Quota(cause)), _) => Self::stopped(Outcome::Quota, Some(cause)),
-            (Some(Halt::Abi), _) => Self::stopped(Outcome::Trap, Some(Cause::Abi)),
-            (Some(Halt::Timeout), _) => Self::stopped(Outcome::Timeout, None),
-            (Some(Halt::Cancelled), _) => Self::stopped(Outcome::Cancelled, None),
-            (Some(Halt::Reached), _) => {
-                match plan.until.map(|result| (result.outcome, result.cause)) {
-                    Some((Outcome::OutOfFuel, Some(Cause::Instantiation))) => {
-                        Self::stopped(Outcome::OutOfFuel, Some(Cause::Instantiation))
-                    }
-                    until => Self::stopped(
-                        until.map_or(Outcome::Cancelled, |(outcome, _)| outcome),
-                        None,
-                    ),
-                }
+            (Some(Halt::Exit(_)), ..) | (None, _, Ok(_)) if machine.fuel == 0 => out_of_fuel,
+            (Some(Halt::OutOfFuel), ..) | (None, Some(Reason::OutOfFuel), _) => out_of_fuel,
+            (Some(Halt::Exit(code)), ..) => Self::exited(code, is_command),
+            (Some(halt), ..) => Self::halted(halt, plan)?,
+            (None, Some(Reason::OutOfStack), _) => Self::stopped(Outcome::StackOverflow, None),
+            (None, Some(Reason::ExceptionHeap), _)
+                if machine.room_below_ceiling() < machine.memory_room() =>
+            {
+                return Err(Error::Ceiling { flag: "--memory" }.into());
             }
-            (Some(other), _) => return Err(Failure::of_halt(other)),
-            (None, Err(error)) => match error.downcast_ref::<Trap>() {
+            (None, Some(Reason::ExceptionHeap), _) => Self::stopped(Outcome::OutOfMemory, None),
+            (None, _, Ok(Returned::Exit(code))) => Self::exited(code, is_command),
+            (None, _, Ok(Returned::Tool(result))) => Self::returned(result, &machine, plan.task)?,
+            (None, _, Err(error)) => match trap {
                 Some(Trap::OutOfFuel) => out_of_fuel,
+                // The meter's own stack always runs out first.
+                Some(Trap::StackOverflow) if plan.profile.has_own_meter => {
+                    return Err(Error::engine(error).into());
+                }
                 Some(Trap::StackOverflow) => Self::stopped(Outcome::StackOverflow, None),
-                Some(trap) => Self::stopped(Outcome::Trap, Some(cause_of(*trap))),
-                None => Self::failed(error, called, host.machine.memory.refused)?,
+                Some(trap) => Self::stopped(Outcome::Trap, Some(cause_of(trap))),
+                None if error.is::<ThrownException>() => {
+                    Self::stopped(Outcome::Trap, Some(Cause::Exception))
+                }
+                None => Self::failed(error, is_called, was_refused_memory)?,
             },
         };
-        Ok(match ending.outcome {
-            Outcome::Trap | Outcome::Error if host.machine.memory.refused => {
-                Self { outcome: Outcome::OutOfMemory, ..ending }
+        let died = matches!(ending.outcome, Outcome::Trap | Outcome::Error)
+            && !ending.reached
+            && ending.cause != Some(Cause::Deadlock);
+        let outcome =
+            if died && was_refused_memory { Outcome::OutOfMemory } else { ending.outcome };
+        Ok(Self { outcome, backtrace, ..ending })
+    }
+
+    fn halted(halt: Halt, plan: &Plan<'_>) -> Result<Self, Failure> {
+        let trap = |cause| Self::stopped(Outcome::Trap, Some(cause));
+        Ok(match (halt, plan.until) {
+            (Halt::Quota(cause), _) => Self::stopped(Outcome::Quota, Some(cause)),
+            (Halt::Abi, _) => trap(Cause::Abi),
+            (Halt::Deadlock, _) => trap(Cause::Deadlock),
+            (Halt::MissingImport(name), _) => {
+                Self { message: Some(name), ..trap(Cause::MissingImport) }
             }
-            _ => ending,
+            (Halt::Timeout, _) => Self::stopped(Outcome::Timeout, None),
+            (Halt::Cancelled, _) => Self::stopped(Outcome::Cancelled, None),
+            (Halt::Reached, Some(until)) => {
+                let was_in_setup = |cause: &Cause| {
+                    until.outcome == Outcome::OutOfFuel && *cause == Cause::Instantiation
+                };
+                Self {
+                    reached: true,
+                    ..Self::stopped(until.outcome, until.cause.filter(was_in_setup))
+                }
+            }
+            (other, _) => return Err(Failure::of_halt(other)),
         })
+    }
+
+    /// A tool that exits has given no result, whatever its status.
+    fn exited(code: u32, is_command: bool) -> Self {
+        let outcome = if code == 0 && is_command { Outcome::Ok } else { Outcome::Error };
+        Self { exit_code: Some(code), ..Self::stopped(outcome, None) }
     }
 
     /// An error of wasmtime's that is not a trap: the guest's doing, or the machine's.
@@ -94,21 +164,14 @@ impl Ending {
         }
     }
 
-    fn returned(returned: Returned, host: &Host, task: Task<'_>) -> Result<Self, Error> {
+    fn returned(
+        result: Result<String, String>,
+        machine: &Machine,
+        task: Task<'_>,
+    ) -> Result<Self, Error> {
         let error = |cause, message| Self { message, ..Self::stopped(Outcome::Error, cause) };
-        let result = match (returned, task) {
-            (Returned::Tool(result), _) => result,
-            (Returned::Exit(code), task) => {
-                // A tool that exits has given no result, whatever its status.
-                let ok = code == 0 && matches!(task, Task::Command);
-                return Ok(Self {
-                    exit_code: Some(code),
-                    ..Self::stopped(if ok { Outcome::Ok } else { Outcome::Error }, None)
-                });
-            }
-        };
         let (Ok(text) | Err(text)) = &result;
-        match host.machine.within(Cause::Output, host.machine.stdio.written() + text.len() as u64) {
+        match machine.within(Cause::Output, machine.output.written() + text.len() as u64) {
             Err(Halt::Ceiling(flag)) => return Err(Error::Ceiling { flag }),
             Err(_) => return Ok(Self::stopped(Outcome::Quota, Some(Cause::Output))),
             Ok(()) => {}
@@ -139,8 +202,23 @@ fn cause_of(trap: Trap) -> Cause {
             Cause::Arithmetic
         }
         Trap::IndirectCallToNull | Trap::BadSignature | Trap::NullReference => Cause::BadCall,
+        Trap::UncaughtException => Cause::Exception,
         _ => Cause::Abi,
     }
+}
+
+/// The guest's frames at an error, by the names that the guest gave them.
+fn frames(error: &wasmtime::Error) -> Vec<String> {
+    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames);
+    let name = |frame: &wasmtime::FrameInfo| {
+        let mut name = String::new();
+        match frame.func_name().map(|raw| wasmtime_environ::demangle_function_name(&mut name, raw))
+        {
+            Some(Ok(())) => format!("{name:.200}"),
+            _ => format!("function {}", frame.func_index()),
+        }
+    };
+    frames.unwrap_or_default().iter().map(name).collect()
 }
 
 /// The verdict in a canonical output, if the output has a verdict's shape.

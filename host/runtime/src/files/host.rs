@@ -220,6 +220,13 @@ impl Files for HostFiles {
         self.entries(place, room, viewer).or_else(unreadable)
     }
 
+    fn is_executable(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<bool> {
+        let metadata = self.entry(place, viewer).and_then(|(dir, name)| dir.symlink_metadata(name));
+        let mode = metadata.map(|metadata| cap_std::fs::MetadataExt::mode(&metadata));
+        mode.map(|mode| mode & 0o100 != 0)
+            .or_else(|error| no_answer(place.guest, &error).map(|_| false))
+    }
+
     fn read(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Option<Content>> {
         self.open_file(place, viewer).or_else(|error| no_answer(place.guest, &error).map(|_| None))
     }

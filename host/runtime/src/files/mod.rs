@@ -39,6 +39,11 @@ pub trait Files: Debug + Send + Sync {
         Ok(Answer::Unreadable)
     }
 
+    /// Whether the file at a place is executable.
+    fn is_executable(&self, _place: Place<'_>, _viewer: &mut Viewer) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The content of the file at a place, unless it cannot be read.
     fn read(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Option<Content>>;
 }

@@ -100,6 +100,11 @@ impl Mounts {
         Ok(if weight > room { Answer::TooLarge } else { answer })
     }
 
+    pub(crate) fn is_executable(&mut self, guest: &str) -> Result<bool> {
+        let Some((files, place)) = self.find(guest) else { return Ok(false) };
+        files.is_executable(place, &mut self.viewer)
+    }
+
     pub(crate) fn read(&mut self, guest: &str) -> Result<Option<Content>> {
         let Some((files, place)) = self.find(guest) else { return Ok(None) };
         files.read(place, &mut self.viewer)

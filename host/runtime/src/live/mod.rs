@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use fumehood_machine::world::{Child, ChildCall, Listing, Outgoing};
 use fumehood_machine::{Halt, World};
-use fumehood_record::{Answer, Blob, BlobRef, Exchange, Lookup};
+use fumehood_record::{Answer, Blob, BlobId, BlobRef, Exchange, Lookup};
 
 use crate::Error;
 use crate::files::{Content, Mounts};
@@ -22,6 +22,12 @@ pub(crate) use stdin::Stdin;
 pub(crate) trait Children: Send {
     /// The JSON list of them.
     fn list(&self) -> String;
+
+    /// The bytes of the one with this name.
+    fn program(&self, name: &str) -> Option<Blob>;
+
+    /// Whether any bytes are a command that can run as a process.
+    fn can_load(&self, program: &Blob, stop: &StopSignal) -> Result<bool, Halt>;
 
     /// Runs one. The inner error is why there is no run.
     fn call(&self, call: &ChildCall, stop: &StopSignal) -> Result<Result<Child, String>, Halt>;
@@ -77,6 +83,20 @@ impl World for Live {
         }
         self.staged.staging().add(blob.clone());
         Ok(Answer::Found(blob))
+    }
+
+    fn is_executable(&mut self, path: &str) -> Result<bool, Halt> {
+        Ok(self.mounts.is_executable(path)?)
+    }
+
+    fn program(&mut self, name: &str, _: BlobId) -> Result<Blob, Halt> {
+        let program = self.children.program(name).ok_or(Halt::Abi)?;
+        self.staged.staging().add(program.clone());
+        Ok(program)
+    }
+
+    fn can_load(&mut self, program: &Blob) -> Result<bool, Halt> {
+        self.children.can_load(program, &self.stop)
     }
 
     fn stdin(&mut self, most: usize) -> Result<(Vec<u8>, bool), Halt> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Run;
 use fumehood_machine::profile::{
     MAX_DEPTH, MAX_DRAW, MAX_EXCHANGES, MAX_HANDLES, MAX_HTTP_BODY, MAX_NODES, MAX_OPERATIONS,
-    MAX_RANDOM, MAX_RECORD, SETUP_FUEL, TRANSFER,
+    MAX_PIPES, MAX_PROCESSES, MAX_RANDOM, MAX_RECORD, MAX_STARTED, SETUP_FUEL, TRANSFER,
 };
 
 /// Something that a guest was refused.
@@ -168,6 +168,14 @@ impl Run {
                 ),
                 fixed => format!("the guest passed a fixed quota: {}", fixed_quota(fixed)),
             },
+            (Outcome::Trap, Some(Cause::MissingImport)) => format!(
+                "the guest called {:.400}, which fumehood does not provide; build it without that import",
+                self.message
+            ),
+            (Outcome::Trap, Some(Cause::Deadlock)) => {
+                "deadlock: each of the guest's processes waits for another, or for a pipe"
+                    .to_owned()
+            }
             (Outcome::Trap, cause) => {
                 format!("the guest crashed: {}{}", trap(cause), self.last_words())
             }
@@ -203,6 +211,9 @@ fn fixed_quota(cause: Option<Cause>) -> String {
         Some(Cause::Http) => {
             format!("{MAX_EXCHANGES} HTTP requests, with {} of bodies", Size(MAX_HTTP_BODY))
         }
+        Some(Cause::Processes) => format!(
+            "{MAX_PROCESSES} processes and {MAX_PIPES} pipes at once, and {MAX_STARTED} processes in all"
+        ),
         Some(Cause::Operations) => format!("{} host calls", Count(MAX_OPERATIONS)),
         _ => format!(
             "{} of recorded paths and events; give it fewer files at a time",
@@ -216,6 +227,7 @@ fn trap(cause: Option<Cause>) -> &'static str {
         Some(Cause::Unreachable) => "it panicked or aborted (`unreachable`)",
         Some(Cause::OutOfBounds) => "an access out of bounds",
         Some(Cause::Arithmetic) => "a division by zero, or an overflow",
+        Some(Cause::Exception) => "an exception that nothing caught",
         Some(Cause::BadCall) => "a call through a bad function pointer",
         _ => "it broke the rules for calling the host",
     }

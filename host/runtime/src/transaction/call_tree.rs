@@ -11,14 +11,14 @@ use std::time::{Instant, SystemTime};
 use fumehood_machine::profile::{MAX_DEPTH, MAX_RECORD, NO_MORE_CALLS};
 use fumehood_machine::world::{Child, ChildCall};
 use fumehood_machine::{Halt, Profile};
-use fumehood_record::{Blob, Budget, Limits, Origin, Receipt, Request};
+use fumehood_record::{Blob, Budget, Limits, Origin, Paid, Receipt, Request};
 use serde_json::Value;
 use tracing::field::{Empty, display};
 
 use super::Shared;
 use crate::call::{Resolved, check_strings};
 use crate::engine::{self, WhenFull};
-use crate::execute::{Plan, execute};
+use crate::execute::Plan;
 use crate::live::{Children, Live, Staged, Stdin};
 use crate::runtime::task;
 use crate::watch::{Quiet, StopSignal};
@@ -100,19 +100,20 @@ impl CallTree {
             profile: Profile::NEWEST,
             task: task(&description, &request, input_text.as_deref()).map_err(Error::Host)?,
             fuel: call.budget.fuel,
+            stack: call.budget.stack,
             ceiling: request.limits,
             until: None,
         };
         let when_full = if depth > 0 { WhenFull::Overflow } else { WhenFull::Wait };
-        let ready = self.runtime.ready(&call.guest, call.budget.stack, when_full, &*stop.watch)?;
+        let ready =
+            self.runtime.ready(&call.guest, plan.profile, plan.stack, when_full, &*stop.watch)?;
 
         stop.watch.phase(Phase::Running);
         let started_at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let started = Instant::now();
         stop.deadline = started.checked_add(call.budget.timeout());
         world.begin(stop.clone(), call.stdin.filter(|_| request.tool.is_none()));
-        let executed = execute(&ready, &plan, Box::new(world), stop)?;
-        drop(ready);
+        let executed = self.runtime.execute(ready, &plan, Box::new(world), stop)?;
         let wall = started.elapsed();
 
         let mut receipt = Receipt::new(executed.record.id());
@@ -184,6 +185,19 @@ impl Children for Caller {
         self.tools.values().map(GrantedTool::listing).collect::<Value>().to_string()
     }
 
+    fn program(&self, name: &str) -> Option<Blob> {
+        Some(self.tools.get(name)?.table.guest.blob.clone())
+    }
+
+    fn can_load(&self, program: &Blob, stop: &StopSignal) -> Result<bool, Halt> {
+        match self.tree.runtime.ready_process(program.clone(), Profile::NEWEST, self.stack, stop) {
+            Ok(ready) => Ok(ready.program.is_command()),
+            Err(Error::Guest { .. }) => Ok(false),
+            Err(Error::Cancelled) => Err(stop.reason()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     fn call(&self, asked: &ChildCall, stop: &StopSignal) -> Result<Result<Child, String>, Halt> {
         let tool = self.tools.get(&asked.name).ok_or(Halt::Abi)?;
         if let Some(why) = misfit(tool, asked, stop)? {
@@ -216,7 +230,7 @@ impl Children for Caller {
             output: run.output,
             stdout: run.stdout,
             stderr: run.stderr,
-            fuel: run.receipt.fuel.saturating_add(run.setup_fuel),
+            paid: Paid { fuel: run.receipt.fuel, setup: run.setup_fuel },
         }))
     }
 }

@@ -7,13 +7,14 @@ use std::time::SystemTime;
 use fumehood_machine::World;
 use fumehood_machine::profile::MAX_RECORD;
 use fumehood_record::{
-    Answer, Blob, BlobRef, Budget, Called, Outcome, Receipt, Record, Request, RunId, Source, Store,
+    Action, Answer, Blob, BlobRef, Budget, Called, Outcome, Receipt, Record, Request, RunId,
+    Source, Store,
 };
 
 use super::call_tree::{CallTree, Prepared};
 use crate::live::Live;
 use crate::watch::StopSignal;
-use crate::{Call, Result, Run, Watch, engine};
+use crate::{Call, Result, Run, Watch};
 
 /// How many of a request's newest records are tried.
 const TRIED: u32 = 32;
@@ -90,7 +91,10 @@ impl Search<'_> {
         child: bool,
     ) -> Option<Receipt> {
         let seen = &record.observed;
-        let outside = !seen.exchanges.is_empty() || seen.stdin.is_some() || seen.stdin_ended;
+        let outside = !seen.exchanges.is_empty()
+            || !seen.unloadable.is_empty()
+            || seen.stdin.is_some()
+            || seen.stdin_ended;
         if outside || record.request != today.request {
             return None;
         }
@@ -163,6 +167,8 @@ impl Today {
         seen.lookups.iter().all(|(path, then)| world.lookup(path).is_ok_and(|now| now == *then))
             && (seen.listings.iter())
                 .all(|(path, then)| world.list(path, MAX_RECORD).is_ok_and(|now| now == *then))
+            && (seen.executable.iter())
+                .all(|(path, then)| world.is_executable(path).is_ok_and(|now| now == *then))
             && seen.files.iter().all(|(path, then)| {
                 let read = || world.read(path, record.request.limits.read).ok().map(digest);
                 self.read.entry(path.clone()).or_insert_with(read).as_ref() == Some(then)
@@ -180,15 +186,12 @@ fn digest(answer: Answer<Blob>) -> Answer<BlobRef> {
 
 /// Whether an execution shows that the run would end the same way under a budget.
 fn fits(record: &Record, receipt: &Receipt, budget: Budget) -> bool {
-    let needed = match record.result.outcome {
-        Outcome::Ok | Outcome::Error => receipt.fuel,
-        // The count at such an end may be too low.
-        Outcome::Trap => receipt.budget.fuel,
-        _ => return false,
-    };
-    needed <= budget.fuel
+    // A child or a process that had run out of a smaller stack would not show in the outcome.
+    let had_others = record.result.events.iter().any(|event| event.action == Action::Call);
+    matches!(record.result.outcome, Outcome::Ok | Outcome::Error | Outcome::Trap)
+        && receipt.fuel <= budget.fuel
         && receipt.wall_us <= budget.timeout_us
-        && receipt.budget.stack <= budget.stack
-        && receipt.engine == engine::version()
+        && (receipt.budget.stack == budget.stack
+            || (receipt.budget.stack < budget.stack && !had_others))
         && !SERVED.iter().any(|label| receipt.labels.contains_key(*label))
 }

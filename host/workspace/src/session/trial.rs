@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use fumehood_machine::profile::CALL_SPACING;
 use fumehood_record::{Budget, Called, RunId};
 use fumehood_runtime::budget::{Allowance, Ledger, Spent};
 use fumehood_runtime::files::Snapshot;
@@ -188,6 +189,7 @@ impl Trial {
         progress: &mut Progress,
     ) -> Result<Reply> {
         call.seed = TrialSetting::seed_of_call(self.seed, progress.log.len() as u64);
+        call.clock += CALL_SPACING * progress.log.len() as u64;
         call.fixtures = self.fixtures.clone().filter(|_| !call.http.is_empty());
         self.workspace.mount_into(&mut call, tool.workspace());
         let shared = Shared {

@@ -95,6 +95,10 @@ impl Files for WithChanges {
         Ok(Answer::Found(listing))
     }
 
+    fn is_executable(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<bool> {
+        self.original.is_executable(place, viewer)
+    }
+
     fn read(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Option<Content>> {
         match self.state.delta.after(place.path).and_then(Node::content) {
             _ if viewer.excludes(place) => Ok(None),

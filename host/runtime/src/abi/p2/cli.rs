@@ -7,7 +7,7 @@ use super::{Give, Interface};
 use crate::host::Host;
 use fumehood_machine::Channel;
 use fumehood_machine::profile::price;
-use fumehood_machine::{Halt, Handle, Machine, Sink, Stream};
+use fumehood_machine::{Halt, Handle, Machine, Stdio};
 
 enum TerminalInput {}
 enum TerminalOutput {}
@@ -25,7 +25,8 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         );
         Ok(machine.process.env.clone())
     })?;
-    environment.func("initial-cwd", |_, ()| Ok(None::<String>))?;
+    environment
+        .func("initial-cwd", |machine, ()| Ok(machine.working_folder().map(String::from)))?;
 
     let mut exit = Interface::new(linker, "cli/exit")?;
     exit.procedure("exit", |_, (status,): (Result<(), ()>,)| {
@@ -34,17 +35,21 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     exit.procedure("exit-with-code", |_, (code,): (u8,)| Err(Halt::Exit(code.into())))?;
 
     Interface::new(linker, "cli/stdin")?.func("get-stdin", |machine, ()| {
-        machine.give::<InputStream>(Handle::Input(Stream::Stdin))
+        machine.give::<InputStream>(Handle::Input(machine.process.stdio.stdin))
     })?;
     Interface::new(linker, "cli/terminal-input")?.resource::<TerminalInput>("terminal-input")?;
     Interface::new(linker, "cli/terminal-output")?.resource::<TerminalOutput>("terminal-output")?;
     Interface::new(linker, "cli/terminal-stdin")?
         .func("get-terminal-stdin", |_, ()| Ok(None::<Resource<TerminalInput>>))?;
     for (name, channel) in [("stdout", Channel::Stdout), ("stderr", Channel::Stderr)] {
-        Interface::new(linker, &format!("cli/{name}"))?
-            .func(&format!("get-{name}"), move |machine, ()| {
-                machine.give::<OutputStream>(Handle::Output(Sink::Stdio(channel)))
-            })?;
+        Interface::new(linker, &format!("cli/{name}"))?.func(
+            &format!("get-{name}"),
+            move |machine, ()| {
+                let Stdio { stdout, stderr, .. } = machine.process.stdio;
+                let sink = if channel == Channel::Stdout { stdout } else { stderr };
+                machine.give::<OutputStream>(Handle::Output(sink))
+            },
+        )?;
         Interface::new(linker, &format!("cli/terminal-{name}"))?
             .func(&format!("get-terminal-{name}"), |_, ()| Ok(None::<Resource<TerminalOutput>>))?;
     }

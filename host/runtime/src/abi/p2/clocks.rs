@@ -6,8 +6,8 @@ use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use super::io::Pollable;
 use super::{Give, Interface};
 use crate::host::Host;
-use fumehood_machine::Handle;
 use fumehood_machine::profile::CLOCK_STEP;
+use fumehood_machine::{Handle, Trigger};
 
 const SECOND: u64 = 1_000_000_000;
 
@@ -20,10 +20,10 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     monotonic.func("now", |machine, ()| Ok(machine.monotonic_now()))?;
     monotonic.func("resolution", |_, ()| Ok(CLOCK_STEP))?;
     monotonic.func("subscribe-instant", |machine, (time,): (u64,)| {
-        machine.give::<Pollable>(Handle::Pollable(time))
+        machine.give::<Pollable>(Handle::Pollable(Trigger::Time(time)))
     })?;
     monotonic.func("subscribe-duration", |machine, (duration,): (u64,)| {
-        machine.give::<Pollable>(Handle::Pollable(machine.clock.after(duration)))
+        machine.give::<Pollable>(Handle::Pollable(Trigger::Time(machine.clock.after(duration))))
     })
 }
 

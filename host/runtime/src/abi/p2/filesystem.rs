@@ -12,13 +12,13 @@ use super::io::{InputStream, OutputStream, errno};
 use super::{Give, Interface};
 use crate::host::Host;
 use fumehood_machine::file::{self, Errno, NewTime, NodeId, OpenOptions, Opened, Stat};
-use fumehood_machine::profile::{CHUNK, price};
+use fumehood_machine::profile::price;
 use fumehood_machine::{Halt, Handle, Machine, Sink, Stream};
 
-enum Descriptor {}
+pub(super) enum Descriptor {}
 enum Entries {}
 
-type Fd = Resource<Descriptor>;
+pub(super) type Fd = Resource<Descriptor>;
 
 pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     let mut types = Interface::new(linker, "filesystem/types")?;
@@ -45,7 +45,7 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
 
     Interface::new(linker, "filesystem/preopens")?.func("get-directories", |machine, ()| {
         let mut preopens: Vec<(Fd, String)> = Vec::new();
-        for (name, node) in machine.tree.preopens() {
+        for (name, node) in machine.preopens() {
             machine.charge(price::ITEM + price::BYTE * name.len() as u64);
             let handle = Handle::Descriptor(Opened::preopen(node, String::new()));
             preopens.push((machine.give(handle)?, name));
@@ -69,7 +69,7 @@ fn link_contents(types: &mut Interface<'_>) -> wasmtime::Result<()> {
     types.method("append-via-stream", |machine, (fd,): (Fd,)| sink(machine, &fd, None))?;
     types.method("read", |machine, (fd, most, offset): (Fd, u64, u64)| {
         let node = file(machine, &fd, |opened| opened.read)?;
-        let bytes = read(machine, node, offset, most)?;
+        let bytes = machine.read_to_vec(node, offset, most)?;
         let ended = bytes.is_empty() && most > 0;
         Ok((bytes, ended))
     })?;
@@ -112,7 +112,7 @@ fn link_metadata(types: &mut Interface<'_>) -> wasmtime::Result<()> {
     })?;
     types.method("get-flags", |machine, (fd,): (Fd,)| {
         let &mut Opened { node, read, write, .. } = opened(machine, &fd)?;
-        let mutate = machine.tree.kind(node) == Kind::Dir && machine.tree.is_writable(node);
+        let mutate = machine.tree.kind(node) == Kind::Dir && machine.can_write(node);
         let flags = [
             (read, DescriptorFlags::READ),
             (write, DescriptorFlags::WRITE),
@@ -213,7 +213,7 @@ fn opened<'h>(machine: &'h mut Machine, fd: &Fd) -> Result<&'h mut Opened, Halt>
     }
 }
 
-fn node(machine: &mut Machine, fd: &Fd) -> Result<NodeId, Halt> {
+pub(super) fn node(machine: &mut Machine, fd: &Fd) -> Result<NodeId, Halt> {
     Ok(opened(machine, fd)?.node)
 }
 
@@ -234,16 +234,6 @@ fn sink(
 ) -> file::Result<Resource<OutputStream>> {
     let node = file(machine, fd, |opened| opened.write)?;
     Ok(machine.give(Handle::Output(Sink::File { node, offset }))?)
-}
-
-pub(super) fn read(
-    machine: &mut Machine,
-    node: NodeId,
-    offset: u64,
-    most: u64,
-) -> file::Result<Vec<u8>> {
-    let mut bytes = vec![0; machine.readable(node, offset, most.min(CHUNK as u64))? as usize];
-    machine.read(node, offset, &mut bytes).map(|_| bytes)
 }
 
 fn follows(flags: PathFlags) -> bool {
@@ -282,7 +272,7 @@ fn descriptor_type(kind: Kind) -> DescriptorType {
     }
 }
 
-fn code(errno: Errno) -> ErrorCode {
+pub(super) fn code(errno: Errno) -> ErrorCode {
     match errno {
         Errno::Access => ErrorCode::Access,
         Errno::BadDescriptor | Errno::NotSocket => ErrorCode::BadDescriptor,
@@ -296,6 +286,9 @@ fn code(errno: Errno) -> ErrorCode {
         Errno::Loop => ErrorCode::Loop,
         Errno::NameTooLong => ErrorCode::NameTooLong,
         Errno::NoEntry => ErrorCode::NoEntry,
+        Errno::NoMemory => ErrorCode::InsufficientMemory,
+        Errno::NotAProgram => ErrorCode::Invalid,
+        Errno::Pipe => ErrorCode::Pipe,
         Errno::NotDirectory => ErrorCode::NotDirectory,
         Errno::NotEmpty => ErrorCode::NotEmpty,
         Errno::NotPermitted => ErrorCode::NotPermitted,

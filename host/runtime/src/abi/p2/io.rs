@@ -1,21 +1,20 @@
-//! `wasi:io`. Every stream is always ready, so the blocking calls are the plain ones.
+//! `wasi:io`. Only a pipe is ever not ready, so for all else the blocking calls are the plain ones.
 
+use fumehood_machine::file::{self, Errno, Fault};
+use fumehood_machine::profile::CHUNK;
+use fumehood_machine::{Halt, Handle, HttpHandle, Machine, Sink, Stream, Trigger};
 use wasmtime::component::{ComponentType, Linker, Lower, Resource};
 
 use super::{Give, Interface};
 use crate::host::Host;
-use fumehood_machine::HttpHandle;
-use fumehood_machine::file::{Errno, Fault};
-use fumehood_machine::profile::CHUNK;
-use fumehood_machine::{Halt, Handle, Machine, Sink, Stream};
 
 pub(super) enum IoError {}
 pub(super) enum Pollable {}
 pub(super) enum InputStream {}
 pub(super) enum OutputStream {}
 
-type Input = Resource<InputStream>;
-type Output = Resource<OutputStream>;
+pub(super) type Input = Resource<InputStream>;
+pub(super) type Output = Resource<OutputStream>;
 
 #[derive(ComponentType, Lower)]
 #[component(variant)]
@@ -26,7 +25,8 @@ enum StreamError {
     Closed,
 }
 
-type Streamed<T> = Result<Result<T, StreamError>, Halt>;
+/// The one result of a stream's method.
+type Streamed<T> = Result<(Result<T, StreamError>,), Halt>;
 
 pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     let mut error = Interface::new(linker, "io/error")?;
@@ -37,48 +37,72 @@ pub(super) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
 
     let mut poll = Interface::new(linker, "io/poll")?;
     poll.resource::<Pollable>("pollable")?;
-    poll.func("[method]pollable.ready", |machine, (pollable,)| {
-        Ok(time(machine, &pollable)? <= machine.monotonic_now())
+    poll.waiting("[method]pollable.ready", |machine, (pollable,)| {
+        let trigger = trigger(machine, pollable)?;
+        Ok((machine.is_ready(trigger)?,))
     })?;
-    poll.procedure("[method]pollable.block", |machine, (pollable,)| {
-        wait(machine, &[pollable]).map(drop)
+    poll.waiting("[method]pollable.block", |machine, (pollable,)| {
+        wait(machine, std::slice::from_ref(pollable)).map(drop)
     })?;
-    poll.func("poll", |machine, (pollables,): (Vec<_>,)| wait(machine, &pollables))?;
+    poll.waiting("poll", |machine, (pollables,): &(Vec<_>,)| Ok((wait(machine, pollables)?,)))?;
 
     let mut streams = Interface::new(linker, "io/streams")?;
     streams.resource::<InputStream>("input-stream")?;
     streams.resource::<OutputStream>("output-stream")?;
-    streams.func("[method]input-stream.subscribe", |machine, _: (Input,)| ready(machine))?;
-    streams.func("[method]output-stream.subscribe", |machine, _: (Output,)| ready(machine))?;
-    streams.func("[method]output-stream.check-write", |_, _: (Output,)| {
-        Ok(Ok::<_, StreamError>(CHUNK as u64))
+    streams.func("[method]input-stream.subscribe", |machine, (from,)| {
+        let trigger = stream(machine, &from)?.trigger();
+        machine.give::<Pollable>(Handle::Pollable(trigger))
     })?;
+    streams.func("[method]output-stream.subscribe", |machine, (to,)| {
+        let trigger = sink(machine, &to)?.trigger();
+        machine.give::<Pollable>(Handle::Pollable(trigger))
+    })?;
+    streams.waiting("[method]output-stream.check-write", |machine, (to,)| {
+        let sink = *sink(machine, to)?;
+        goes_on_at_once(machine, sink.trigger())?;
+        Ok((Ok::<_, StreamError>(machine.room_in(sink) as u64),))
+    })?;
+    link_reads::<false>(&mut streams, "")?;
+    link_reads::<true>(&mut streams, "blocking-")?;
     for (blocking, and_flush) in [("", ""), ("blocking-", "-and-flush")] {
-        let input = |name| format!("[method]input-stream.{blocking}{name}");
         let output = |name: &str| format!("[method]output-stream.{blocking}{name}");
-        streams.func(&input("read"), |machine, (from, most)| read(machine, &from, most))?;
-        streams.func(&input("skip"), |machine, (from, most)| {
-            Ok(read(machine, &from, most)?.map(|bytes| bytes.len() as u64))
-        })?;
         streams.func(&output("flush"), |_, _: (Output,)| Ok(Ok::<_, StreamError>(())))?;
-        streams
-            .func(&output(&format!("write{and_flush}")), |machine, (to, bytes): (_, Vec<u8>)| {
-                write(machine, &to, &bytes)
-            })?;
-        streams.func(
+        streams.waiting(
+            &output(&format!("write{and_flush}")),
+            |machine, (to, bytes): &(_, Vec<u8>)| write(machine, to, bytes),
+        )?;
+        streams.waiting(
             &output(&format!("write-zeroes{and_flush}")),
-            |machine, (to, length): (_, u64)| {
-                write(machine, &to, &vec![0; length.min(CHUNK as u64 + 1) as usize])
+            |machine, (to, length): &(_, u64)| {
+                write(machine, to, &vec![0; (*length).min(CHUNK as u64 + 1) as usize])
             },
         )?;
-        streams.func(&output("splice"), |machine, (to, from, most)| {
-            match read(machine, &from, most)? {
-                Ok(bytes) => Ok(write(machine, &to, &bytes)?.map(|()| bytes.len() as u64)),
-                Err(error) => Ok(Err(error)),
-            }
-        })?;
     }
     Ok(())
+}
+
+fn link_reads<const WAITS: bool>(
+    streams: &mut Interface<'_>,
+    prefix: &str,
+) -> wasmtime::Result<()> {
+    streams.waiting(&format!("[method]input-stream.{prefix}read"), |machine, (from, most)| {
+        read::<WAITS>(machine, from, *most)
+    })?;
+    streams.waiting(&format!("[method]input-stream.{prefix}skip"), |machine, (from, most)| {
+        Ok((read::<WAITS>(machine, from, *most)?.0.map(|bytes| bytes.len() as u64),))
+    })?;
+    streams.waiting(
+        &format!("[method]output-stream.{prefix}splice"),
+        |machine, (to, from, most)| {
+            // What has been read cannot be put back, so the wait for room comes first.
+            let room = sink(machine, to)?.trigger();
+            machine.wait_until(room)?;
+            Ok(match read::<WAITS>(machine, from, *most)?.0 {
+                Ok(bytes) => (write(machine, to, &bytes)?.0.map(|()| bytes.len() as u64),),
+                Err(error) => (Err(error),),
+            })
+        },
+    )
 }
 
 pub(super) fn errno(machine: &mut Machine, error: &Resource<IoError>) -> Result<Errno, Halt> {
@@ -89,14 +113,17 @@ pub(super) fn errno(machine: &mut Machine, error: &Resource<IoError>) -> Result<
 }
 
 pub(super) fn ready(machine: &mut Machine) -> Result<Resource<Pollable>, Halt> {
-    machine.give(Handle::Pollable(0))
+    machine.give(Handle::Pollable(Trigger::Now))
 }
 
-fn time(machine: &mut Machine, pollable: &Resource<Pollable>) -> Result<u64, Halt> {
+fn trigger(machine: &mut Machine, pollable: &Resource<Pollable>) -> Result<Trigger, Halt> {
     match machine.process.handles.get(pollable.rep()) {
-        Some(Handle::Pollable(time)) => Ok(*time),
+        Some(Handle::Pollable(trigger)) => Ok(*trigger),
         Some(&mut Handle::Http(HttpHandle::Future { request, .. })) => {
-            Ok(machine.http.due(request))
+            Ok(match machine.http.due(request) {
+                0 => Trigger::Now,
+                time => Trigger::Time(time),
+            })
         }
         _ => Err(Halt::Abi),
     }
@@ -106,56 +133,62 @@ fn wait(machine: &mut Machine, pollables: &[Resource<Pollable>]) -> Result<Vec<u
     if pollables.is_empty() {
         return Err(Halt::Abi);
     }
-    let times: Result<Vec<u64>, Halt> = pollables.iter().map(|p| time(machine, p)).collect();
-    Ok(machine.wait(&times?))
+    let triggers: Result<Vec<_>, Halt> =
+        pollables.iter().map(|one| trigger(machine, one)).collect();
+    machine.wait(&triggers?)
 }
 
-fn failed<T>(machine: &mut Machine, fault: Fault) -> Streamed<T> {
-    let error = machine.give(Handle::Error(fault.errno()?))?;
-    Ok(Err(StreamError::Failed(error)))
+fn stream<'m>(machine: &'m mut Machine, from: &Input) -> Result<&'m mut Stream, Halt> {
+    match machine.process.handles.get(from.rep()) {
+        Some(Handle::Input(stream)) => Ok(stream),
+        _ => Err(Halt::Abi),
+    }
 }
 
-fn read(machine: &mut Machine, from: &Input, most: u64) -> Streamed<Vec<u8>> {
-    let Some(&mut Handle::Input(mut stream)) = machine.process.handles.get(from.rep()) else {
-        return Err(Halt::Abi);
-    };
-    let bytes = match &mut stream {
-        Stream::Stdin => machine.read_stdin(most.min(CHUNK as u64) as usize)?,
-        Stream::Response { request, offset } => {
-            let bytes = machine.read_response(*request, *offset, most)?;
-            *offset += bytes.len() as u64;
-            bytes
-        }
-        Stream::File { node, offset } => {
-            match super::filesystem::read(machine, *node, *offset, most) {
-                Ok(bytes) => {
-                    *offset += bytes.len() as u64;
-                    bytes
-                }
-                Err(fault) => return failed(machine, fault),
-            }
-        }
-    };
-    *machine.process.handles.get(from.rep()).ok_or(Halt::Abi)? = Handle::Input(stream);
-    Ok(if bytes.is_empty() && most > 0 { Err(StreamError::Closed) } else { Ok(bytes) })
+fn sink<'m>(machine: &'m mut Machine, to: &Output) -> Result<&'m mut Sink, Halt> {
+    match machine.process.handles.get(to.rep()) {
+        Some(Handle::Output(sink)) => Ok(sink),
+        _ => Err(Halt::Abi),
+    }
+}
+
+/// Whether a call that does not wait has anything to do. If not, the others get a turn first, so that
+/// a guest which tries again and again gets somewhere.
+fn goes_on_at_once(machine: &mut Machine, trigger: Trigger) -> Result<bool, Halt> {
+    let can_go_on = machine.can_go_on(trigger);
+    if !can_go_on {
+        machine.give_way()?;
+    }
+    Ok(can_go_on)
+}
+
+fn streamed<T>(machine: &mut Machine, result: file::Result<T>) -> Streamed<T> {
+    Ok((match result {
+        Ok(value) => Ok(value),
+        Err(Fault::Errno(Errno::Pipe)) => Err(StreamError::Closed),
+        Err(fault) => Err(StreamError::Failed(machine.give(Handle::Error(fault.errno()?))?)),
+    },))
+}
+
+fn read<const WAITS: bool>(machine: &mut Machine, from: &Input, most: u64) -> Streamed<Vec<u8>> {
+    let mut own = *stream(machine, from)?;
+    if !WAITS && !goes_on_at_once(machine, own.trigger())? {
+        return Ok((Ok(Vec::new()),));
+    }
+    let bytes = machine.read_stream(&mut own, most);
+    *stream(machine, from)? = own;
+    match bytes {
+        Ok(bytes) if bytes.is_empty() && most > 0 => Ok((Err(StreamError::Closed),)),
+        bytes => streamed(machine, bytes),
+    }
 }
 
 fn write(machine: &mut Machine, to: &Output, bytes: &[u8]) -> Streamed<()> {
-    match machine.process.handles.get(to.rep()) {
-        _ if bytes.len() > CHUNK => return Err(Halt::Abi),
-        Some(&mut Handle::Output(Sink::Stdio(channel))) => machine.write_stdio(channel, bytes)?,
-        Some(&mut Handle::Output(Sink::Request(request))) => {
-            machine.write_request(request, bytes)?
-        }
-        Some(&mut Handle::Output(Sink::File { node, offset })) => {
-            let offset = match machine.write(node, offset, bytes) {
-                Ok(end) => offset.and(Some(end)),
-                Err(fault) => return failed(machine, fault),
-            };
-            *machine.process.handles.get(to.rep()).ok_or(Halt::Abi)? =
-                Handle::Output(Sink::File { node, offset });
-        }
-        _ => return Err(Halt::Abi),
+    let mut own = *sink(machine, to)?;
+    if bytes.len() > CHUNK {
+        return Err(Halt::Abi);
     }
-    Ok(Ok(()))
+    let written = machine.write_sink(&mut own, bytes);
+    *sink(machine, to)? = own;
+    streamed(machine, written)
 }

@@ -10,18 +10,35 @@ mod filesystem;
 mod http;
 mod io;
 mod network;
+mod system;
 mod toolbox;
 
 use wasmtime::component::{
     ComponentNamedList, Lift, Linker, LinkerInstance, Lower, Resource, ResourceType,
 };
 
-use crate::host::{Host, serve};
-use fumehood_machine::{Halt, Handle, Machine};
+use crate::host::{Host, serve, serve_waiting};
+use fumehood_machine::{Halt, Handle, Machine, Profile};
 
 const VERSION: &str = "0.2.12";
 
-pub(crate) fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
+/// The name under which an imported interface is defined, if it is defined at all.
+pub(super) fn provided_as(import: &str) -> String {
+    match import.split_once('@') {
+        Some((name, version)) if name.starts_with("wasi:") && version.starts_with("0.2.") => {
+            format!("{name}@{VERSION}")
+        }
+        Some((name, version)) if name.starts_with("fumehood:") && version.starts_with("0.1.") => {
+            format!("{name}@0.1.0")
+        }
+        _ => import.to_owned(),
+    }
+}
+
+pub(crate) fn link(linker: &mut Linker<Host>, profile: Profile) -> wasmtime::Result<()> {
+    if profile.has_system {
+        system::link(linker)?;
+    }
     io::link(linker)?;
     cli::link(linker)?;
     clocks::link(linker)?;
@@ -57,6 +74,22 @@ impl<'a> Interface<'a> {
     {
         (self.0).func_wrap(name, move |store, params: P| {
             serve(store, None, |machine, _| body(machine, params))
+        })
+    }
+
+    /// Defines a function that may wait, and returns a tuple of its results. It is called again after
+    /// each wait.
+    fn waiting<P, R>(
+        &mut self,
+        name: &str,
+        body: fn(&mut Machine, &P) -> Result<R, Halt>,
+    ) -> wasmtime::Result<()>
+    where
+        P: ComponentNamedList + Lift + 'static,
+        R: ComponentNamedList + Lower + 'static,
+    {
+        self.0.func_wrap_async(name, move |store, params: P| {
+            Box::new(serve_waiting(store, None, move |machine, _| body(machine, &params)))
         })
     }
 

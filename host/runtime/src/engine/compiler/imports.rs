@@ -6,21 +6,22 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module};
 
 use super::super::inspect::Form;
-use super::super::{component_linker, module_linker};
+use super::super::linkers::Linkers;
+use fumehood_machine::Profile;
 
 /// The magic number, the version and the layer.
 const HEADER: usize = 8;
 
 /// Links a copy of the guest that has only its imports. If that copy is not valid, the compiler
 /// will say what is wrong with the guest itself.
-pub(super) fn check(engine: &Engine, guest: &[u8]) -> wasmtime::Result<()> {
+pub(super) fn check(engine: &Engine, profile: Profile, guest: &[u8]) -> wasmtime::Result<()> {
     let Some(stub) = imports_alone(guest) else { return Ok(()) };
     match Form::of(guest) {
         Form::Component if let Ok(stub) = Component::from_binary(engine, &stub) => {
-            component_linker(engine).instantiate_pre(&stub).map(drop)
+            Linkers::new(engine, profile).component(&stub).map(drop)
         }
         Form::Module if let Ok(stub) = Module::from_binary(engine, &stub) => {
-            module_linker(engine).instantiate_pre(&stub).map(drop)
+            Linkers::new(engine, profile).module(&stub).map(drop)
         }
         _ => Ok(()),
     }

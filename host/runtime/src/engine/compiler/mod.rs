@@ -14,6 +14,7 @@ use std::process::{Child, Output, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use fumehood_machine::Profile;
 use fumehood_record::units::{Size, Time};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,8 @@ const OUT_OF_TIME: i32 = 73;
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Job {
     target: Target,
+    /// The number of the profile.
+    profile: u32,
     /// The guest's size, in bytes.
     size: u64,
 }
@@ -59,10 +62,11 @@ pub(super) fn compile(
     name: &str,
     guest: &[u8],
     target: Target,
+    profile: Profile,
     watch: &dyn Watch,
 ) -> Result<Vec<u8>> {
     let _span = tracing::debug_span!("compile", guest = ?name).entered();
-    let job = Job { target, size: guest.len() as u64 };
+    let job = Job { target, profile: profile.number, size: guest.len() as u64 };
     let failed = |error: io::Error| Error::Host(format!("cannot run the compiler: {error}"));
     let child = start::command()?
         .env(JOB, serde_json::to_string(&job).expect("a job is plain data"))
@@ -124,7 +128,7 @@ fn refusal(name: &str, job: Job, output: &Output) -> Error {
     match output.status.code() {
         Some(INVALID) => Error::guest(
             format!("cannot compile {name}: {said}"),
-            "check that the file is whole, and built without threads, exceptions, GC or 64-bit memory",
+            "check that the file is whole, and built without threads, GC or 64-bit memory; exceptions need the standard encoding (exnref)",
         ),
         Some(UNLINKABLE) => unlinkable(name, &said),
         Some(OUT_OF_MEMORY) => too_costly(format!("{} of memory", Size(job.memory()))),

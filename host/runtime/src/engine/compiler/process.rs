@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
+use fumehood_machine::Profile;
 use fumehood_record::Budget;
 use fumehood_record::sys;
 
@@ -34,14 +35,18 @@ fn compile() -> wasmtime::Result<()> {
     let mut guest = vec![0; job.size as usize];
     io::stdin().read_exact(&mut guest)?;
 
-    let engine = wasmtime::Engine::new(&job.target.config(Budget::default().stack))?;
+    let profile =
+        Profile::numbered(job.profile).ok_or_else(|| wasmtime::format_err!("no such profile"))?;
+    let engine = wasmtime::Engine::new(&job.target.config(profile, Budget::default().stack))?;
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK);
     let compiled = pool.build()?.install(|| {
-        if let Err(error) = imports::check(&engine, &guest) {
+        if let Err(error) = imports::check(&engine, profile, &guest) {
             exit(UNLINKABLE, &format!("{error:#}"));
         }
         match Form::of(&guest) {
+            _ if profile.has_own_meter => fumehood_meter::precompile(&engine, &guest)
+                .map_err(|error| wasmtime::format_err!("it {error}")),
             Form::Component => engine.precompile_component(&guest),
             Form::Module => engine.precompile_module(&guest),
         }
