@@ -44,6 +44,10 @@ real-model:
 wheel:
     scripts/wheel
 
+# Install the last commit as a user would, and run the main job
+check-install:
+    scripts/check-install
+
 # Do all that CI does
 ci:
     .ci/run

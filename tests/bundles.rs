@@ -134,8 +134,16 @@ fn an_imported_receipt_does_not_displace_my_own() {
 }
 
 #[test]
-fn fuel_is_not_compared_across_engines() {
+fn fuel_is_compared_across_engines() {
+    let other_engine = |forgery: &mut Forgery| forgery.receipt.engine = "wasmtime 99.0.0".into();
+    let replay = Forgery::replay(&failing_run(), &[], other_engine).json();
+    assert_eq!([&replay["replay"], &replay["fuel_check"]], ["identical", "compared"]);
+}
+
+#[test]
+fn under_profile_1_fuel_is_not_compared_across_engines() {
     let other_engine = |forgery: &mut Forgery| {
+        forgery.record.request.profile = 1;
         forgery.receipt.engine = "wasmtime 48.0.0".into();
         forgery.receipt.fuel /= 2;
         forgery.receipt.budget.fuel = forgery.receipt.fuel;
@@ -164,7 +172,7 @@ fn local_limits_cap_what_a_record_asks_for() {
         Forgery::replay(&lab, &[limit], |_| ()).expect(125).says(flag);
         Forgery::replay(&lab, &[limit], modest).expect(125).says(flag);
     }
-    let newer = |forgery: &mut Forgery| forgery.record.request.profile = 2;
+    let newer = |forgery: &mut Forgery| forgery.record.request.profile = 3;
     Forgery::replay(&lab, &[], newer).expect(125).says("upgrade fumehood");
 }
 
@@ -189,7 +197,7 @@ fn a_bad_bundle_is_refused_and_leaves_the_store_alone() {
         (good[..good.len() - 1].to_vec(), "cut short"),
         (good[..10].to_vec(), "cut short"),
         (Vec::new(), "not a fumehood bundle"),
-        (sealed(8, &2u32.to_be_bytes()), "format 2, which is newer"),
+        (sealed(8, &3u32.to_be_bytes()), "format 3, which is newer"),
         (sealed(12, &(1u64 << 40).to_be_bytes()), "past the limit of 2GiB"),
         (sealed(12, &1000u64.to_be_bytes()), "inflates past the size that it declares"),
     ] {

@@ -37,7 +37,9 @@ fn bundles_hold_every_outcome_and_replay() {
         assert_eq!(outcomes.len(), 9, "{folder:?} {outcomes:?}");
         let replays = lab.fumehood(&["replay", "runs.fume"]).expect(0).json_lines();
         let partial = replays.iter().filter(|one| one["replay"] != "identical");
-        assert_eq!((replays.len(), partial.count()), (shown.len(), 3));
+        // A deadline and a Ctrl-C, and under profile 1 the end of the stack too.
+        let stopped = if shown[0]["request"]["profile"] == 1 { 3 } else { 2 };
+        assert_eq!((replays.len(), partial.count()), (shown.len(), stopped));
         for bundle in ["workspace.fume", "evaluation.fume"] {
             lab.fumehood(&["replay", bundle, "--strict"]).expect(0);
             lab.fumehood(&["import", bundle]).expect(0);
@@ -72,7 +74,8 @@ fn a_store_opens_whole_and_takes_new_runs() {
 }
 
 #[test]
-fn a_plugin_gives_the_run_id_that_it_gave() {
+fn a_plugin_gives_what_it_gave_and_under_the_same_profile_the_same_id() {
+    let mut same_ids = 0;
     for (lab, _) in releases() {
         unpack(&lab, "plugin.wasm");
         let steps =
@@ -80,9 +83,16 @@ fn a_plugin_gives_the_run_id_that_it_gave() {
         let words =
             ["run", "plugin.wasm", "steps", "--seed", "7", "--env", "A=b"].map(String::from);
         let report = lab.json(&[&words[..], &steps].concat());
-        let known = fs::read_to_string(lab.path("runs.txt")).unwrap();
-        assert!(known.lines().any(|run| report["run"] == run), "{report}");
+        let now = lab.json(&["show", report["run"].as_str().unwrap()]);
+        let known = lab.fumehood(&["show", "runs.fume", "--json"]).expect(0).json_lines();
+        let then = known.iter().find(|run| run["request"]["seed"] == 7).unwrap();
+        assert_eq!(now["result"], then["result"]);
+        if now["request"]["profile"] == then["request"]["profile"] {
+            assert_eq!(now["run"], then["run"]);
+            same_ids += 1;
+        }
     }
+    assert!(same_ids > 0, "the newest profile has no golden records");
 }
 
 /// Replays one of the bundles that only the wider corpora have, and returns what `show` says of its runs.
@@ -105,7 +115,7 @@ fn seeded_file_operations_replay_through_both_abis() {
 
 #[test]
 fn guests_from_every_toolchain_replay() {
-    assert_eq!(replayed("languages.fume").len(), 11);
+    assert_eq!(replayed("languages.fume").len(), 2 * 11);
 }
 
 #[test]
@@ -116,7 +126,9 @@ fn refused_child_calls_replay() {
 
 #[test]
 fn every_cause_replays() {
-    let runs = ["causes.fume", "quotas.fume", "operations.fume"].into_iter().flat_map(replayed);
+    let runs = ["causes.fume", "quotas.fume", "operations.fume", "processes.fume"]
+        .into_iter()
+        .flat_map(replayed);
     let causes: BTreeSet<String> =
         runs.map(|run| run["result"]["cause"].as_str().unwrap().to_owned()).collect();
     assert_eq!(causes, Cause::CODES.iter().map(|code| (*code).to_owned()).collect());

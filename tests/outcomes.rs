@@ -92,13 +92,7 @@ fn timeout() {
 #[test]
 fn stack_overflow() {
     let (deep, hint) = ("recurse 100000", "256KiB; raise it with --stack");
-    assert_ends(
-        deep,
-        &["--stack", "256KiB"],
-        ("stack-overflow", 124),
-        hint,
-        "identical-until-stop",
-    );
+    assert_ends(deep, &["--stack", "256KiB"], ("stack-overflow", 124), hint, "identical");
     assert_ends(deep, &[], ("ok", 0), "", "identical");
 }
 

@@ -21,7 +21,7 @@ fn diff_names_the_cause() {
         ("one", &["steps=now"], r#"the input field steps is ["sum /data/a.txt"] in"#),
         ("one", &["--seed=5"], "the seed is 0 in"),
         ("one", &["--memory=64MiB"], "the memory limit (--memory) is 1GiB in"),
-        ("one", &["--fuel=10"], "the fuel limit (--fuel) is 100G in"),
+        ("one", &["--fuel=10"], "the fuel limit (--fuel) is 200G in"),
         ("one", &["--env=A=b"], "the variable A is unset in"),
         ("one", &["--exclude=*.txt"], "and open /data/a.txt: failed in"),
     ] {

@@ -47,6 +47,11 @@ pub(crate) struct Permissions {
     pub(crate) group: u32,
 }
 
+/// Whether a mode lets a file's owner run it.
+pub(crate) fn is_executable(mode: u32) -> bool {
+    mode & 0o100 != 0
+}
+
 /// The change to one path.
 #[derive(Clone, Debug)]
 pub(crate) struct Edit {
@@ -56,6 +61,8 @@ pub(crate) struct Edit {
     pub(crate) from: Option<(String, Node)>,
     /// What to give it, if not what the host has there or at `from`.
     pub(crate) permissions: Option<Permissions>,
+    /// Whether the file is to be executable, if that is not to be as its permissions say.
+    pub(crate) executable: Option<bool>,
     /// The mode that the host's copy must still have.
     pub(crate) expected_mode: Option<u32>,
     /// A folder that the guest did not make but its files need, as on the way to an inner mount.
@@ -74,6 +81,7 @@ impl Edit {
             after,
             from: None,
             permissions: None,
+            executable: None,
             expected_mode: None,
             implied: false,
             merged_as: None,
@@ -82,6 +90,12 @@ impl Edit {
 
     pub(crate) fn implied_folder() -> Self {
         Self { implied: true, ..Self::new(Node::Absent, Node::Dir) }
+    }
+
+    /// Whether a file with these permissions has the executable bit that the edit wants.
+    pub(crate) fn has_its_bit(&self, permissions: Option<Permissions>) -> bool {
+        let found = permissions.map(|permissions| is_executable(permissions.mode));
+        self.executable.is_none() || self.executable == found
     }
 
     /// Whether the old must go before the new can come, which no rename can do in one step.
@@ -124,7 +138,9 @@ pub(crate) fn from_record<'r>(
             let rest = below(root, from).filter(|rest| is_plain(rest));
             edit.from = rest.map(|rest| (rest.to_owned(), observed(record, from)));
         }
-        if edit.before != edit.after {
+        let flag = record.result.executable.get(path).copied();
+        edit.executable = flag.filter(|_| edit.after.content().is_some());
+        if edit.before != edit.after || edit.executable.is_some() {
             edits.insert(rest.to_owned(), edit);
         }
     }

@@ -10,7 +10,7 @@ use fumehood_runtime::{
     WorkspaceAccess,
 };
 
-use crate::edit::Node;
+use crate::edit::{Edit, Node};
 use crate::mounts::{ChangeOutcome, WorkspaceFiles, edits_to_keep};
 
 /// A snapshot that calls change one after another.
@@ -92,8 +92,15 @@ pub fn apply_changes(snapshot: &mut Snapshot, record: &Record) -> ChangeOutcome 
     if snapshot.len() + new > Snapshot::MAX_PATHS {
         return ChangeOutcome::Full(Snapshot::MAX_PATHS);
     }
-    for (path, edit) in &edits {
+    // A file keeps the bit of what it was moved from or replaces, as it does in an apply.
+    let is_executable = |(path, edit): (&String, &Edit)| {
+        let source = edit.from.as_ref().map_or(path, |(source, _)| source);
+        edit.executable.unwrap_or_else(|| snapshot.has_executable(source))
+    };
+    let executable: Vec<bool> = edits.iter().map(is_executable).collect();
+    for ((path, edit), is_executable) in edits.iter().zip(executable) {
         let item = match &edit.after {
+            Node::File(content) if is_executable => Some(Item::Executable(*content)),
             Node::File(content) => Some(Item::File(*content)),
             Node::Dir => Some(Item::Dir),
             Node::Link(target) => Some(Item::Symlink(target.clone())),

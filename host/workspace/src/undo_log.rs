@@ -8,7 +8,7 @@ use std::path::Path;
 use fumehood_record::BlobRef;
 use serde::{Deserialize, Serialize};
 
-use crate::edit::{Edit, Edits, Node, Permissions};
+use crate::edit::{Edit, Edits, Node, Permissions, is_executable};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct UndoLog {
@@ -40,6 +40,14 @@ pub(crate) struct Entry {
     /// The guest's own content, if `after` is a merge of it.
     #[serde(default)]
     pub(crate) merged_from: Option<Node>,
+}
+
+impl Entry {
+    /// Whether the file was executable, if nothing else about it was changed.
+    fn executable_before(&self) -> Option<bool> {
+        let permissions = self.permissions.filter(|_| self.before == self.after);
+        permissions.map(|permissions| is_executable(permissions.mode))
+    }
 }
 
 impl UndoLog {
@@ -78,6 +86,7 @@ impl UndoLog {
         let entries = self.site(guest, host).into_iter().flat_map(|at| &self.sites[at].entries);
         let reverse = |entry: &Entry| Edit {
             permissions: entry.permissions,
+            executable: entry.executable_before(),
             expected_mode: entry.written_mode,
             ..Edit::new(entry.after.clone(), entry.before.clone())
         };

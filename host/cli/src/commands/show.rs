@@ -110,7 +110,14 @@ fn rows(run: &Run, receipts: &[Receipt], most: usize) -> Result<Vec<Row>> {
     rows.extend(read_rows(run, most));
     rows.extend(some(
         "changed",
-        result.changes.iter().map(|(path, change)| change_in_words(path, change)),
+        result.changes.iter().map(|(path, change)| {
+            let mode = match result.executable.get(path) {
+                Some(true) => ", made executable",
+                Some(false) => ", no longer executable",
+                None => "",
+            };
+            change_in_words(path, change) + mode
+        }),
         most,
     ));
     rows.extend(some("called", run.record.children().map(|child| child.to_string()), most));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Budget, Limits, json};
+use fumehood_record::{Limits, json};
 use fumehood_report::Role;
 use fumehood_runtime::{Description, Result, Secret, Tool, Toolbox};
 use toml::{Spanned, Value};
@@ -14,6 +14,10 @@ use super::folder::{Folder, Reader};
 use super::template::{Input, Row};
 use super::{Grants, Loader};
 use crate::documents::{Check, Pinned};
+
+/// The limits of a check that names none. They are part of a task's digest, so they do not follow `run`'s.
+const USUAL_FUEL: u64 = 100_000_000_000;
+const USUAL_TIMEOUT_US: u64 = 120_000_000;
 
 const MAX_CHECKS: usize = 256;
 /// What the schemas of one task's outputs may come to.
@@ -155,7 +159,7 @@ impl Prepared {
         let http = written.allow_http.iter().map(|one| origin.about(one, one.get_ref().parse()));
         let secrets =
             written.secret.iter().map(|one| origin.about(one, Secret::from_env(one.get_ref())));
-        let (usual, memory) = (Budget::default(), Limits::default().memory);
+        let memory = Limits::default().memory;
         let timeout = origin.amount::<Time>(written.timeout.as_ref())?;
         let pinned = Pinned {
             guest: guest.reference().digest,
@@ -163,9 +167,9 @@ impl Prepared {
             input: Vec::new(),
             callees: toolbox.callees(loader.runtime, loader.watch)?,
             http: written.allow_http.iter().map(|grant| grant.get_ref().clone()).collect(),
-            fuel: origin.amount(written.fuel.as_ref())?.map_or(usual.fuel, |Count(fuel)| fuel),
+            fuel: origin.amount(written.fuel.as_ref())?.map_or(USUAL_FUEL, |Count(fuel)| fuel),
             memory: origin.amount(written.memory.as_ref())?.map_or(memory, |Size(size)| size),
-            timeout_us: timeout.map_or(usual.timeout_us, Time::micros),
+            timeout_us: timeout.map_or(USUAL_TIMEOUT_US, Time::micros),
         };
         let (http, secrets) = (http.collect::<Result<_>>()?, secrets.collect::<Result<_>>()?);
         let properties = tool.input_schema["properties"].as_object();

@@ -97,6 +97,11 @@ pub(super) fn overlaid(base: &Snapshot, generator: &Record, prefix: &str) -> Res
     let changes = generator.result.changes.iter();
     for (path, change) in changes.filter(|_| generator.result.outcome == Outcome::Ok) {
         let item = match change {
+            Change::File { content, .. }
+                if generator.result.executable.get(path) == Some(&true) =>
+            {
+                Item::Executable(*content)
+            }
             Change::File { content, .. } => Item::File(*content),
             Change::Dir => Item::Dir,
             Change::Symlink(target) => Item::Symlink(target.clone()),

@@ -19,6 +19,8 @@ pub struct Snapshot(BTreeMap<String, Item>);
 pub enum Item {
     /// A file.
     File(BlobRef),
+    /// A file that a guest has made executable.
+    Executable(BlobRef),
     /// A folder.
     Dir,
     /// A symbolic link to this path.
@@ -42,9 +44,14 @@ impl Snapshot {
     /// The file at a path.
     pub fn file(&self, path: &str) -> Option<BlobRef> {
         match self.0.get(path)? {
-            Item::File(content) => Some(*content),
+            Item::File(content) | Item::Executable(content) => Some(*content),
             _ => None,
         }
+    }
+
+    /// Whether it has an executable file at a path.
+    pub fn has_executable(&self, path: &str) -> bool {
+        matches!(self.0.get(path), Some(Item::Executable(_)))
     }
 
     /// How many paths it has.
@@ -114,7 +121,11 @@ impl Snapshot {
                 told => told.found().copied() != self.file(rest),
             })
         });
+        let modes = observed.executable.iter().filter(|(path, told)| {
+            below(mount, path).is_some_and(|rest| self.has_executable(rest) != **told)
+        });
         let paths = lookups.map(|(path, _)| path).chain(listings.map(|(path, _)| path));
+        let paths = paths.chain(modes.map(|(path, _)| path));
         paths.chain(files.map(|(path, _)| path)).next().map(String::as_str)
     }
 
@@ -122,7 +133,7 @@ impl Snapshot {
         match self.0.get(path) {
             None if path.is_empty() => Lookup::Dir,
             None => Lookup::Absent,
-            Some(Item::File(content)) => Lookup::File(content.size),
+            Some(Item::File(content) | Item::Executable(content)) => Lookup::File(content.size),
             Some(Item::Dir) => Lookup::Dir,
             Some(Item::Symlink(to)) if link_stays_inside(path, to) => Lookup::Symlink(to.clone()),
             Some(Item::Symlink(_)) => Lookup::Escape,
@@ -131,7 +142,7 @@ impl Snapshot {
 
     fn entries(&self, folder: &str) -> Listing {
         let kind = |item: &Item| match item {
-            Item::File(_) => Kind::File,
+            Item::File(_) | Item::Executable(_) => Kind::File,
             Item::Dir => Kind::Dir,
             Item::Symlink(_) => Kind::Symlink,
         };
@@ -147,6 +158,10 @@ impl Files for Snapshot {
 
     fn list(&self, place: Place<'_>, _: u64, _: &mut Viewer) -> Result<Answer<Listing>> {
         Ok(Answer::Found(self.entries(place.path)))
+    }
+
+    fn is_executable(&self, place: Place<'_>, _: &mut Viewer) -> Result<bool> {
+        Ok(self.has_executable(place.path))
     }
 
     fn read(&self, place: Place<'_>, _: &mut Viewer) -> Result<Option<Content>> {

@@ -114,5 +114,6 @@ fn has_same_output(sent: &Run, own: &Own) -> bool {
     let (theirs, yours) = (&sent.record.result, &own.run.record.result);
     own.run.output.as_deref().map(as_senders) == sent.output
         && as_senders(&own.run.stdout) == sent.stdout
-        && (theirs.outcome != Outcome::Ok || theirs.changes == yours.changes)
+        && (theirs.outcome != Outcome::Ok
+            || (theirs.changes == yours.changes && theirs.executable == yours.executable))
 }

@@ -212,6 +212,11 @@ fn tree_of(observed: &Observed) -> crate::Result<Snapshot> {
     for (path, file) in &observed.files {
         items.extend(file.found().map(|content| (path.clone(), Item::File(*content))));
     }
+    for (path, _) in observed.executable.iter().filter(|(_, flag)| **flag) {
+        if let Some(&Item::File(content)) = items.get(path) {
+            items.insert(path.clone(), Item::Executable(content));
+        }
+    }
     let mut tree = Snapshot::default();
     for (path, item) in items.into_iter().filter(|(path, _)| path != "/") {
         tree.insert(path.trim_start_matches('/'), item)?;

@@ -240,10 +240,20 @@ impl Diff {
             lookups
         });
         self.maps("the path", [&a_lookups, &b_lookups], "not looked up", lookup);
+        self.maps("the mode of", [&a.executable, &b.executable], "not asked for", mode);
+        self.sequences("started program", [&a.programs, &b.programs], |blob| {
+            optional_blob(Some(*blob))
+        });
+        self.sequences("refused program", [&a.unloadable, &b.unloadable], |digest| {
+            format!("{digest:.12}")
+        });
         self.sequences("HTTP exchange", [&a.exchanges, &b.exchanges], exchange);
         self.sequences("tool call", [&a.calls, &b.calls], |called| match called {
             Called::Run(run) => format!("run {run:.12}"),
             Called::Refused(why) => format!("refused ({why})"),
+        });
+        self.sequences("the fuel of tool call", [&a.paid, &b.paid], |paid| {
+            format!("{} and {} to start", paid.fuel, paid.setup)
         });
         self.compare("the list of tools", a.tools, b.tools, optional_blob);
         self.compare("stdin", a.stdin, b.stdin, optional_blob);
@@ -270,6 +280,7 @@ impl Diff {
         self.text("stdout", [a.stdout, b.stdout], [&first.stdout, &second.stdout]);
         self.text("stderr", [a.stderr, b.stderr], [&first.stderr, &second.stderr]);
         self.maps("the written path", [&a.changes, &b.changes], "unchanged", change);
+        self.maps("the written mode of", [&a.executable, &b.executable], "unchanged", mode);
         self.sequences("event", [&a.events, &b.events], describe_event);
         // These change with nearly anything else, so they are named only when nothing else is.
         if self.found.len() == before && (before == 0 || a.operations != b.operations) {
@@ -360,4 +371,9 @@ fn change(change: &Change) -> String {
         Change::Symlink(target) => format!("a link to {target}"),
         Change::Removed => "removed".into(),
     }
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "it shows the values of a map")]
+fn mode(is_executable: &bool) -> String {
+    if *is_executable { "executable" } else { "not executable" }.to_owned()
 }

@@ -1,6 +1,6 @@
 //! Keeping the copy of a private file private.
 //!
-//! A guest has no modes, and a record does not say which file a new one was copied from. So copies
+//! A guest sets no mode but the executable bit, and a record does not say which file a new one was copied from. So copies
 //! are known by their content: a file that equals a private one, or a new file that is made mostly of
 //! private files' lines.
 

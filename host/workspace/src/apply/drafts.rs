@@ -122,7 +122,8 @@ impl Plan {
         source: &dyn Source,
     ) -> Result<(), Conflict> {
         let mut options = OpenOptions::new();
-        options.write(true).create_new(true).mode(self.mode(step).map_or(0o666, |_| 0o600));
+        let usual = if step.edit.executable == Some(true) { 0o777 } else { 0o666 };
+        options.write(true).create_new(true).mode(self.mode(step).map_or(usual, |_| 0o600));
         let folder = self.target.folder(&draft.folder)?;
         let mut file = folder.open_with(&draft.name, &options)?.into_std();
         step.blob(content, source)?.write_to(&mut file, Path::new("the file"))?;

@@ -61,7 +61,9 @@ impl Out {
         let left = record.result.changes.iter().filter(|(_, change)| **change != Change::Removed);
         let mut edits = edit::from_record(record, OUT, left);
         for edit in edits.values_mut() {
-            (edit.before, edit.from) = (Node::Absent, None);
+            edit.before = Node::Absent;
+            edit.from = None;
+            edit.executable = None;
         }
         let folders = edits.keys().flat_map(|path| fumehood_machine::path::ancestors(path));
         let missing = folders.filter(|folder| !edits.contains_key(*folder)).map(String::from);

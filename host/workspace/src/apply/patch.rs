@@ -89,10 +89,10 @@ impl Side {
         }
     }
 
-    fn size(&self) -> u64 {
+    fn reference(&self) -> BlobRef {
         match &self.content {
-            Content::Stored(blob) => blob.size,
-            Content::AtHand(text) => text.reference().size,
+            Content::Stored(blob) => *blob,
+            Content::AtHand(text) => text.reference(),
         }
     }
 }
@@ -118,8 +118,12 @@ impl<'a> Printer<'a> {
     fn step(&mut self, plan: &Plan, path: &str, step: &Step) -> Result<()> {
         let is_file = step.found.kind == Some(fumehood_record::Kind::File);
         let mode = step.found.permissions.filter(|_| is_file).map(|permissions| permissions.mode);
-        let mut old = Side::of(&step.asked().before, mode, self.for_person);
-        let mut new = Side::of(&step.asked().after, plan.mode(step), self.for_person);
+        // Without the host's file, the edit alone says what the modes are.
+        let usual = |is_executable| if is_executable { 0o755 } else { 0o644 };
+        let old_mode = mode.or(step.edit.executable.map(|flag| usual(!flag)));
+        let new_mode = plan.mode(step).or(step.edit.executable.map(usual));
+        let mut old = Side::of(&step.asked().before, old_mode, self.for_person);
+        let mut new = Side::of(&step.asked().after, new_mode, self.for_person);
         // A person is shown what will happen to the host's copy.
         if let (Some(old), Some(new), Some(merge)) = (&mut old, &mut new, &step.merge)
             && self.for_person
@@ -140,7 +144,7 @@ impl<'a> Printer<'a> {
     fn file(&mut self, path: &str, old: Option<&Side>, new: Option<&Side>) -> Result<()> {
         let [a, b] = ["a", "b"].map(|side| quote(&format!("{side}/{path}"), self.for_person));
         self.put(format!("diff --git {a} {b}\n"))?;
-        let sizes = [old, new].map(|side| side.map_or(0, Side::size));
+        let sizes = [old, new].map(|side| side.map_or(0, |side| side.reference().size));
         match [old, new].map(|side| side.map(|side| side.mode)) {
             [None, Some(mode)] => self.put(format!("new file mode {mode:o}\n"))?,
             [Some(mode), None] => self.put(format!("deleted file mode {mode:o}\n"))?,
@@ -148,6 +152,9 @@ impl<'a> Printer<'a> {
                 self.put(format!("old mode {old:o}\nnew mode {new:o}\n"))?;
             }
             _ => {}
+        }
+        if old.zip(new).is_some_and(|(old, new)| old.reference() == new.reference()) {
+            return Ok(());
         }
         if sizes == [0, 0] {
             let [old, new] = [old, new].map(|side| side.map_or("0000000", |_| EMPTY));

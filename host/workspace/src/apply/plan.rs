@@ -98,7 +98,7 @@ impl Plan {
         }
         step.found = self.target.look(path, &[before, after])?;
         let found = &step.found;
-        if found.node == *after {
+        if found.node == *after && step.edit.has_its_bit(found.permissions) {
             return Ok(Status::Already);
         }
         let has_folder = match self.steps.get(split(path).0).filter(|folder| folder.is_ready()) {
@@ -136,11 +136,12 @@ impl Plan {
         let text = self.target.read(path, MAX_MERGED)?.ok_or(Conflict::Changed)?;
         let host = Blob::new(text.as_slice());
         let found = Node::File(host.reference());
-        if step.edit.merged_as.as_ref() == Some(&found) {
+        let has_its_bit = step.edit.has_its_bit(step.found.permissions);
+        if step.edit.merged_as.as_ref() == Some(&found) && has_its_bit {
             return Ok(Status::Already);
         }
         let result = three_ways(*before, *after, &text, source)?;
-        if result.reference() == host.reference() {
+        if result.reference() == host.reference() && has_its_bit {
             return Ok(Status::Already);
         }
         let asked = step.edit.clone();
@@ -170,7 +171,12 @@ impl Plan {
         Some(match self.purpose {
             Purpose::Undo => mode,
             _ if step.edit.after == Node::Dir => mode | 0o700,
-            Purpose::Apply => mode & 0o777,
+            Purpose::Apply => match step.edit.executable {
+                // Whoever may read it may run it.
+                Some(true) => mode & 0o777 | (mode & 0o444) >> 2 | 0o100,
+                Some(false) => mode & 0o666,
+                None => mode & 0o777,
+            },
             Purpose::Copy => mode & 0o666,
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fumehood_record::{BlobRef, Record};
 use serde::{Deserialize, Serialize};
 
-use crate::edit::{self, Edit, Edits, Node};
+use crate::edit::{self, Edit, Edits, Node, is_executable};
 use crate::mounts::MOUNT;
 use fumehood_machine::path::join;
 use fumehood_machine::path::{ancestors, split};
@@ -21,6 +21,17 @@ struct Pending {
     after: Node,
     /// The path in the folder that it was moved from, and what was there.
     from: Option<(String, Node)>,
+    /// Whether tools have made it executable or not, if they have done either.
+    #[serde(default)]
+    executable: Option<bool>,
+}
+
+/// What says whether a workspace's file is executable.
+pub(crate) enum Mode<'a> {
+    /// Tools have said so.
+    Set(bool),
+    /// The file at this path in the folder does, if there is one.
+    AsAt(&'a str),
 }
 
 impl Delta {
@@ -36,6 +47,20 @@ impl Delta {
     /// What the folder had at a path that is changed.
     pub(crate) fn before(&self, path: &str) -> Option<&Node> {
         self.0.get(path).map(|pending| &pending.before)
+    }
+
+    /// Whether a file is executable, as it would be after an apply.
+    pub(crate) fn mode<'a>(&'a self, path: &'a str) -> Mode<'a> {
+        match self.0.get(path) {
+            Some(Pending { executable: Some(flag), .. }) => Mode::Set(*flag),
+            Some(Pending { from: Some((source, _)), .. }) => Mode::AsAt(source),
+            Some(Pending { before: Node::File(_), .. }) | None => Mode::AsAt(path),
+            Some(_) => Mode::Set(false),
+        }
+    }
+
+    fn executable(&self, path: &str) -> Option<bool> {
+        self.0.get(path)?.executable
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
@@ -63,7 +88,8 @@ impl Delta {
 
     /// The edits that would make the folder look like the workspace.
     pub(crate) fn edits(&self) -> Edits {
-        let edit = |Pending { before, after, from }: &Pending| Edit {
+        let edit = |Pending { before, after, from, executable }: &Pending| Edit {
+            executable: *executable,
             from: from.clone(),
             ..Edit::new(before.clone(), after.clone())
         };
@@ -87,7 +113,14 @@ impl Delta {
             };
             let from = from.filter(|(source, _)| source != path && edit.after != Node::Absent);
             let before = old.map_or(&edit.before, |old| &old.before).clone();
-            (path.clone(), Pending { before, after: edit.after.clone(), from })
+            let source = edit.from.as_ref().map_or(path, |(source, _)| source);
+            let executable = match (self.executable(source), edit.executable) {
+                _ if edit.after.content().is_none() => None,
+                // The bit alone was changed, and has been changed back.
+                (Some(was), Some(now)) if was != now && before == edit.after => None,
+                (was, now) => now.or(was),
+            };
+            (path.clone(), Pending { before, after: edit.after.clone(), from, executable })
         };
         for (path, pending) in edits.iter().map(folded).collect::<Vec<_>>() {
             self.set(path, pending);
@@ -107,11 +140,20 @@ impl Delta {
     /// Notes that an edit has been made to the folder itself. What tools see stays as it is.
     pub(crate) fn rebase(&mut self, path: &str, edit: &Edit) {
         let after = self.after(path).unwrap_or(&edit.before).clone();
-        self.set(path.to_owned(), Pending { before: edit.after.clone(), after, from: None });
+        let executable = match edit.expected_mode.map(is_executable) {
+            // An undo takes back the bit that was written.
+            Some(written) => {
+                let restored = edit.permissions.is_some_and(|old| is_executable(old.mode));
+                self.executable(path).or(Some(written).filter(|written| *written != restored))
+            }
+            None => self.executable(path).filter(|flag| edit.executable != Some(*flag)),
+        };
+        let before = edit.after.clone();
+        self.set(path.to_owned(), Pending { before, after, from: None, executable });
     }
 
     fn set(&mut self, path: String, pending: Pending) {
-        match pending.before == pending.after {
+        match pending.before == pending.after && pending.executable.is_none() {
             true => drop(self.0.remove(&path)),
             false => drop(self.0.insert(path, pending)),
         }

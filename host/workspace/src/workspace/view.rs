@@ -10,6 +10,7 @@ use fumehood_runtime::files::hiding::{Hider, Hiding};
 use fumehood_runtime::files::{Content, Files, HostFiles, Listing, Place, Snapshot, Viewer};
 use fumehood_runtime::{Error, Result};
 
+use super::delta::Mode;
 use super::{State, ignored_changes};
 use crate::edit::Node;
 use crate::mounts::{MOUNT, WorkspaceFiles};
@@ -96,7 +97,12 @@ impl Files for WithChanges {
     }
 
     fn is_executable(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<bool> {
-        self.original.is_executable(place, viewer)
+        match self.state.delta.mode(place.path) {
+            Mode::Set(flag) => Ok(flag),
+            Mode::AsAt(path) => {
+                self.original.is_executable(place.beside(&join(MOUNT, path)), viewer)
+            }
+        }
     }
 
     fn read(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Option<Content>> {
