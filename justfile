@@ -48,6 +48,15 @@ wheel:
 check-install:
     scripts/check-install
 
+# Replay golden bundles with a build for aarch64, under qemu-user
+aarch64 *bundles:
+    scripts/check-aarch64 {{bundles}}
+
+# Build a bitstream with yosys and nextpnr as guests, and replay each step
+eda:
+    cargo build --release --locked -p fumehood
+    scripts/check-eda
+
 # Do all that CI does
 ci:
     .ci/run

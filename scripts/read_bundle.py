@@ -11,11 +11,13 @@ from blake3 import blake3
 # The keys of each fixed map, by its place: `x*` is an item of `x`, and `a|b` is a choice.
 SCHEMA = """run: observed request result; limits: memory output read scratch; mounts*: access kind;
 request: args? clock env? guest http? input? limits mounts? profile seed tool? toolbox?;
-observed: calls? exchanges? files? listings? lookups? stdin? stdin_ended? tools?; files*: found;
+observed: calls? exchanges? executable? files? listings? lookups? paid? programs? stdin?
+stdin_ended? tools? unloadable?; files*: found; paid*: fuel setup;
 calls*: run|refused; exchanges*: answer body? headers? method url; answer: response;
 listings*: found; response: body headers status; lookups*: file|symlink; changes*: file|symlink;
-file: content from?; result: cause? changes? events? exit_code? message? operations outcome
-output? stderr? stdout? transcript verdict?; events*: action count denial? failed? target?;
+file: content from?; result: cause? changes? events? executable? exit_code? message? operations
+outcome output? stderr? stdout? transcript verdict?;
+events*: action count denial? failed? target?;
 budget: fuel stack timeout_us; collection: documents? kind name runs; documents*: content kind;
 receipt: backtrace? budget engine fuel fuel_exact? guest labels? peak_memory run started_us wall_us
 """
@@ -33,7 +35,8 @@ def canonical(v: Any, at: str, refs: set[tuple[bytes, int]]) -> Any:
     if isinstance(v, list):
         return [canonical(item, at + "*", refs) for item in v]
     if not isinstance(v, dict):
-        need(v is True or type(v) in (str, bytes) or (type(v) is int and v >= 0), f"bad {at} type")
+        is_flag = v is True or (v is False and at == "executable*")
+        need(is_flag or type(v) in (str, bytes) or (type(v) is int and v >= 0), f"bad {at} type")
         return v
     if names := FIELDS.get(at):
         due = [
@@ -48,7 +51,7 @@ def canonical(v: Any, at: str, refs: set[tuple[bytes, int]]) -> Any:
 
 
 def read(file: bytes) -> list[bytes]:
-    need(file[:12] == b"fumehood\0\0\0\1", "not a bundle of format 1")
+    need(file[:12] in (b"fumehood\0\0\0\1", b"fumehood\0\0\0\2"), "not a bundle of format 1 or 2")
     need(blake3(file[:-32]).digest() == file[-32:], "wrong trailer")
     size, stream, data, at = int.from_bytes(file[12:20]), file[20:-32], bytearray(), 0
     need(size <= 2 << 30, "declares more than 2 GiB")

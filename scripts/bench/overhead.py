@@ -85,7 +85,7 @@ def calls() -> Iterator[Row]:
     )
     work = "`check exact` on 1 KiB in a batch, one job"
     rate = f"{one:.0f} µs, and Extism {theirs:.0f} µs: {theirs / one:.1f} times its rate"
-    yield work, rate, "6 times", theirs / one >= 6
+    yield work, rate, "10 times", theirs / one >= 10
     yield (
         "",
         f"{one - floor:.0f} µs above bare wasmtime's {floor:.0f} µs",
@@ -115,15 +115,15 @@ def start() -> Iterator[Row]:
     measured = (
         f"{own * 1e3:.1f} ms; `wasmtime run` {theirs * 1e3:.1f} ms, a sync {synced * 1e3:.1f} ms"
     )
-    measured += f": {(own - synced) / theirs:.2f} times"
-    yield "Warm `run` of hello", measured, "1.5 times, and a sync", own <= 1.5 * theirs + synced
+    measured += f": {own / theirs:.2f} times"
+    yield "Warm `run` of hello", measured, "1.4 times", own <= 1.4 * theirs
     yield "Its replay", f"{again / own:.2f} times the run", "1 times", again <= own
 
 
 def compute() -> Iterator[Row]:
     source, wasmtime = GUESTS / "compute.c", peers.wasmtime()
     guest, program = peers.compiled(source), peers.compiled(source, native=True)
-    for mode in "int", "float", "mem":
+    for mode, most in ("int", 1.15), ("float", 1.4), ("mem", 1.15):
         checksum = subprocess.check_output([program, mode], text=True)
         commands: list[list[Word]] = [
             [FUMEHOOD, "run", guest, "--", mode],
@@ -131,16 +131,11 @@ def compute() -> Iterator[Row]:
             [wasmtime, "run", guest, mode],
             [program, mode],
         ]
-        if mode == "float":
-            commands += [[wasmtime, "run", "-W", one, guest, mode] for one in METERED[1].split(",")]
         works = [partial(timed, *command, says=checksum) for command in commands]
-        own, metered, free, native, *parts = medians(7, *works)
-        measured = f"{own:.2f} s: {own / metered:.2f} times metered wasmtime, "
-        measured += f"{own / free:.2f} unmetered, {own / native:.2f} native"
-        yield f"Compute, {mode}", measured, "1.05 times metered", own <= 1.05 * metered
-        if parts:
-            shares = f"fuel alone {parts[0] / free:.2f} times unmetered, canonical NaNs alone {parts[1] / free:.2f}"
-            yield "", f"wasmtime with {shares}", "", None
+        own, metered, free, native = medians(7, *works)
+        measured = f"{own:.2f} s: {own / free:.2f} times unmetered wasmtime, "
+        measured += f"{own / metered:.2f} with its own meter, {own / native:.2f} native"
+        yield f"Compute, {mode}", measured, f"{most} times unmetered", own <= most * free
 
 
 def peak_heap_mib(*command: Word) -> float:

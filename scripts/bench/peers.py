@@ -11,7 +11,7 @@ from pathlib import Path
 from timing import ROOT, TARGET
 
 HOME = ROOT / ".tools/peers"
-WASMTIME = "48.0.8"
+WASMTIME = "48.0.12"
 EXTISM = "1.41.0"
 
 # An Extism plugin that returns its input.
