@@ -3,6 +3,7 @@
 mod copies;
 mod guards;
 mod merge;
+mod modes;
 mod out;
 mod patch;
 mod script;

@@ -22,6 +22,7 @@ pub(super) enum Op<'a> {
     Mv(&'a str, &'a str),
     /// A symbolic link, and its target.
     Link(&'a str, &'a str),
+    Executable(&'a str, bool),
     Crash,
 }
 
@@ -36,6 +37,7 @@ const HEAD: &str = r#"(module
   (import "wasi_snapshot_preview1" "path_rename" (func $mv (param i32 i32 i32 i32 i32 i32) (result i32)))
   (import "wasi_snapshot_preview1" "path_symlink" (func $link (param i32 i32 i32 i32 i32) (result i32)))
   (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+  (import "fumehood" "set_executable" (func $executable (param i32 i32 i32 i32) (result i32)))
   (memory (export "memory") 16)
   (global $root (mut i32) (i32.const 2))
   (func $must (param i32) (if (local.get 0) (then (call $exit (local.get 0)))))
@@ -74,6 +76,9 @@ fn module(ops: &[Op<'_>]) -> String {
             Op::Rmdir(path) => format!("call $rmdir {root} {}", text(&path)),
             Op::Mv(from, to) => format!("call $mv {root} {} {root} {}", text(&from), text(&to)),
             Op::Link(path, to) => format!("call $link {} {root} {}", text(&to), text(&path)),
+            Op::Executable(path, flag) => {
+                format!("call $executable {root} {} (i32.const {})", text(&path), u8::from(flag))
+            }
             Op::Crash => "unreachable".to_owned(),
         };
         writeln!(wat, "(call $must ({call}))").unwrap();

@@ -1,0 +1,78 @@
+//! Executable bits, from a guest to the host and back.
+
+use super::script::Op::*;
+use super::script::{Op, apply, assert_tree, overlaid, run, tree};
+use crate::common::optional;
+
+const SETUP: &str = "echo a | tee plain private tool moving; touch empty
+    chmod 600 private; chmod 755 tool";
+
+const CHANGES: &[Op<'_>] = &[
+    Executable("w/empty", true),
+    Executable("w/plain", true),
+    Executable("w/private", true),
+    Executable("w/tool", false),
+    Mv("w/moving", "w/moved"),
+    Executable("w/moved", true),
+    Put("w/new", b"b\n"),
+    Executable("w/new", true),
+];
+
+#[test]
+fn bits_are_shown_applied_once_and_undone() {
+    let lab = overlaid(SETUP, CHANGES, &[]);
+    let before = tree(&lab.path("w"));
+    let shown = apply(&lab, "").expect(0).stdout;
+    assert!(shown.contains("b/plain\nold mode 100644\nnew mode 100755\ndiff"), "{shown}");
+    assert!(shown.contains("b/new\nnew file mode 100755\n"), "{shown}");
+
+    apply(&lab, "--yes").expect(0).says("applied 7 changes");
+    let after = [
+        "empty: 755 ",
+        "moved: 755 a\\n",
+        "new: 755 b\\n",
+        "plain: 755 a\\n",
+        "private: 700 a\\n",
+        "tool: 644 a\\n",
+    ];
+    assert_tree(&lab, "w", &after);
+    apply(&lab, "--yes").expect(0).says("nothing to apply, 7 already there");
+    apply(&lab, "--undo --yes").expect(0).says("undid 7 changes");
+    assert_eq!(tree(&lab.path("w")), before);
+}
+
+#[test]
+fn a_bit_is_set_on_a_file_that_was_edited_since() {
+    let lab = overlaid(SETUP, &[Executable("w/plain", true)], &[]);
+    lab.write("w/plain", "edited\n");
+    apply(&lab, "--yes").expect(0);
+    assert_eq!(tree(&lab.path("w"))["plain"], "755 edited\\n");
+    apply(&lab, "--undo --yes").expect(0);
+    assert_eq!(tree(&lab.path("w"))["plain"], "644 edited\\n");
+}
+
+#[test]
+fn a_bit_that_ends_as_it_began_is_no_change() {
+    let ops =
+        [Executable("w/tool", true), Executable("w/plain", true), Executable("w/plain", false)];
+    let lab = overlaid(SETUP, &ops, &[]);
+    assert_eq!(lab.json(&["show", "last"])["result"].get("changes"), None);
+}
+
+#[test]
+fn git_applies_the_same_bits_from_a_patch() {
+    let Some(git) = optional("/usr/bin/git") else { return };
+    let lab = overlaid(&SETUP.replace("600", "644"), CHANGES, &[]);
+    let patch = "cp -a w copy && $FUMEHOOD apply last --patch > patch";
+    lab.shell(&format!("umask 022; {patch} && cd copy && {} apply ../patch", git.display()))
+        .expect(0);
+    apply(&lab, "--yes").expect(0);
+    assert_eq!(tree(&lab.path("copy")), tree(&lab.path("w")));
+}
+
+#[test]
+fn what_is_copied_out_unseen_is_not_executable() {
+    let lab = overlaid("", &[], &[]);
+    run(&lab, &[Put("out/new", b"b"), Executable("out/new", true)], &["--out", "got"]).expect(0);
+    assert!(tree(&lab.path("got"))["new"].starts_with('6'));
+}
