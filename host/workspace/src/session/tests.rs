@@ -308,3 +308,23 @@ fn gc_keeps_the_calls_and_forget_keeps_the_unapplied_work() {
     assert_eq!(store.collections().unwrap(), [""; 0]);
     assert_eq!(site.call(&["read f"]), json!(["old"]), "a server that is running starts it again");
 }
+
+#[test]
+fn an_executable_bit_lasts_from_call_to_call_until_it_is_applied() {
+    use std::os::unix::fs::PermissionsExt;
+    let site = Site::new(&[("repo/f", "0"), ("repo/g", "0")]);
+    let on_host = |path| fs::metadata(site.path(path)).unwrap().permissions().mode() & 0o100 != 0;
+    let seen = || site.call(&["executable moved", "executable g"]);
+    site.call(&["set-executable f true", "set-executable g true"]);
+    site.call(&["move f moved", "set-executable g false"]);
+    site.call(&["write moved 1"]);
+    assert_eq!(seen(), json!([true, false]));
+    assert_eq!(site.workspace.discard(&[], true).unwrap(), ["f", "moved"]);
+
+    assert_eq!(site.apply(false), [""; 0]);
+    assert_eq!([on_host("moved"), on_host("g")], [true, false]);
+    assert_eq!(site.workspace.discard(&[], true).unwrap(), [""; 0]);
+    assert_eq!(site.apply(true), [""; 0]);
+    assert!(!on_host("f"));
+    assert_eq!(seen(), json!([true, false]));
+}
