@@ -180,3 +180,15 @@ fn a_bad_toolbox_file_is_refused_at_its_line() {
         lab(text).fumehood(&steps(&["now"], &[TOOLBOX])).expect(125).says(error);
     }
 }
+
+#[test]
+fn the_child_of_a_hidden_run_leaves_only_on_request() {
+    let lab = Lab::new();
+    lab.fixture("guests/cat.wat");
+    let options = ["--allow-tool", "cat.wat", "--label", "hidden=true"];
+    lab.fumehood(&steps(&[r#"call cat {"stdin": "the answer"}"#], &options)).expect(0);
+    let parent = lab.json(&["show", "last"]);
+    let child = parent["observed"]["calls"][0]["run"].as_str().unwrap();
+    lab.fumehood(&["export", child, "-o", "c.fume"]).expect(125).says("--include-hidden");
+    lab.fumehood(&["export", child, "-o", "c.fume", "--include-hidden"]).expect(0);
+}

@@ -11,7 +11,7 @@ use std::time::{Instant, SystemTime};
 use fumehood_machine::profile::{MAX_DEPTH, MAX_RECORD, NO_MORE_CALLS};
 use fumehood_machine::world::{Child, ChildCall};
 use fumehood_machine::{Halt, Profile};
-use fumehood_record::{Blob, Budget, Limits, Origin, Paid, Receipt, Request};
+use fumehood_record::{Blob, Budget, ExportPlan, Limits, Origin, Paid, Receipt, Request};
 use serde_json::Value;
 use tracing::field::{Empty, display};
 
@@ -75,6 +75,7 @@ impl CallTree {
             tools,
             limits: call.limits,
             stack: call.budget.stack,
+            is_hidden: call.labels.contains_key(ExportPlan::HIDDEN),
         });
         let (stdin, staged) = (Stdin::new(None), Arc::clone(&self.staged));
         let world = Live { mounts, network, stdin, children, staged, stop };
@@ -178,6 +179,8 @@ struct Caller {
     tools: BTreeMap<String, GrantedTool>,
     limits: Limits,
     stack: u64,
+    /// Whether it may hold a task's hidden answers. Its children then may too.
+    is_hidden: bool,
 }
 
 impl Children for Caller {
@@ -254,6 +257,9 @@ impl Caller {
         call.input = asked.input.clone();
         call.args = asked.args.clone();
         call.stdin = Some(Box::new(Cursor::new(asked.stdin.clone())));
+        if self.is_hidden {
+            call.labels.insert(ExportPlan::HIDDEN.to_owned(), "true".to_owned());
+        }
         call.seed = asked.seed;
         call.clock = asked.clock;
         call.limits.memory = call.limits.memory.min(asked.memory);
