@@ -16,7 +16,7 @@ pub(crate) struct LimitOptions {
     /// All memories and tables together [default: 1GiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<Size>,
-    /// Wall time [default: 10m]
+    /// Wall time [default: 20m]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
     /// Stack [default: 64MiB]

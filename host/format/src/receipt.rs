@@ -82,6 +82,6 @@ impl Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { fuel: 200_000_000_000, stack: 64 << 20, timeout_us: 600_000_000 }
+        Self { fuel: 200_000_000_000, stack: 64 << 20, timeout_us: 1_200_000_000 }
     }
 }

@@ -177,6 +177,7 @@ impl Instance<'_> {
         work: impl AsyncFnOnce(&mut MeteredStore<Host>) -> wasmtime::Result<T>,
     ) -> wasmtime::Result<T> {
         let running = Arc::clone(&self.store.data().running);
+        let has_own_meter = self.plan.profile.has_own_meter;
         let driven = {
             let mut future = pin!(work(&mut self.store));
             let poll = poll_fn(|context| {
@@ -185,6 +186,8 @@ impl Instance<'_> {
                     match future.as_mut().poll(context) {
                         Poll::Ready(result) => return Poll::Ready(Ok(result)),
                         Poll::Pending if running.machine().is_blocked() => return Poll::Pending,
+                        // The collector of exceptions has paused.
+                        Poll::Pending if has_own_meter => {}
                         // The engine's own meter has yielded.
                         Poll::Pending => running.progress.stop.watch.used_fuel(YIELD_INTERVAL),
                     }
