@@ -18,7 +18,7 @@ fn no_guard_needs_the_deadline() {
         ("clockspin", "out-of-fuel", "identical"),
         ("opens", "quota", "identical"),
         ("grow", "out-of-memory", "identical"),
-        ("recurse", "stack-overflow", "identical-until-stop"),
+        ("recurse", "stack-overflow", "identical"),
         ("sleep", "ok", "identical"),
         ("trap", "trap", "identical"),
         ("exit7", "error", "identical"),
