@@ -1,13 +1,20 @@
 //! Text files as editors and shells save them.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, which is dropped. None if it is neither.
 pub fn decode(bytes: Vec<u8>) -> Option<String> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, is_malformed) = decode_lossy(&bytes);
     (!is_malformed).then(|| text.into_owned())
+}
+
+/// The same, with U+FFFD for whatever is malformed, and whether anything was.
+pub fn decode_lossy(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_malformed)
 }
 
 /// The same for a stream. Bytes that are neither pass through, for the reader to refuse.

@@ -59,12 +59,16 @@ pub enum Cause {
     Lasting,
 }
 
+/// A response's body as JSON, or if it is not JSON, as a string.
+pub fn read_body(body: &[u8]) -> Value {
+    let (text, ..) = encoding_rs::UTF_8.decode(body);
+    serde_json::from_str(&text).unwrap_or_else(|_| text.into())
+}
+
 impl Complaint {
     /// Reads a response's body, which need not be JSON.
     pub fn read(status: u16, body: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(body);
-        let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        Self::of(status, &parsed.unwrap_or_else(|_| text.into()))
+        Self::of(status, &read_body(body))
     }
 
     /// Reads a body that has been parsed.

@@ -16,7 +16,7 @@ mod retry;
 mod route;
 mod thinking;
 
-pub use complaint::{Cause, Complaint};
+pub use complaint::{Cause, Complaint, read_body};
 pub use finish::Finish;
 pub use protocol::Protocol;
 pub use retry::is_worth_retrying;

@@ -78,7 +78,7 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Evaluation, ReadError> {
         |Fault { line, cause, hint }| ReadError { file: file.to_owned(), line, cause, hint };
     let room = Room::for_file(bytes.len());
     let bytes = unpack(bytes).map_err(located)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, malformed) = fumehood_format::text::decode_lossy(&bytes);
     let rows = parse(&text, malformed, room).map_err(located)?;
     let mut limitations = Vec::new();
     if !rows.ignored.is_empty() {

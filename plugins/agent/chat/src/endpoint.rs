@@ -40,9 +40,7 @@ pub(crate) fn post(route: &Route, body: Vec<u8>) -> Result<(u16, Value), Fault> 
         let code = error.root_cause().to_string();
         Fault::Server(format!("{}: {}", route.url, explain(&code).unwrap_or(&code)))
     })?;
-    let text = String::from_utf8_lossy(&response.body);
-    let parsed = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-    Ok((response.status, parsed.unwrap_or_else(|_| text.into())))
+    Ok((response.status, fumehood_providers::read_body(&response.body)))
 }
 
 /// A server's complaint in one line, with what to do about it. `status` is the response's own.

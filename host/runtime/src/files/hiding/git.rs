@@ -146,6 +146,5 @@ pub(super) fn read(path: &Path) -> io::Result<Option<String>> {
     if File::open(path)?.take(MAX_TEXT + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT {
         return Err(io::Error::other(format!("{} is larger than 4MiB", path.display())));
     }
-    let lossy = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
-    Ok(Some(fumehood_record::text::decode(bytes).unwrap_or(lossy)))
+    Ok(Some(fumehood_record::text::decode_lossy(&bytes).0.into_owned()))
 }
