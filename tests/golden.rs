@@ -154,3 +154,26 @@ fn a_stored_workspace_can_still_be_applied() {
         assert_eq!(fs::read_to_string(lab.path("data/a.txt")).unwrap(), "changed");
     }
 }
+
+#[test]
+fn a_stored_evaluation_goes_on_with_its_own_agent() {
+    for (lab, _) in releases() {
+        unpack(&lab, "store.tar");
+        unpack(&lab, "plugin.wasm");
+        lab.shell("tar -xf store.tar -C .. && mkdir task && mv plugin.wasm task/probe.wasm")
+            .expect(0);
+        let task = r#"[tools.probe]
+guest = "./probe.wasm"
+[[checks]]
+guest = "./probe.wasm"
+tool = "prove"
+input = { challenge = "/hidden/b.txt", submission = "/workspace/b.txt" }
+"#;
+        lab.write("task/task.toml", task).write("task/instruction.md", "Write b.txt.\n");
+        lab.write("task/inputs/a.txt", "one\n").write("task/hidden/b.txt", "two\n");
+        // No trial is missing, so the server is not asked.
+        let eval = "$FUMEHOOD eval task --name trial --resume --trials 2 --base-url http://127.0.0.1:8472/v1";
+        lab.shell(&format!("{eval} --model openai/scripted")).expect(0);
+        lab.shell(&format!("{eval} --model openai/other")).expect(125).says("another model");
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fumehood_record::Store;
-use fumehood_runtime::{Result, Runtime, Watch};
+use fumehood_runtime::{Guest, Result, Runtime, Watch};
 
 use crate::completions::{Completions, Posed};
 use crate::options::{Options, Shard, as_text};
@@ -46,17 +46,14 @@ pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
     let model = model.transpose()?;
     let job = Job { runtime, store, watch, jobs: options.jobs() };
 
-    let mut suite = Suite::read(&options.tasks, &job.runtime, &job.store, &job.watch)?;
-    let replies = options.completions.as_deref().map(|file| (file, Posed::all(&suite)));
-    suite.select(&options.task)?;
-    if let Some(most) = options.limit {
-        suite.limit(most);
-    }
-    for (key, value) in &options.budget {
-        suite.set_budget(key, &as_text(value))?;
-    }
+    let read = |plugins: &[Guest]| {
+        Suite::read_with(&options.tasks, &job.runtime, &job.store, &job.watch, plugins)
+    };
+    let whole = read(&[])?;
+    let replies = options.completions.as_deref().map(|file| (file, Posed::all(&whole)));
+    let mut suite = narrowed(whole, options)?;
 
-    let agent = match (model, &options.agent_command, replies) {
+    let mut agent = match (model, &options.agent_command, replies) {
         (Some(model), ..) => Agent::Model(model),
         (_, Some(command), _) => {
             let unable =
@@ -68,7 +65,7 @@ pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
         }
         _ => Agent::Solution,
     };
-    let start = Start {
+    let mut start = Start {
         name: options.name.clone(),
         resume: match (options.retry_infrastructure, options.resume) {
             (true, _) => Resume::Failed,
@@ -81,10 +78,30 @@ pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
         claim: options.claim.clone(),
         command,
     };
+    if let Some(resumed) = job.resumed(&suite, &agent, &start)? {
+        start.name = Some(resumed.name().to_owned());
+        let plugins = job.plugins_of_earlier_release(&resumed)?;
+        if !plugins.is_empty() {
+            agent.use_plugins(&plugins);
+            suite = narrowed(read(&plugins)?, options)?;
+        }
+    }
     let evaluation = job.evaluate(suite, &agent, &start, progress)?;
     let mut warnings = agent.warnings();
     if evaluation.ignored_its_tools()? {
         warnings.push(fumehood_report::NO_CALLS.to_owned());
     }
     Ok(Evaluated { evaluation, warnings })
+}
+
+/// The tasks that the options choose, with the budget that they give.
+fn narrowed(mut suite: Suite, options: &Options) -> Result<Suite> {
+    suite.select(&options.task)?;
+    if let Some(most) = options.limit {
+        suite.limit(most);
+    }
+    for (key, value) in &options.budget {
+        suite.set_budget(key, &as_text(value))?;
+    }
+    Ok(suite)
 }

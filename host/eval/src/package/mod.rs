@@ -134,11 +134,24 @@ impl Suite {
         store: &Store,
         watch: &Arc<dyn Watch>,
     ) -> Result<Self> {
+        Self::read_with(path, runtime, store, watch, &[])
+    }
+
+    /// The same, where `plugins` take the place of the built-in ones of their names.
+    pub(crate) fn read_with(
+        path: &Path,
+        runtime: &Runtime,
+        store: &Store,
+        watch: &Arc<dyn Watch>,
+        plugins: &[Guest],
+    ) -> Result<Self> {
         let real = path.canonicalize().map_err(|error| {
             let hint = "name a task's folder, a folder of tasks, or a .toml task file";
             refuse(format!("cannot read the tasks {}: {error}", path.display()), hint)
         })?;
-        let (staging, guests) = (RefCell::new(store.stage()), RefCell::default());
+        let staging = RefCell::new(store.stage());
+        let guests =
+            RefCell::new(plugins.iter().map(|one| (one.name().into(), one.clone())).collect());
         let loader = Loader { runtime, watch, staging, guests, allowance: RefCell::default() };
         let (mut tasks, mut ids) = (Vec::new(), HashSet::new());
         for (file, place) in find(path)? {

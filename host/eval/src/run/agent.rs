@@ -7,7 +7,7 @@ use std::time::Instant;
 use fumehood_record::Outcome;
 use fumehood_runtime::Transaction;
 use fumehood_runtime::budget::Allowance;
-use fumehood_runtime::{Call, Channel, Error, Phase, Result, Watch};
+use fumehood_runtime::{Call, Channel, Error, Guest, Phase, Result, Watch};
 use fumehood_workspace::{Session, SnapshotWorkspace, TrialSetting};
 
 use super::Job;
@@ -68,15 +68,27 @@ pub struct Brief<'a> {
 
 impl Agent<'_> {
     pub(super) fn system(&self) -> System {
+        self.system_with(&[])
+    }
+
+    /// What it would be if `plugins` took the place of the built-in ones of their names.
+    pub(super) fn system_with(&self, plugins: &[Guest]) -> System {
         match self {
-            Self::Model(Model { guest, input, seeded, .. }) => System::Loop {
-                guest: guest.reference().digest,
+            Self::Model(model @ Model { input, seeded, .. }) => System::Loop {
+                guest: model.guest_among(plugins).reference().digest,
                 input: input.clone(),
                 seeded: *seeded,
             },
             Self::Command(command, _) => System::Command(command.clone()),
             Self::Completions(completions) => completions.system.clone(),
             Self::Solution => System::Solution,
+        }
+    }
+
+    /// Lets `plugins` take the place of the built-in ones of their names.
+    pub(crate) fn use_plugins(&mut self, plugins: &[Guest]) {
+        if let Self::Model(model) = self {
+            model.guest = model.guest_among(plugins).clone();
         }
     }
 

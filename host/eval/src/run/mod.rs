@@ -1,6 +1,7 @@
 //! Running trials, and running their checks again.
 
 mod agent;
+mod earlier;
 mod model;
 mod rescore;
 mod start;

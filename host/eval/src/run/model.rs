@@ -109,6 +109,11 @@ impl Model {
         })
     }
 
+    /// Its loop, or the one of `plugins` that takes the place of the built-in one.
+    pub(super) fn guest_among<'a>(&'a self, plugins: &'a [Guest]) -> &'a Guest {
+        plugins.iter().find(|one| one.name() == self.guest.name()).unwrap_or(&self.guest)
+    }
+
     /// Looks at how an episode ended, and gives the error that no retry mends, if it met one.
     pub(super) fn review(&self, episode: &Run, source: &dyn Source) -> Result<Option<Obstacle>> {
         let ended = episode.output.as_deref().and_then(|text| serde_json::from_str(text).ok());

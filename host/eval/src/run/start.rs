@@ -129,34 +129,37 @@ impl Job {
         journal.read()?.ok_or_else(gone)
     }
 
-    /// Claims the evaluation that is meant. Without a name that is the first free one of `BASE`,
-    /// `BASE-2` and so on, or to resume, the last of those that has the same agent and seed.
+    /// The evaluation that is to be resumed, if there is one. Without a name that is the last of `BASE`,
+    /// `BASE-2` and so on that has the same agent and seed.
+    pub(crate) fn resumed(
+        &self,
+        suite: &Suite,
+        agent: &Agent<'_>,
+        start: &Start,
+    ) -> Result<Option<Evaluation>> {
+        match &start.name {
+            _ if start.resume == Resume::No => return Ok(None),
+            Some(name) => return Evaluation::find(&self.store, name),
+            None => {}
+        }
+        let (name, taken) = (names(suite, &agent.system()), self.store.collections()?);
+        for name in (1..=taken.len() + 1).rev().map(name).filter(|name| taken.contains(name)) {
+            let Some(found) = Evaluation::find(&self.store, &name)? else { continue };
+            if found.plan.seed == start.seed
+                && found.plan.system == agent.system_with(&self.plugins_of_earlier_release(&found)?)
+            {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Claims the evaluation that is meant. Without a name that is the first free one.
     fn choose(&self, suite: &Suite, plan: &Plan, start: &Start) -> Result<Journal> {
         if let Some(name) = &start.name {
             return Journal::require(&self.store, name);
         }
-        let agent = match &plan.system {
-            System::Command(_) => "command",
-            System::Completions { file, .. } => file.split('.').next().unwrap_or_default(),
-            system => system.label().rsplit('/').next().unwrap_or_default(),
-        };
-        let words = format!("{:.24} {agent:.32}", suite.name());
-        let words =
-            words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let base = Vec::from_iter(words).join("-");
-        let base =
-            if matches!(&*base.to_lowercase(), "" | "last") { "eval".to_owned() } else { base };
-        let name = |number| if number == 1 { base.clone() } else { format!("{base}-{number}") };
-        let taken = self.store.collections()?;
-        let series = (1..=taken.len() + 1).rev().map(name).filter(|name| taken.contains(name));
-        for name in series.filter(|_| start.resume != Resume::No) {
-            let found = Evaluation::find(&self.store, &name)?;
-            if found
-                .is_some_and(|one| (&one.plan.system, one.plan.seed) == (&plan.system, plan.seed))
-            {
-                return Journal::require(&self.store, &name);
-            }
-        }
+        let name = names(suite, &plan.system);
         let mut number = 1;
         loop {
             if !self.store.has_collection(&name(number))
@@ -168,6 +171,20 @@ impl Job {
             number += 1;
         }
     }
+}
+
+/// The names that an evaluation can have, by number, if the user gives none.
+fn names(suite: &Suite, system: &System) -> impl Fn(usize) -> String + use<> {
+    let agent = match system {
+        System::Command(_) => "command",
+        System::Completions { file, .. } => file.split('.').next().unwrap_or_default(),
+        system => system.label().rsplit('/').next().unwrap_or_default(),
+    };
+    let words = format!("{:.24} {agent:.32}", suite.name());
+    let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let base = Vec::from_iter(words).join("-");
+    let base = if matches!(&*base.to_lowercase(), "" | "last") { "eval".to_owned() } else { base };
+    move |number| if number == 1 { base.clone() } else { format!("{base}-{number}") }
 }
 
 /// Refuses what would only fail, trial after trial.
@@ -210,11 +227,9 @@ fn continued(before: &Evaluation, suite: &Suite, plan: Plan) -> Result<Plan> {
         (System::Completions { .. }, System::Completions { .. }) => Some("file of replies"),
         _ => None,
     };
-    for (what, same) in [
-        ("version of fumehood", (&old.fumehood, &old.engine) == (&plan.fumehood, &plan.engine)),
-        (setting.unwrap_or("agent"), old.system == plan.system),
-        ("seed", old.seed == plan.seed),
-    ] {
+    for (what, same) in
+        [(setting.unwrap_or("agent"), old.system == plan.system), ("seed", old.seed == plan.seed)]
+    {
         if !same {
             return Err(differs(format!("it has another {what}")));
         }
