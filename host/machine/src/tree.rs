@@ -1,6 +1,6 @@
 //! The nodes of the guest's file tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::{Index, IndexMut};
 
 use fumehood_format::{Access, Blob, Grant, Kind};
@@ -81,6 +81,8 @@ pub struct Tree {
     pub(crate) scratch: u64,
     /// How many files, folders and links the guest has made.
     pub(crate) made: u64,
+    /// For each node that has had a hard link: the folders that name it, and how often each does.
+    pub(crate) linked: HashMap<NodeId, HashMap<NodeId, u32>>,
     /// `/dev`, once it has been looked for. No folder lists it.
     devices: Option<NodeId>,
     /// A node that stands for each process's own working folder, once one has been given it.
@@ -108,6 +110,7 @@ impl Tree {
             mounts: Vec::new(),
             scratch: 0,
             made: 0,
+            linked: HashMap::new(),
             devices: None,
             working: None,
         };
@@ -217,7 +220,23 @@ impl Tree {
         *self.folder(folder).ok()?.entries.get(name)?
     }
 
+    /// Gives a node one more name.
+    pub(crate) fn link(&mut self, folder: NodeId, name: &str, node: NodeId) {
+        let first = self[node].parent;
+        self.linked.entry(node).or_insert_with(|| HashMap::from([(first, 1)]));
+        self[node].links += 1;
+        self.set_entry(folder, name, Some(node));
+    }
+
     pub(crate) fn set_entry(&mut self, folder: NodeId, name: &str, node: Option<NodeId>) {
+        if let Some(folders) = self.entry(folder, name).and_then(|old| self.linked.get_mut(&old))
+            && let Some(count @ 2..) = folders.remove(&folder)
+        {
+            folders.insert(folder, count - 1);
+        }
+        if let Some(folders) = node.and_then(|new| self.linked.get_mut(&new)) {
+            *folders.entry(folder).or_default() += 1;
+        }
         match &mut self[folder].body {
             Body::Dir(folder) if node.is_none() && folder.rest == Rest::Absent => {
                 folder.entries.remove(name);

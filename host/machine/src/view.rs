@@ -28,8 +28,20 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
-    /// How a node stands, by the nearest chosen one at or above it. `steps` counts the work.
-    fn standing(&self, tree: &Tree, mut node: NodeId, steps: &mut u64) -> Standing {
+    /// How a node stands. A file with hard links is only readable if it is so under any of its names.
+    /// `steps` counts the work.
+    fn standing(&self, tree: &Tree, node: NodeId, steps: &mut u64) -> Standing {
+        let Some(folders) = tree.linked.get(&node).filter(|_| !self.shown.contains_key(&node))
+        else {
+            return self.nearest(tree, node, steps);
+        };
+        let each: Vec<_> =
+            folders.keys().map(|folder| self.nearest(tree, *folder, steps)).collect();
+        each.into_iter().filter(|one| *one > Standing::OnTheWay).min().unwrap_or(Standing::OnTheWay)
+    }
+
+    /// How the nearest chosen node at or above this one stands.
+    fn nearest(&self, tree: &Tree, mut node: NodeId, steps: &mut u64) -> Standing {
         loop {
             *steps += 1;
             match self.shown.get(&node) {
@@ -50,6 +62,11 @@ impl View {
     pub(crate) fn standing(&self, tree: &Tree, node: NodeId, steps: &mut u64) -> Standing {
         let each = self.0.iter().map(|choice| choice.standing(tree, node, steps));
         each.min().unwrap_or(Standing::Writable)
+    }
+
+    /// Whether a folder is above something that was chosen.
+    pub(crate) fn is_way(&self, folder: NodeId) -> bool {
+        self.0.iter().any(|choice| choice.ways.contains(&folder))
     }
 
     /// Whether an entry of a folder can be seen. `entry` is its node, if the tree has one yet.

@@ -76,8 +76,7 @@ impl Machine {
             machine.count_node()?;
 
             machine.recorder.note(Step::NewName { folder: new.parent, name: &new.name });
-            machine.tree[node].links += 1;
-            machine.tree.set_entry(new.parent, &new.name, Some(node));
+            machine.tree.link(new.parent, &new.name, node);
             machine.touch(new.parent);
             Ok(())
         })
@@ -283,7 +282,9 @@ impl Machine {
 
     fn may_move(&mut self, node: NodeId) -> Result<()> {
         self.may_change(node)?;
-        if self.tree[node].pinned {
+        // With its folder moved away, a file that is only readable could be made anew.
+        let is_way = self.process.view.as_ref().is_some_and(|view| view.is_way(node));
+        if self.tree[node].pinned || is_way {
             return Err(Errno::Busy.into());
         }
         Ok(())

@@ -46,6 +46,12 @@ impl Machine {
         Ok(possible)
     }
 
+    /// The most that the running process and those that it starts may hold.
+    pub(super) fn memory_limit(&self) -> u64 {
+        let shares = self.processes.lineage(self.process.id).map(|id| &self.processes.shares[id.0]);
+        shares.map(|share| share.memory_limit).min().unwrap_or(0)
+    }
+
     /// How many more bytes the running process may take.
     pub fn memory_room(&self) -> u64 {
         let shares = self.processes.lineage(self.process.id).map(|id| &self.processes.shares[id.0]);

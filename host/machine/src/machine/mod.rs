@@ -125,7 +125,7 @@ impl Machine {
             self.recorder.abandon();
             return result;
         }
-        self.process.has_waited = false;
+        self.process.waiting_since = None;
         let operations = self.recorder.complete();
         if self.stop_after == Some(operations) {
             return Err(Halt::Reached);

@@ -37,8 +37,8 @@ pub struct Process {
     pub(crate) view: Option<View>,
     /// Whether it has no network and no tools, and starts nothing.
     pub(super) is_confined: bool,
-    /// Whether its current call has already given the others a turn.
-    pub(super) has_waited: bool,
+    /// The monotonic time at which its current call first gave the others a turn, if it has.
+    pub(super) waiting_since: Option<u64>,
 }
 
 impl Process {
@@ -58,7 +58,7 @@ impl Process {
             was_refused_memory: false,
             view: None,
             is_confined: false,
-            has_waited: false,
+            waiting_since: None,
         }
     }
 }

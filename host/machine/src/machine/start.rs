@@ -83,7 +83,7 @@ impl Machine {
             let shown = files.iter().map(|shown| (self.absolute(&shown.path), shown.writable));
             view = Some(self.narrowed_view(shown.collect())?);
         }
-        let stack = start.stack.unwrap_or(PROCESS_STACK.min(self.limits.memory / 32));
+        let stack = start.stack.unwrap_or(PROCESS_STACK.min(self.memory_limit() / 32));
         if stack > self.memory_room() {
             return Err(Errno::NoMemory.into());
         }
@@ -118,7 +118,7 @@ impl Machine {
             was_refused_memory: false,
             view,
             is_confined: start.confined,
-            has_waited: false,
+            waiting_since: None,
         };
         self.processes.waiting.insert(id, (process, vec![Trigger::Now]));
         Ok(id)
@@ -164,8 +164,10 @@ impl Machine {
         }
         if !self.processes.compiled.contains(&digest) {
             self.charge(price::COMPILE + price::COMPILE_BYTE * program.reference().size);
+            // The operation must complete, so that the record keeps the file. Its price then ends the
+            // starter, which never sees this error.
             if self.cost >= self.fuel {
-                return Err(Halt::OutOfFuel.into());
+                return Err(Errno::NotAProgram.into());
             }
             if !self.world.can_load(&program)? {
                 self.recorder.observed.unloadable.push(digest);

@@ -4,7 +4,7 @@ use super::handles::{Sink, Stream};
 use super::{Machine, Trigger};
 use crate::file::Result;
 use crate::halt::Halt;
-use crate::profile::CHUNK;
+use crate::profile::{CHUNK, PIPE_CAPACITY};
 
 impl Stream {
     /// What a read of it would wait for.
@@ -22,6 +22,14 @@ impl Sink {
         match self {
             Self::Pipe { pipe, .. } => Trigger::Writable(pipe),
             _ => Trigger::Now,
+        }
+    }
+
+    /// The most bytes in one write. No memory limit counts what pipes hold, so this bounds that.
+    pub fn largest_write(self) -> usize {
+        match self {
+            Self::Pipe { .. } => PIPE_CAPACITY,
+            _ => CHUNK,
         }
     }
 }

@@ -72,9 +72,15 @@ impl Machine {
         Ok(ready)
     }
 
+    /// The monotonic time at which a timeout ends. A call that waits is made again at each of its
+    /// turns, and its timeout still counts from the first.
+    pub(crate) fn end_of_timeout(&self, timeout: u64) -> u64 {
+        self.process.waiting_since.unwrap_or(self.clock.elapsed).saturating_add(timeout)
+    }
+
     /// Gives the other processes one turn, if the current call has not yet done so.
     pub fn give_way(&mut self) -> Result<(), Halt> {
-        if self.processes.waiting.is_empty() || self.process.has_waited {
+        if self.processes.waiting.is_empty() || self.process.waiting_since.is_some() {
             return Ok(());
         }
         Err(self.block(vec![Trigger::Now]))
@@ -84,7 +90,7 @@ impl Machine {
     pub(super) fn block(&mut self, triggers: Vec<Trigger>) -> Halt {
         let others: usize = self.processes.waiting.values().map(|(_, own)| own.len()).sum();
         self.charge(price::TURN + price::ITEM * (others + triggers.len()) as u64);
-        self.process.has_waited = true;
+        self.process.waiting_since.get_or_insert(self.clock.elapsed);
         self.blocked_on = Some(triggers);
         Halt::Blocked
     }

@@ -50,7 +50,7 @@ pub fn poll_oneoff(
 fn deadline(machine: &Machine, clock: u32, time: u64, absolute: bool) -> Result<u64> {
     match clock {
         _ if clock > LAST_CLOCK => Err(Errno::Invalid.into()),
-        _ if !absolute => Ok(machine.clock.after(time)),
+        _ if !absolute => Ok(machine.end_of_timeout(time)),
         REALTIME => Ok(machine.clock.at_wall_time(time)),
         _ => Ok(time),
     }

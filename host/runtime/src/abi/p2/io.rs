@@ -93,11 +93,16 @@ fn link_reads<const WAITS: bool>(
     })?;
     streams.waiting(
         &format!("[method]output-stream.{prefix}splice"),
-        |machine, (to, from, most)| {
+        |machine, (to, from, most): &(_, _, u64)| {
             // What has been read cannot be put back, so the wait for room comes first.
-            let room = sink(machine, to)?.trigger();
-            machine.wait_until(room)?;
-            Ok(match read::<WAITS>(machine, from, *most)?.0 {
+            let sink = *sink(machine, to)?;
+            if WAITS {
+                machine.wait_until(sink.trigger())?;
+            } else if !goes_on_at_once(machine, sink.trigger())? {
+                return Ok((Ok(0),));
+            }
+            let most = (*most).min(sink.largest_write() as u64);
+            Ok(match read::<WAITS>(machine, from, most)?.0 {
                 Ok(bytes) => (write(machine, to, &bytes)?.0.map(|()| bytes.len() as u64),),
                 Err(error) => (Err(error),),
             })
@@ -185,7 +190,7 @@ fn read<const WAITS: bool>(machine: &mut Machine, from: &Input, most: u64) -> St
 
 fn write(machine: &mut Machine, to: &Output, bytes: &[u8]) -> Streamed<()> {
     let mut own = *sink(machine, to)?;
-    if bytes.len() > CHUNK {
+    if bytes.len() > own.largest_write() {
         return Err(Halt::Abi);
     }
     let written = machine.write_sink(&mut own, bytes);
