@@ -95,7 +95,8 @@ fn commands_and_the_built_in_tools() {
 
 #[test]
 fn the_contract_and_python() {
-    let wit = fs::read_to_string(checkout("wit/plugin.wit")).unwrap();
+    let wit = ["wit/plugin.wit", "wit/deps/system.wit"];
+    let wit = wit.map(|path| fs::read_to_string(checkout(path)).unwrap()).concat();
     let code = wit.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with("//"));
     assert_listed("wit", BTreeSet::from([Vec::from_iter(code).join("\n")]));
 

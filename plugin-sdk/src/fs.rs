@@ -17,6 +17,7 @@
 //! ```
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
+use std::time::Duration;
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -29,7 +30,7 @@ const BUFFER: usize = 256 << 10;
 /// An open file, for data too large to hold in memory. Each read or write is a call to the host, so
 /// wrap it in a `BufReader` or a `BufWriter`.
 pub struct File {
-    inner: sys::File,
+    pub(crate) inner: sys::File,
     path: String,
 }
 
@@ -38,6 +39,12 @@ impl File {
     pub fn create(path: impl AsRef<str>) -> io::Result<Self> {
         let path = path.as_ref();
         Ok(Self { inner: sys::create(path).map_err(at(path))?, path: path.to_owned() })
+    }
+
+    /// Opens a file so that every write goes to its end, and makes it if it is missing.
+    pub fn append(path: impl AsRef<str>) -> io::Result<Self> {
+        let path = path.as_ref();
+        Ok(Self { inner: sys::append(path).map_err(at(path))?, path: path.to_owned() })
     }
 
     /// Opens a file for reading.
@@ -159,7 +166,7 @@ pub fn decompress(bytes: Vec<u8>, limit: u64) -> io::Result<Vec<u8>> {
     Ok(unpacked)
 }
 
-/// A path's kind and size. The file itself is not read, and so does not enter the record.
+/// A path's kind, size and time. The file itself is not read, and so does not enter the record.
 pub fn metadata(path: impl AsRef<str>) -> io::Result<Metadata> {
     let path = path.as_ref();
     sys::metadata(path).map_err(at(path))
@@ -176,6 +183,61 @@ pub fn read_dir(path: impl AsRef<str>) -> io::Result<Vec<Entry>> {
 /// Writes a whole file. Its folder must exist.
 pub fn write(path: impl AsRef<str>, contents: impl AsRef<[u8]>) -> io::Result<()> {
     File::create(path)?.write_all(contents.as_ref())
+}
+
+/// Adds to the end of a file, and makes it if it is missing.
+///
+/// ```
+/// use fumehood_sdk::fs;
+/// # let folder = tempfile::tempdir()?;
+/// # let log = format!("{}/log", folder.path().display());
+/// fs::append(&log, "one\n")?;
+/// fs::append(&log, "two\n")?;
+/// assert_eq!(fs::read_to_string(&log)?, "one\ntwo\n");
+///
+/// let time = std::time::Duration::from_secs(1_700_000_000);
+/// fs::set_modified(&log, time)?;
+/// assert_eq!(fs::metadata(&log)?.modified, time);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn append(path: impl AsRef<str>, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    File::append(path)?.write_all(contents.as_ref())
+}
+
+/// Sets when a file or a folder was last changed, since 1970. It holds for this run only.
+pub fn set_modified(path: impl AsRef<str>, time: Duration) -> io::Result<()> {
+    let path = path.as_ref();
+    sys::set_modified(path, time).map_err(at(path))
+}
+
+/// Whether a file is executable. A folder always is.
+pub fn is_executable(path: impl AsRef<str>) -> io::Result<bool> {
+    let path = path.as_ref();
+    sys::is_executable(path).map_err(at(path))
+}
+
+/// Makes a file executable, or not. A folder stays as it is.
+pub fn set_executable(path: impl AsRef<str>, executable: bool) -> io::Result<()> {
+    let path = path.as_ref();
+    sys::set_executable(path, executable).map_err(at(path))
+}
+
+/// Makes a symbolic link at `link`. A relative `target` starts from the link's folder.
+pub fn symlink(target: impl AsRef<str>, link: impl AsRef<str>) -> io::Result<()> {
+    let (target, link) = (target.as_ref(), link.as_ref());
+    sys::symlink(target, link).map_err(at(&format!("{link} to {target}")))
+}
+
+/// Gives a file a second name, within one mount.
+pub fn hard_link(original: impl AsRef<str>, link: impl AsRef<str>) -> io::Result<()> {
+    let (original, link) = (original.as_ref(), link.as_ref());
+    sys::hard_link(original, link).map_err(at(&format!("{link} to {original}")))
+}
+
+/// A symbolic link's target.
+pub fn read_link(path: impl AsRef<str>) -> io::Result<String> {
+    let path = path.as_ref();
+    sys::read_link(path).map_err(at(path))
 }
 
 /// Makes a folder, and any above it that are missing.
@@ -222,6 +284,6 @@ fn unreadable(path: &str) -> impl FnOnce(text::Unreadable) -> io::Error {
     }
 }
 
-fn at(path: &str) -> impl FnOnce(io::Error) -> io::Error {
+pub(crate) fn at(path: &str) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{path}: {error}"))
 }

@@ -66,7 +66,7 @@
 //! A plugin is a `cdylib` for `wasm32-wasip2` or `wasm32-unknown-unknown`. On the second, `std::fs`,
 //! `std::time` and `println!` do nothing useful, so use [`fs`], [`clock`], [`random`] and the logging
 //! macros, which work on both. Natively they fall back on `std`, so `cargo test` can call a tool as
-//! the plain function that it is.
+//! the plain function that it is. [`http`], [`toolbox`] and [`process`] need the sandbox.
 //!
 //! Log lines, including those of dependencies that use the `log` crate, go to the run's stderr. So
 //! does a panic's message, with its place in the source.
@@ -74,6 +74,7 @@
 pub mod clock;
 pub mod fs;
 pub mod http;
+pub mod process;
 pub mod random;
 mod registry;
 #[cfg(feature = "sources")]

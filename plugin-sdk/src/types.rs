@@ -1,4 +1,6 @@
-//! The plain data that `fs` and `http` exchange with `sys`.
+//! The plain data that `fs`, `http` and `process` exchange with `sys`.
+
+use std::time::Duration;
 
 /// What a path names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +16,7 @@ pub enum Kind {
     Other,
 }
 
-/// A path's kind and size.
+/// A path's kind, size and time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Metadata {
@@ -22,6 +24,8 @@ pub struct Metadata {
     pub kind: Kind,
     /// Its size in bytes, if it is a file.
     pub size: u64,
+    /// When it was last changed, since 1970-01-01T00:00:00Z. Mounted files start at the year 2000.
+    pub modified: Duration,
 }
 
 /// One name in a folder.
@@ -58,4 +62,27 @@ pub struct Response {
     pub headers: Vec<(String, String)>,
     /// Its body, decompressed.
     pub body: Vec<u8>,
+}
+
+/// How a process ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Ending {
+    /// As a run's: `ok`, `error`, `trap`, `out-of-fuel` and so on. It is `cancelled` after a kill.
+    pub outcome: String,
+    /// What kind of trap or quota it was.
+    pub cause: Option<String>,
+    /// Its own status if it exited. Else 124 at a limit, 134 after a trap and 137 after a kill.
+    pub exit_code: u32,
+    /// The fuel that it used, with the processes that it started.
+    pub fuel: u64,
+    /// The most memory that they held at once, in bytes.
+    pub peak_memory: u64,
+}
+
+impl Ending {
+    /// Whether it exited with status 0.
+    pub fn success(&self) -> bool {
+        self.outcome == "ok"
+    }
 }

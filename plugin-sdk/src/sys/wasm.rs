@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::registry;
 use bindings::wasi::clocks::{monotonic_clock, wall_clock};
-use bindings::wasi::{cli::stderr, random::random};
+use bindings::wasi::random::random;
 
 /// The most that one read asks for: each reply is a temporary copy in the guest's memory.
 const READ_CHUNK: usize = 1 << 20;
@@ -23,10 +23,17 @@ mod bindings {
 mod fs;
 #[path = "wasm/http.rs"]
 mod http;
+#[path = "wasm/process.rs"]
+mod process;
+#[path = "wasm/streams.rs"]
+mod streams;
 
 pub(crate) use bindings::fumehood::plugin::toolbox::{call as call_tool, list as list_tools};
+pub(crate) use bindings::wasi::cli::environment::get_environment as variables;
 pub(crate) use fs::*;
 pub(crate) use http::send;
+pub(crate) use process::*;
+pub(crate) use streams::*;
 
 struct Plugin;
 
@@ -68,7 +75,7 @@ impl log::Log for Plugin {
 }
 
 fn write_stderr(text: &str) {
-    let stream = stderr::get_stderr();
+    let stream = bindings::wasi::cli::stderr::get_stderr();
     for chunk in text.as_bytes().chunks(WRITE_CHUNK) {
         if stream.blocking_write_and_flush(chunk).is_err() {
             return;

@@ -2,13 +2,17 @@
 
 use std::io::{self, ErrorKind};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use super::READ_CHUNK;
+use super::bindings::fumehood::system::modes;
 use super::bindings::wasi::cli::environment;
 use super::bindings::wasi::filesystem::preopens;
 use super::bindings::wasi::filesystem::types::{
-    Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags,
+    Datetime, Descriptor, DescriptorFlags, DescriptorType, ErrorCode, NewTimestamp, OpenFlags,
+    PathFlags,
 };
+use super::streams::{Reader, Writer};
 use crate::types::{Entry, Kind, Metadata};
 
 static PREOPENS: LazyLock<Vec<(Descriptor, String)>> = LazyLock::new(preopens::get_directories);
@@ -20,6 +24,7 @@ static WORKING_FOLDER: LazyLock<String> = LazyLock::new(|| {
 pub(crate) struct File {
     descriptor: Descriptor,
     offset: u64,
+    appends: bool,
 }
 
 impl File {
@@ -41,6 +46,9 @@ impl io::Read for File {
 
 impl io::Write for File {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
+        if self.appends {
+            self.offset = self.descriptor.stat().map_err(error)?.size;
+        }
         let piece = &buffer[..buffer.len().min(READ_CHUNK)];
         let written = self.descriptor.write(piece, self.offset).map_err(error)?;
         self.offset += written;
@@ -81,7 +89,66 @@ fn open_with(path: &str, flags: OpenFlags) -> io::Result<Descriptor> {
 
 pub(crate) fn create(path: &str) -> io::Result<File> {
     let descriptor = open_with(path, OpenFlags::CREATE | OpenFlags::TRUNCATE)?;
-    Ok(File { descriptor, offset: 0 })
+    Ok(File { descriptor, offset: 0, appends: false })
+}
+
+pub(crate) fn append(path: &str) -> io::Result<File> {
+    let descriptor = open_with(path, OpenFlags::CREATE)?;
+    // The first write fixes a mounted file's size, even if it writes nothing.
+    descriptor.write(&[], 0).map_err(error)?;
+    Ok(File { descriptor, offset: 0, appends: true })
+}
+
+/// The rest of a file, as a stream.
+pub(crate) fn file_reader(file: &File) -> io::Result<Reader> {
+    let stream = file.descriptor.read_via_stream(file.offset);
+    stream.map(Reader).map_err(|_| not_open_for("reading"))
+}
+
+/// The end of a file, as a stream.
+pub(crate) fn file_writer(file: &File) -> io::Result<Writer> {
+    file.descriptor.append_via_stream().map(Writer).map_err(|_| not_open_for("writing"))
+}
+
+fn not_open_for(purpose: &str) -> io::Error {
+    io::Error::new(ErrorKind::InvalidInput, format!("it is not a file that is open for {purpose}"))
+}
+
+pub(crate) fn symlink(target: &str, link: &str) -> io::Result<()> {
+    let (dir, rest) = locate(link)?;
+    dir.symlink_at(target, &rest).map_err(error)
+}
+
+pub(crate) fn hard_link(original: &str, link: &str) -> io::Result<()> {
+    let (original_dir, original) = locate(original)?;
+    let (link_dir, link) = locate(link)?;
+    original_dir.link_at(PathFlags::empty(), &original, link_dir, &link).map_err(error)
+}
+
+pub(crate) fn read_link(path: &str) -> io::Result<String> {
+    let (dir, rest) = locate(path)?;
+    dir.readlink_at(&rest).map_err(|code| match code {
+        ErrorCode::Invalid => io::Error::new(ErrorKind::InvalidInput, "not a symbolic link"),
+        other => error(other),
+    })
+}
+
+pub(crate) fn set_modified(path: &str, time: Duration) -> io::Result<()> {
+    let (dir, rest) = locate(path)?;
+    let time = Datetime { seconds: time.as_secs(), nanoseconds: time.subsec_nanos() };
+    let modified = NewTimestamp::Timestamp(time);
+    dir.set_times_at(PathFlags::SYMLINK_FOLLOW, &rest, NewTimestamp::NoChange, modified)
+        .map_err(error)
+}
+
+pub(crate) fn is_executable(path: &str) -> io::Result<bool> {
+    let (dir, rest) = locate(path)?;
+    modes::is_executable(dir, &rest).map_err(error)
+}
+
+pub(crate) fn set_executable(path: &str, executable: bool) -> io::Result<()> {
+    let (dir, rest) = locate(path)?;
+    modes::set_executable(dir, &rest, executable).map_err(error)
 }
 
 pub(crate) fn create_dir(path: &str) -> io::Result<()> {
@@ -106,7 +173,7 @@ pub(crate) fn rename(from: &str, to: &str) -> io::Result<()> {
 
 pub(crate) fn open(path: &str) -> io::Result<File> {
     let descriptor = open_with(path, OpenFlags::empty())?;
-    Ok(File { descriptor, offset: 0 })
+    Ok(File { descriptor, offset: 0, appends: false })
 }
 
 pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {
@@ -132,7 +199,9 @@ pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {
 pub(crate) fn metadata(path: &str) -> io::Result<Metadata> {
     let (dir, rest) = locate(path)?;
     let stat = dir.stat_at(PathFlags::SYMLINK_FOLLOW, &rest).map_err(error)?;
-    Ok(Metadata { kind: kind(stat.type_), size: stat.size })
+    let since_1970 = |time: Datetime| Duration::new(time.seconds, time.nanoseconds);
+    let modified = stat.data_modification_timestamp.map(since_1970).unwrap_or_default();
+    Ok(Metadata { kind: kind(stat.type_), size: stat.size, modified })
 }
 
 pub(crate) fn read_dir(path: &str) -> io::Result<Vec<Entry>> {

@@ -1,0 +1,71 @@
+//! Processes, over `fumehood:system`.
+
+use std::io::{self, ErrorKind};
+
+use super::bindings::fumehood::system::processes::{self, StartError};
+use super::bindings::wasi::io::poll;
+use super::streams::{Reader, Writer};
+use crate::types::Ending;
+
+pub(crate) struct Process(processes::Process);
+
+impl Process {
+    pub(crate) fn has_ended(&self) -> bool {
+        self.0.subscribe().ready()
+    }
+
+    pub(crate) fn wait(&self) -> Ending {
+        let processes::Ending { outcome, cause, exit_code, fuel, peak_memory } = self.0.wait();
+        Ending { outcome, cause, exit_code, fuel, peak_memory }
+    }
+
+    pub(crate) fn kill(&self) {
+        self.0.kill();
+    }
+
+    /// Waits until one of its pipes would not wait, and returns which. The writer comes last.
+    pub(crate) fn wait_for_any(&self, readers: &[&Reader], writer: Option<&Writer>) -> usize {
+        let readable = readers.iter().map(|reader| reader.0.subscribe());
+        let all: Vec<_> = readable.chain(writer.map(|writer| writer.0.subscribe())).collect();
+        poll::poll(&Vec::from_iter(&all))[0] as usize
+    }
+}
+
+pub(crate) fn pipe() -> io::Result<(Reader, Writer)> {
+    let (reader, writer) = processes::pipe();
+    Ok((Reader(reader), Writer(writer)))
+}
+
+pub(crate) fn start(
+    request: &str,
+    stdin: Option<&Reader>,
+    stdout: Option<&Writer>,
+    stderr: Option<&Writer>,
+) -> io::Result<Process> {
+    let [stdout, stderr] = [stdout, stderr].map(|writer| writer.map(|writer| &writer.0));
+    let started = processes::start(request, stdin.map(|reader| &reader.0), stdout, stderr);
+    started.map(Process).map_err(error)
+}
+
+fn error(error: StartError) -> io::Error {
+    let (kind, text) = match error {
+        StartError::NotFound => (
+            ErrorKind::NotFound,
+            "it is no granted command and no file, or its folder or one of its files is missing",
+        ),
+        StartError::Denied => {
+            (ErrorKind::PermissionDenied, "it, its folder or one of its files is out of reach")
+        }
+        StartError::NotAProgram => {
+            (ErrorKind::InvalidData, "it is not a WASI command of at most 32 MiB")
+        }
+        StartError::NoMemory => {
+            (ErrorKind::OutOfMemory, "the memory limit leaves no room for its stack")
+        }
+        StartError::Invalid => (
+            ErrorKind::InvalidInput,
+            "an argument, a variable or a path is malformed, or together they pass 1 MiB",
+        ),
+    };
+    io::Error::new(kind, text)
+}
