@@ -30,6 +30,7 @@ mod lean;
 mod metamath;
 mod model;
 mod outcomes;
+mod processes;
 mod python;
 mod receiver;
 mod records;
