@@ -119,3 +119,14 @@ fn a_process_cannot_show_more_than_it_sees() {
     assert_eq!(gave[0]["stdout"], format!("{HIDDEN}\n{READ_ONLY}\nc\n"));
     assert_eq!(gave[1]["exit_code"], 44);
 }
+
+#[test]
+fn what_a_starter_withheld_is_not_blamed_on_the_options() {
+    let Some(files) = c_guest("files") else { return };
+    let lab = Lab::new();
+    lab.write("w/a", "one");
+    let options = json!({"args": ["read /w/a", "read /x/a"], "no_files": true});
+    let grants = ["--mount", "w:/w", "--allow-tool", &files].map(String::from);
+    let words = [crate::common::steps(&[&run("c-files", options)], &[]), grants.into()].concat();
+    lab.fumehood(&words).expect(0).says("the guest withheld it");
+}

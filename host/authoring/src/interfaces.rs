@@ -8,11 +8,12 @@ use wasmparser::{BinaryReaderError, Parser, Payload};
 use crate::error::{Result, refuse};
 
 /// Each thing that a guest can ask for, and the imports that show it.
-const POWERS: [(&str, &[&str]); 5] = [
+const POWERS: [(&str, &[&str]); 6] = [
     ("files", &["wasi:filesystem/", "wasi_snapshot_preview1/path_"]),
     ("variables", &["wasi:cli/environment", "wasi_snapshot_preview1/environ_"]),
     ("HTTP", &["wasi:http/outgoing-handler"]),
     ("tools", &["fumehood:plugin/toolbox"]),
+    ("processes", &["fumehood:system/processes", "fumehood/start"]),
     ("sockets", &["wasi:sockets/", "wasi_snapshot_preview1/sock_"]),
 ];
 

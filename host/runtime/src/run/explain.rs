@@ -1,10 +1,11 @@
 //! The words for a record's codes. None of them is stored, so rewording one changes no id.
 
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Action, Cause, Denial, Event, Outcome};
+use fumehood_record::{Access, Action, Cause, Denial, Event, Outcome, Record};
 use serde::Serialize;
 
 use super::Run;
+use fumehood_machine::path::{below, is_plain_path};
 use fumehood_machine::profile::{
     MAX_DEPTH, MAX_DRAW, MAX_EXCHANGES, MAX_HANDLES, MAX_HTTP_BODY, MAX_NODES, MAX_OPERATIONS,
     MAX_PIPES, MAX_PROCESSES, MAX_RANDOM, MAX_RECORD, MAX_STARTED, SETUP_FUEL, TRANSFER,
@@ -75,9 +76,30 @@ impl Run {
         self.record.result.events.iter().filter_map(denied).collect()
     }
 
+    /// Whether the run itself had a right, so that only a process's starter can have withheld it.
+    fn was_withheld(&self, denial: Denial, target: &str) -> bool {
+        let Record { request, observed, result } = &self.record;
+        let calls = result
+            .events
+            .iter()
+            .filter(|event| event.action == Action::Call && event.denial.is_none());
+        let has_started = calls.map(|event| event.count).sum::<u64>() > observed.calls.len() as u64;
+        let mut mounts = request.mounts.iter().rev().filter(|_| is_plain_path(target));
+        let access =
+            mounts.find(|(mount, _)| below(mount, target).is_some()).map(|(_, grant)| grant.access);
+        has_started
+            && match denial {
+                Denial::NotMounted => access.is_some(),
+                Denial::ReadOnly => access.is_some_and(|access| access != Access::ReadOnly),
+                Denial::Tool => observed.calls.is_empty() && request.toolbox.contains_key(target),
+                _ => false,
+            }
+    }
+
     fn hint(&self, denial: Denial, target: &str) -> String {
         let request = &self.record.request;
         match denial {
+            _ if self.was_withheld(denial, target) => "the guest withheld it from a process that it started, and no option changes that".to_owned(),
             Denial::NotMounted if request.tool.is_some() => {
                 format!("grant it with --mount HOST:{target}, or pass a file as KEY=@FILE")
             }
