@@ -24,6 +24,9 @@ ECHO = b"""(module
 
 
 def wasmtime() -> Path:
+    """The program that the variable WASMTIME names, or else one that is built from its source."""
+    if "WASMTIME" in os.environ:
+        return Path(os.environ["WASMTIME"])
     if not (HOME / "bin/wasmtime").exists():
         features = "run,cache,cranelift,component-model,parallel-compilation"
         install = ["cargo", "install", f"wasmtime-cli@{WASMTIME}", "--no-default-features"]
