@@ -152,7 +152,9 @@ fn under_profile_1_fuel_is_not_compared_across_engines() {
     assert_eq!(replay.json()["replay"], "identical");
 
     let lab = Lab::new();
-    lab.fumehood(&steps(&["tick"], &["--fuel", "1M"])).expect(124);
+    let packed = fs::File::open(checkout("fixtures/golden/release-0.1/plugin.wasm.zst")).unwrap();
+    lab.write("plugin.wasm", zstd::decode_all(packed).unwrap());
+    lab.fumehood(&["run", "plugin.wasm", "steps", "steps=tick", "--fuel", "1M"]).expect(124);
     assert_eq!(Forgery::replay(&lab, &[], other_engine).json()["replay"], "identical-until-stop");
 }
 

@@ -47,7 +47,7 @@ fn the_compiler_has_a_cap_and_is_not_asked_twice() {
     assert_eq!(errors.filter(|error| error.contains("the compiler's limit of")).count(), 5);
     assert_eq!(batch.stderr.matches("compile{").count(), 1, "{}", batch.stderr);
 
-    lab.write("unlinkable.wat", module(r#"(import "env" "mystery" (func))"#));
+    lab.write("unlinkable.wat", module(r#"(import "env" "mystery" (global i32))"#));
     lab.fumehood(&["run", "unlinkable.wat"]).expect(125).says("env::mystery");
 }
 

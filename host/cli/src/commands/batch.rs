@@ -92,11 +92,15 @@ fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
 
 /// Submits each line that is not blank or a comment, under its number.
 fn feed(source: Box<dyn Read + Send>, batch: &Batch) -> io::Result<()> {
-    let text: Box<dyn Read + Send> = Box::new(text_reader(source));
-    let mut source = BufReader::with_capacity(1 << 16, text);
-    let start = source.fill_buf()?.trim_ascii_start();
-    if start.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{")) {
-        source = BufReader::new(Box::new(io::Cursor::new(lines_of_array(source)?)));
+    let mut text = BufReader::with_capacity(1 << 16, text_reader(source));
+    // No more than the first line is waited for, since the caller may want its result first.
+    let (mut start, mut peek) = (Vec::new(), text.by_ref().take(4096));
+    while start.trim_ascii().is_empty() && peek.read_until(b'\n', &mut start)? > 0 {}
+    let after_bracket = start.trim_ascii().strip_prefix(b"[").map(<[u8]>::trim_ascii_start);
+    let is_array = matches!(after_bracket, Some([] | [b'{', ..]));
+    let mut source: Box<dyn BufRead> = Box::new(io::Cursor::new(start).chain(text));
+    if is_array {
+        source = Box::new(io::Cursor::new(lines_of_array(source)?));
     }
     for number in 1.. {
         let mut bytes = Vec::new();

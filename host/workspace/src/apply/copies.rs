@@ -130,7 +130,9 @@ impl Plan {
         let mut made = Vec::new();
         for (path, step) in self.steps.iter().filter(|(_, step)| step.is_ready()) {
             let is_moved = step.edit.from.is_some() && step.edit.permissions.is_some();
-            let content = step.edit.after.content().filter(|content| content.size > 0);
+            let is_new =
+                |content: &BlobRef| content.size > 0 && step.edit.before != step.edit.after;
+            let content = step.edit.after.content().filter(is_new);
             if let Some(content) = content.filter(|_| !is_moved && step.merge.is_none()) {
                 made.push(Made { path: path.clone(), content, lines: Vec::new() });
             }
