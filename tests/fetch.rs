@@ -160,7 +160,7 @@ fn each_redirect_needs_its_own_grant() {
     let (site, other) = (Site::new(), serve());
     let path = format!("/to?{other}/latin");
     site.refused("get", &path, &[], &format!("redirect: GET {other}/latin: this origin or method"));
-    assert_eq!(site.call("get", &path, &["--allow-http", &other])["content"], "café");
+    assert_eq!(site.call("get", &path, &["--allow-http", &other])["url"], format!("{other}/latin"));
     site.refused("get", "/loop", &[], "gave up after 10 redirects");
     site.refused("get", "/to?about:blank", &[], "must start with https://");
 }

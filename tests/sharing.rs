@@ -82,7 +82,7 @@ fn what_cannot_run_is_not_installed() {
     let digest = json(&lab, "install tool.wasm")["sha256"].as_str().unwrap().to_owned();
     assert!(lab.shell("sha256sum tool.wasm").stdout.starts_with(&digest));
     lab.write("cut.wasm", &exits(1)[..30]).write("page.wasm", "<html>").write("new.wasm", exits(8));
-    lab.write("needy.wat", r#"(module (import "env" "f" (func)) (func (export "_start")))"#);
+    lab.write("needy.wat", r#"(module (import "env" "f" (memory 1)) (func (export "_start")))"#);
     for (line, why) in [
         ("cut.wasm --name tool", "not valid WebAssembly"),
         ("page.wasm --name tool", "not WebAssembly"),

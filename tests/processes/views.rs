@@ -128,5 +128,7 @@ fn what_a_starter_withheld_is_not_blamed_on_the_options() {
     let options = json!({"args": ["read /w/a", "read /x/a"], "no_files": true});
     let grants = ["--mount", "w:/w", "--allow-tool", &files].map(String::from);
     let words = [crate::common::steps(&[&run("c-files", options)], &[]), grants.into()].concat();
-    lab.fumehood(&words).expect(0).says("the guest withheld it");
+    let denied = &lab.json(&words)["denied"];
+    assert_eq!(denied[0]["target"], "/w/a");
+    assert!(denied[0]["hint"].as_str().unwrap().starts_with("the guest withheld it"), "{denied}");
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use fumehood_record::{BlobRef, Change, Kind, Request};
 
+use crate::input::{At, Op, mounts};
 use crate::world::{InMemory, Paths, Unsupervised};
 use fumehood_machine::file::{NewTime, NodeId, OpenOptions, Opened, Result};
 use fumehood_machine::path::join;
 use fumehood_machine::{Machine, Profile};
-use crate::input::{At, Op, mounts};
 
 const LOOK: OpenOptions = options(0);
 
@@ -51,8 +51,8 @@ impl Guest {
         request.mounts = mounts();
         request.limits.scratch = 1 << 14;
         let world = Box::new(InMemory { paths, asked: Default::default() });
-        let machine = Machine::new(&request, Profile::FIRST, world, Box::new(Unsupervised));
-        let preopens = machine.tree.preopens().into_iter();
+        let mut machine = Machine::new(&request, Profile::FIRST, world, Box::new(Unsupervised));
+        let preopens = machine.preopens().into_iter();
         let open: Vec<_> = preopens.map(|(name, node)| Opened::preopen(node, name)).collect();
         Self { machine, preopens: open.len(), open }
     }

@@ -6,8 +6,8 @@ use arbitrary::{Arbitrary, Result, Unstructured};
 use fumehood_record::Lookup;
 use fumehood_record::{Access, Grant, Kind};
 
-use fumehood_machine::path::is_plain_path;
 use crate::world::Paths;
+use fumehood_machine::path::is_plain_path;
 
 /// Every kind of mount, some inside others.
 pub(crate) const MOUNTS: [(&str, Access, Kind); 6] = [
