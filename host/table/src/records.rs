@@ -52,12 +52,14 @@ impl<'t> Source<'t> {
                 if !is_read && !is_cut {
                     return None;
                 }
-                if cells.as_slice().trim().is_empty() && !is_cut {
-                    continue;
-                }
                 // The parser's position is before any empty lines that it passed over.
                 let to = self.text.floor_char_boundary(reader.position().byte() as usize);
                 let passed = self.text.get(from..to).unwrap_or_default();
+                // A quotation mark that is not closed also gives an empty cell.
+                let is_closed = || passed.matches('"').count().is_multiple_of(2);
+                if cells.as_slice().trim().is_empty() && !is_cut && is_closed() {
+                    continue;
+                }
                 let with_end = passed.trim_start_matches(['\n', '\r']);
                 let written = with_end.trim_end_matches(['\n', '\r']);
                 rest = rest.skip(to - with_end.len() - (self.text.len() - rest.text.len()));

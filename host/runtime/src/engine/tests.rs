@@ -102,7 +102,8 @@ fn a_full_pool_makes_a_call_wait_and_a_child_run_outside_it() {
     let ready = |when_full| engine.ready(&guest, &cache, when_full, &()).unwrap();
     let is_pooled = |ready: &Ready| wasmtime::Engine::same(&ready.engine, &engine.wasmtime);
 
-    let mut running: Vec<Ready> = (0..16).map(|_| ready(WhenFull::Wait)).collect();
+    // Each takes 6 of the 128 slots.
+    let mut running: Vec<Ready> = (0..21).map(|_| ready(WhenFull::Wait)).collect();
     assert!(running.iter().all(is_pooled));
     assert!(!is_pooled(&ready(WhenFull::Overflow)));
     std::thread::scope(|scope| {

@@ -143,7 +143,8 @@ impl Delta {
         let executable = match edit.expected_mode.map(is_executable) {
             // An undo takes back the bit that was written.
             Some(written) => {
-                let restored = edit.permissions.is_some_and(|old| is_executable(old.mode));
+                let old = edit.permissions.filter(|_| edit.after.content().is_some());
+                let restored = old.is_some_and(|old| is_executable(old.mode));
                 self.executable(path).or(Some(written).filter(|written| *written != restored))
             }
             None => self.executable(path).filter(|flag| edit.executable != Some(*flag)),
