@@ -16,6 +16,7 @@ use fumehood_runtime::{Description, Guest, GuestKind};
 use crate::environment::Environment;
 use crate::error::{Context, Result, refuse};
 use crate::files;
+use crate::interfaces::Interfaces;
 use crate::project::{Language, Project};
 use script::Built;
 use stamp::Stamp;
@@ -51,9 +52,13 @@ pub fn project(env: &Environment<'_>, project: &Project) -> Result<Guest> {
 
 /// A plugin with its description embedded. The same bytes always give the same bytes.
 pub fn described(env: &Environment<'_>, guest: &Guest) -> Result<Guest> {
-    let description = env.runtime.describe(guest, env.progress.watch());
-    let description =
-        description.map_err(|error| rust::unprovided(&error.to_string()).unwrap_or(error))?;
+    // Such an import would link, and the plugin would trap only once it was called.
+    if let Some(refusal) =
+        Interfaces::of(guest)?.imports.iter().find_map(|name| rust::unprovided(name))
+    {
+        Err(refusal)?;
+    }
+    let description = env.runtime.describe(guest, env.progress.watch())?;
     if description.kind != GuestKind::Plugin {
         Err(refuse(
             format!("{} is not a plugin: it does not export fumehood:plugin/tools", guest.name()),
