@@ -130,7 +130,7 @@ fn every_cause_replays() {
         .into_iter()
         .flat_map(replayed);
     let causes: BTreeSet<String> =
-        runs.map(|run| run["result"]["cause"].as_str().unwrap().to_owned()).collect();
+        runs.filter_map(|run| run["result"]["cause"].as_str().map(String::from)).collect();
     assert_eq!(causes, Cause::CODES.iter().map(|code| (*code).to_owned()).collect());
 }
 

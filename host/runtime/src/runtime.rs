@@ -10,7 +10,7 @@ use quick_cache::{Weighter, sync};
 
 use crate::description::MAX_DESCRIPTION;
 use crate::engine::{self, Cache, Engine, Entry, Ready, WhenFull};
-use crate::execute::{Executed, Failure, Plan, Task, execute};
+use crate::execute::{Executed, Failure, Plan, Task, Watchdog, execute};
 use crate::guest::OpenedGuests;
 use crate::http::Proxies;
 use crate::watch::{Quiet, StopSignal};
@@ -59,6 +59,7 @@ pub struct Runtime {
     cache: Arc<Cache>,
     /// By profile and by the size of the stack, which wasmtime fixes for each engine.
     pub(crate) engines: Arc<Mutex<Engines>>,
+    watchdog: Watchdog,
     descriptions: Arc<sync::Cache<BlobId, Described, BySize>>,
     opened: Arc<OpenedGuests>,
 }
@@ -70,6 +71,7 @@ impl Runtime {
             cache: Arc::new(Cache::new(options.cache.as_deref())),
             options,
             engines: Arc::default(),
+            watchdog: Watchdog::default(),
             descriptions: Arc::new(sync::Cache::with_weighter(
                 USUAL_DESCRIPTIONS,
                 DESCRIPTIONS,
@@ -194,7 +196,7 @@ impl Runtime {
         stop: StopSignal,
     ) -> Result<Executed, Failure> {
         let load = |program| self.ready_process(program, plan.profile, plan.stack, &stop);
-        execute(guest, plan, world, stop.clone(), &load)
+        execute(guest, plan, world, stop.clone(), &self.watchdog, &load)
     }
 }
 

@@ -16,6 +16,7 @@ use crate::host::Running;
 use crate::watch::StopSignal;
 use crate::{Error, Result};
 use ending::Ending;
+pub(crate) use watchdog::Watchdog;
 
 /// What to call in the instance.
 #[derive(Clone, Copy)]
@@ -92,6 +93,7 @@ pub(crate) fn execute(
     plan: &Plan<'_>,
     world: Box<dyn World>,
     stop: StopSignal,
+    watchdog: &Watchdog,
     load: Loader<'_>,
 ) -> Result<Executed, Failure> {
     let mut machine = Machine::new(plan.request, plan.profile, world, Box::new(stop.clone()));
@@ -99,7 +101,7 @@ pub(crate) fn execute(
     machine.stop_after = plan.until.map(|result| result.operations);
     let running = Running::new(machine, stop);
     let watched =
-        plan.profile.has_own_meter.then(|| watchdog::watch(&running.progress)).transpose()?;
+        plan.profile.has_own_meter.then(|| watchdog.watch(&running.progress)).transpose()?;
     let setup_fuel = Cell::new(None);
     let mut ending = scheduler::run(&running, guest, plan, &setup_fuel, load)?;
     drop(watched);
