@@ -1,4 +1,4 @@
-"""Check a bundle's container and encoding, and print its run ids. Written from docs/format.md."""
+"""Check a bundle's container and encoding, and print its run ids. Written from docs/internals/format.md."""
 
 import sys
 from pathlib import Path

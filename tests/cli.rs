@@ -75,7 +75,7 @@ fn plugins_and_their_tools_are_described() {
 
 #[test]
 fn the_reference_names_every_command_and_option() {
-    let (lab, reference) = (Lab::new(), std::fs::read_to_string(checkout("docs/cli.md")).unwrap());
+    let (lab, reference) = (Lab::new(), std::fs::read_to_string(checkout("docs/reference/cli.md")).unwrap());
     let help = lab.fumehood(&["--help"]).expect(0).stdout;
     let listed =
         help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());

@@ -251,7 +251,7 @@ fn work_done_before_a_budget_ends_is_checked() {
 fn a_generator_makes_each_trial_its_own() {
     let Some(python) = crate::python::python() else { return };
     let lab = Lab::new();
-    let reference = std::fs::read_to_string(checkout("docs/tasks.md")).unwrap();
+    let reference = std::fs::read_to_string(checkout("docs/reference/tasks.md")).unwrap();
     let generator =
         reference.split("```toml\n[generate]").nth(1).unwrap().split("```").next().unwrap();
     let check =

@@ -143,7 +143,7 @@ fn the_example_has_its_verdicts_and_replays_from_a_bundle() {
     let verdict = run("trajectory=@shortcut.csv", &inline).expect(1).json();
     assert_eq!(verdict["findings"][0]["file"], "/in/trajectory/shortcut.csv");
     assert_eq!(verdict["details"]["milestones_passed"], 1);
-    let manual = fs::read_to_string(checkout("docs/robot.md")).unwrap();
+    let manual = fs::read_to_string(checkout("docs/plugins/robot.md")).unwrap();
     assert!(manual.contains(verdict["summary"].as_str().unwrap()), "{verdict}");
     assert_eq!(lab.replay_elsewhere(), "identical");
 }

@@ -1,4 +1,4 @@
-//! Follows docs/tutorial.md as a reader would, and holds it to what it shows.
+//! Follows docs/guides/write-a-verifier.md as a reader would, and holds it to what it shows.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -21,7 +21,7 @@ struct Block {
 
 impl<'a> Tutorial<'a> {
     pub(super) fn new(lab: &'a Lab, language: &str) -> Self {
-        let page = fs::read_to_string(checkout("docs/tutorial.md")).unwrap();
+        let page = fs::read_to_string(checkout("docs/guides/write-a-verifier.md")).unwrap();
         let parts: Vec<&str> = page.split("```").collect();
         let (mut section, mut applies, mut blocks) = ("", true, VecDeque::new());
         for [prose, code] in parts.as_chunks().0 {

@@ -78,7 +78,7 @@ fn a_command_is_held_to_its_budget() {
 fn the_manuals_agent_works_with_the_official_client() {
     let Some(python) = optional(checkout(".tools/python/bin/python")) else { return };
     let lab = Lab::new();
-    let manual = std::fs::read_to_string(checkout("docs/evaluation.md")).unwrap();
+    let manual = std::fs::read_to_string(checkout("docs/reference/evaluation.md")).unwrap();
     lab.write("agent.py", manual.split("```python\n").nth(1).unwrap().split("```").next().unwrap());
     package(&lab, "");
     let command = format!("{} agent.py", python.display());

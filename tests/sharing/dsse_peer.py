@@ -1,4 +1,4 @@
-"""Signs and checks with securesystemslib, knowing of fumehood only what docs/format.md says."""
+"""Signs and checks with securesystemslib, knowing of fumehood only what docs/internals/format.md says."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-//! Digests, the canonical encoding, records and the reading of bundles, as `docs/format.md` has them.
+//! Digests, the canonical encoding, records and the reading of bundles, as `docs/internals/format.md` has them.
 //!
 //! A [`Record`] holds all that is needed to compute a run again, and its hash is the [`RunId`]. A
 //! [`Receipt`] holds what differs from one execution to the next. Both name their bulk data by

@@ -1,6 +1,6 @@
 //! Rewrites a WebAssembly guest so that it counts its own fuel and stack.
 //!
-//! The rules and prices are in `docs/metering.md`. To run a guest under them:
+//! The rules and prices are in `docs/internals/metering.md`. To run a guest under them:
 //!
 //! 1. Make an engine from a [`configure`]d `Config`.
 //! 2. [`precompile`] the guest, and load the result as a `Module` or a `Component`.

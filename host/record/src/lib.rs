@@ -4,7 +4,7 @@
 //! [`Receipt`] holds what differs from one execution to the next. Both name their bulk data by
 //! [`BlobRef`]. A [`Store`] and a [`Bundle`] are each a [`Source`] of all three.
 //!
-//! `docs/format.md` specifies the encoding and the bundle. The store's layout is private.
+//! `docs/internals/format.md` specifies the encoding and the bundle. The store's layout is private.
 
 mod bundle;
 mod secret;

@@ -47,7 +47,7 @@ pub struct Finished {
     pub run: Result<Run>,
 }
 
-/// A stream of calls, each a line of JSON as `docs/batch.md` describes. One thread may submit while
+/// A stream of calls, each a line of JSON as `docs/reference/batch.md` describes. One thread may submit while
 /// another takes. Dropping it stops the calls in progress, and stores nothing more.
 pub struct Batch {
     shared: Arc<Shared>,

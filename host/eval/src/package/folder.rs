@@ -102,7 +102,7 @@ impl Folder {
         let mut taken = HashMap::new();
         let mut pending = vec![(top.to_owned(), String::new())];
         let bad = |path: &Path, why: &str| {
-            refuse(format!("{} {why}", path.display()), "docs/tasks.md lists what a task may hold")
+            refuse(format!("{} {why}", path.display()), "docs/reference/tasks.md lists what a task may hold")
         };
         while let Some((folder, prefix)) = pending.pop() {
             self.admit(&folder, reader)?;

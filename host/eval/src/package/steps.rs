@@ -61,7 +61,7 @@ impl Checks {
             return Err(origin.wrong(&twin.step, why, "give each a `name` of its own"));
         }
         if checks.listed.iter().all(|check| check.role != Role::Reward) {
-            let hint = "add [[checks]] with a `tool` and its `input`; see docs/tasks.md";
+            let hint = "add [[checks]] with a `tool` and its `input`; see docs/reference/tasks.md";
             return Err(origin.at(0, "the task has no reward check", Some(hint)));
         }
         Ok(checks)

@@ -229,7 +229,7 @@ impl<'a> Package<'a> {
             Some(text) => origin.at(text.span().start, why, None),
             None => {
                 let path = origin.folder().join("instruction.md");
-                refuse(format!("{}: {why}", path.display()), "see docs/tasks.md")
+                refuse(format!("{}: {why}", path.display()), "see docs/reference/tasks.md")
             }
         })?;
 

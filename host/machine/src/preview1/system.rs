@@ -1,4 +1,4 @@
-//! The import module `fumehood`: processes and executable bits, as `docs/processes.md` has them.
+//! The import module `fumehood`: processes and executable bits, as `docs/reference/processes.md` has them.
 
 use fumehood_format::{Kind, Outcome};
 

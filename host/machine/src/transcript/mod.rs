@@ -1,6 +1,6 @@
 //! The transcript: the steps of a run's host operations, whose hash is part of the run id.
 //!
-//! `docs/transcript.md` specifies these bytes. Every tag and every order is spelt out here, so no
+//! `docs/internals/transcript.md` specifies these bytes. Every tag and every order is spelt out here, so no
 //! change to another type can alter them.
 
 mod encode;

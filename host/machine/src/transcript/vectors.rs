@@ -1,4 +1,4 @@
-//! The bytes of each step, as Python's `msgpack` encodes the forms in `docs/transcript.md`.
+//! The bytes of each step, as Python's `msgpack` encodes the forms in `docs/internals/transcript.md`.
 
 use fumehood_format::{BlobRef, Kind, Response, RunId};
 

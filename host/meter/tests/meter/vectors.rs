@@ -1,4 +1,4 @@
-//! Exact fuel and depth, worked out by hand from `docs/metering.md`. Records depend on these.
+//! Exact fuel and depth, worked out by hand from `docs/internals/metering.md`. Records depend on these.
 
 use fumehood_meter::Reason;
 use wasmtime::Trap;

@@ -17,7 +17,7 @@ use crate::{Error, HttpGrant, Result, Secret};
 pub use forms::{Amount, Bytes, HostPaths, Several, split_mount};
 pub use limits::{Instant, Overrides};
 
-/// The keys of a call, as `docs/batch.md` has them. A [`CallReader`](crate::CallReader) turns one into
+/// The keys of a call, as `docs/reference/batch.md` has them. A [`CallReader`](crate::CallReader) turns one into
 /// a [`Call`](crate::Call).
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
