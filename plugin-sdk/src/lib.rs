@@ -98,6 +98,6 @@ pub use verdict::{Decision, Finding, Verdict};
 /// What the attributes expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::registry::{Need, Package, Signature, Tool, call, describe, dispatch};
+    pub use crate::registry::{Need, Package, Program, Signature, Tool, call, describe, dispatch};
     pub use {inventory, schemars, serde};
 }

@@ -31,6 +31,17 @@ pub struct Tool {
 
 inventory::collect!(Tool);
 
+/// What `program!` registers.
+#[expect(missing_docs, reason = "only the macro builds one")]
+pub struct Program {
+    pub main: fn() -> u8,
+    pub commands: &'static [&'static str],
+    pub starts: &'static [&'static str],
+    pub package: Package,
+}
+
+inventory::collect!(Program);
+
 /// Something that a tool must be granted, in words.
 pub struct Need(pub &'static str);
 
@@ -91,7 +102,9 @@ pub fn describe() -> String {
 
     let mut tools: Vec<&Tool> = inventory::iter::<Tool>().collect();
     tools.sort_by_key(|tool| tool.name);
-    let package = tools.first().map(|tool| tool.package).unwrap_or_default();
+    let program = inventory::iter::<Program>().next();
+    let package = tools.first().map(|tool| tool.package);
+    let package = package.or(program.map(|program| program.package)).unwrap_or_default();
     let tools: Vec<Described> = tools
         .iter()
         .map(|tool| Described {
@@ -110,11 +123,18 @@ pub fn describe() -> String {
     if !needs.is_empty() {
         description["needs"] = json!(needs);
     }
+    if let Some(program) = program {
+        description["commands"] = json!(program.commands);
+        description["starts"] = json!(program.starts);
+    }
     description.to_string()
 }
 
 /// The contract's `call`.
 pub fn dispatch(name: &str, input: &str) -> Result<String, String> {
+    if let Some(program) = inventory::iter::<Program>().next().filter(|_| name.is_empty()) {
+        return Ok((program.main)().to_string());
+    }
     match inventory::iter::<Tool>().find(|tool| tool.name == name) {
         Some(tool) => (tool.call)(input),
         None => Err(format!("this plugin has no tool named {name:?}")),

@@ -35,6 +35,12 @@ pub struct Tool {
     pub verifier: bool,
     /// The JSON Schema of its input. A command has none.
     pub input_schema: Option<Value>,
+    /// The names under which its plugin can be started as a program.
+    #[serde(default)]
+    pub commands: Vec<String>,
+    /// Whether it has files, variables or origins of its own, which it would lack as a process.
+    #[serde(default)]
+    pub has_grants: bool,
 }
 
 /// A call to a tool.

@@ -33,8 +33,9 @@ impl Record {
     /// The oldest format that has all its fields and codes.
     pub fn format(&self) -> u32 {
         use Cause::{Deadlock, Exception, MissingImport, Processes};
-        let Self { observed, result, .. } = self;
-        let fits_the_first = observed.executable.is_empty()
+        let Self { observed, request, result } = self;
+        let fits_the_first = request.folders.is_empty()
+            && observed.executable.is_empty()
             && observed.paid.is_empty()
             && observed.programs.is_empty()
             && observed.unloadable.is_empty()
@@ -73,8 +74,34 @@ impl Record {
         (single.into_iter().flatten())
             .chain(observed.files.values().filter_map(|file| file.found().copied()))
             .chain(observed.programs.iter().copied())
+            .chain(self.owners_of_files_read())
             .chain(observed.exchanges.iter().flat_map(Exchange::blobs))
             .chain(result.changes.values().filter_map(Change::content))
+    }
+
+    /// The blobs that come with its guests and not from its caller: their code, and their own files.
+    #[doc(hidden)]
+    pub fn blobs_of_guests(&self) -> impl Iterator<Item = BlobRef> {
+        let files = self.request.folders.keys().flat_map(|folder| self.files_read_in(folder));
+        std::iter::once(self.request.guest)
+            .chain(self.observed.programs.iter().copied())
+            .chain(self.owners_of_files_read())
+            .chain(files)
+    }
+
+    /// The guests whose own files were read. Each lists its files, so a replay can check them.
+    fn owners_of_files_read(&self) -> impl Iterator<Item = BlobRef> {
+        let was_read = |folder: &String| self.files_read_in(folder).next().is_some();
+        self.request
+            .folders
+            .iter()
+            .filter_map(move |(folder, owner)| was_read(folder).then_some(*owner))
+    }
+
+    fn files_read_in(&self, folder: &str) -> impl Iterator<Item = BlobRef> + use<'_> {
+        // `0` is the character after `/`.
+        let inside = self.observed.files.range(format!("{folder}/")..format!("{folder}0"));
+        inside.filter_map(|(_, file)| file.found().copied())
     }
 }
 
@@ -91,6 +118,10 @@ pub struct Request {
     /// Environment variables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub env: BTreeMap<String, String>,
+    /// The read-only folders that come with the programs that it may start, by guest path, each with
+    /// the guest that lists its files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folders: BTreeMap<String, BlobRef>,
     /// The WebAssembly binary.
     pub guest: BlobRef,
     /// The origins that it may send HTTP requests to, each with its methods.
@@ -124,6 +155,7 @@ impl Request {
             args: Vec::new(),
             clock,
             env: BTreeMap::new(),
+            folders: BTreeMap::new(),
             guest,
             http: BTreeMap::new(),
             input: None,

@@ -22,7 +22,7 @@ pub use fs::Changes;
 pub use halt::Halt;
 pub use machine::{
     Exit, Handle, HttpHandle, Machine, Process, ProcessId, Recording, RequestHead, Sink, Stdio,
-    Stream, Supervisor, Trigger, Word,
+    Stream, Supervisor, ToolCall, Trigger, Word,
 };
 pub use profile::Profile;
 pub use transcript::Channel;

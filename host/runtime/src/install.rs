@@ -1,14 +1,16 @@
 //! Installing guests, with their signatures and a note of where they came from.
 
-use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use fumehood_record::sys;
+use fumehood_record::{BlobRef, sys};
 use serde::{Deserialize, Serialize};
 
+use crate::files::{Item, Snapshot};
 use crate::signing::Signatures;
-use crate::{Error, Guest, Installed, Pin, Result, small_file};
+use crate::{Error, Guest, Installed, InstalledFiles, Pin, Result, small_file};
 
 /// The extension of the file that holds a guest's provenance.
 const PROVENANCE: &str = "json";
@@ -22,7 +24,92 @@ pub struct Provenance {
     pub pin: Pin,
 }
 
+/// The files that are to come with a guest.
+#[derive(Clone, Debug, Default)]
+pub struct GuestFiles {
+    /// The host folders, by their guest paths, which lie under `/usr`.
+    pub folders: BTreeMap<String, PathBuf>,
+    /// What is added to the descriptions of its tools.
+    pub note: String,
+    /// The command that installs it.
+    pub command: String,
+}
+
 impl Installed {
+    /// Installs a guest with files of its own, and returns it as it was installed: with their list in it.
+    #[doc(hidden)]
+    pub fn install_with_files(
+        &self,
+        name: &str,
+        guest: &Guest,
+        files: &GuestFiles,
+    ) -> Result<Guest> {
+        Self::check_name(name)?;
+        let unwritable = |error| unwritable(&self.contents(), &error);
+        fs::create_dir_all(self.contents()).map_err(unwritable)?;
+        // Another install would take this one's new files for unused ones.
+        let lock = File::open(self.contents()).map_err(unwritable)?;
+        lock.lock().map_err(unwritable)?;
+
+        let mut listed = InstalledFiles {
+            folders: BTreeMap::new(),
+            note: files.note.clone(),
+            command: files.command.clone(),
+        };
+        for (path, folder) in &files.folders {
+            let mut snapshot = Snapshot::default();
+            self.keep_folder(folder, "", &mut snapshot)?;
+            listed.folders.insert(path.clone(), snapshot);
+        }
+        let guest = guest.with_files(&listed)?;
+        guest.files()?;
+        // A server that is running may still read the files of the guest that this one replaces.
+        let mut used = self.files_in_use();
+        used.extend(listed.blobs().map(|blob| self.content(blob)));
+        self.put(name, &guest)?;
+        let kept = fs::read_dir(self.contents()).map_err(unwritable)?.flatten();
+        for unused in kept.map(|entry| entry.path()).filter(|path| !used.contains(path)) {
+            write(&unused, &[])?;
+        }
+        Ok(guest)
+    }
+
+    fn files_in_use(&self) -> HashSet<PathBuf> {
+        let listed = self.names().into_iter().filter_map(|name| self.files(&name));
+        listed
+            .flat_map(|files| Vec::from_iter(files.blobs()))
+            .map(|blob| self.content(blob))
+            .collect()
+    }
+
+    /// Keeps each file of a host folder by its digest, and lists it in a snapshot below `prefix`.
+    fn keep_folder(&self, folder: &Path, prefix: &str, snapshot: &mut Snapshot) -> Result<()> {
+        let unreadable = |error| Error::unreadable(&folder.to_string_lossy(), &error);
+        for entry in fs::read_dir(folder).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
+            let kind = entry.file_type().map_err(unreadable)?;
+            if kind.is_dir() {
+                snapshot.insert(&path, Item::Dir)?;
+                self.keep_folder(&entry.path(), &format!("{path}/"), snapshot)?;
+            } else if kind.is_file() {
+                let bytes = fs::read(entry.path()).map_err(unreadable)?;
+                snapshot.insert(&path, Item::File(self.keep_content(&bytes)?))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// No file is synced, since each is checked against its digest when it is first read.
+    fn keep_content(&self, bytes: &[u8]) -> Result<BlobRef> {
+        let blob = BlobRef::of(bytes);
+        if self.read_content(blob).is_none() {
+            let path = self.content(blob);
+            fs::write(&path, bytes).map_err(|error| unwritable(&path, &error))?;
+        }
+        Ok(blob)
+    }
+
     /// Installs a guest under a name, in place of any that has it. It appears whole or not at all.
     pub fn put(&self, name: &str, guest: &Guest) -> Result<()> {
         self.put_from(name, guest, &Signatures::default(), None)
@@ -79,8 +166,10 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         [] => fs::remove_file(path),
         _ => replace(),
     };
-    done.map_err(|error| {
-        let message = format!("cannot write {}: {error}", path.display());
-        Error::call(message, "name another folder with FUMEHOOD_PLUGINS")
-    })
+    done.map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    let message = format!("cannot write {}: {error}", path.display());
+    Error::call(message, "name another folder with FUMEHOOD_PLUGINS")
 }

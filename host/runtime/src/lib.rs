@@ -113,8 +113,12 @@ pub use error::{Error, ErrorKind, Result};
 pub use files::Mount;
 pub use files::hiding::{HiddenAs, HiddenPath};
 pub use fumehood_machine::Channel;
+#[doc(hidden)]
+pub use guest::InstalledFiles;
 pub use guest::{Guest, Installed};
 pub use http::{Fixtures, HttpGrant, Proxies, Secret};
+#[doc(hidden)]
+pub use install::GuestFiles;
 pub use install::Provenance;
 pub use lock::{Lock, Pin};
 pub use receiver::{Checked, Expectation};

@@ -203,6 +203,7 @@ impl Runtime {
             ceiling: limits,
             until: stopped.then_some(&record.result),
         };
+        self.check_own_files(&**source, record, profile, &watch)?;
         let attempt = |stack: u64| {
             let stack = stack.clamp(*STACK.start(), *STACK.end());
             let ready = self.ready(&guest, profile, stack, WhenFull::Wait, &*watch)?;
@@ -230,6 +231,34 @@ impl Runtime {
             _ => return Ok(again),
         };
         Err(Error::Ceiling { flag }.into())
+    }
+
+    /// Refuses a record that saw other files in a guest's own folder than that guest lists.
+    fn check_own_files(
+        &self,
+        source: &dyn Source,
+        record: &Record,
+        profile: Profile,
+        watch: &Arc<dyn Watch>,
+    ) -> Result<(), Failure> {
+        for (path, owner) in &record.request.folders {
+            if !record.blobs_of_guests().any(|blob| blob == *owner) {
+                continue;
+            }
+            let name = "a recorded program".to_owned();
+            let guest = Guest { name, blob: source.blob(*owner).map_err(Error::from)? };
+            let description = self.describe_under(&guest, profile, Arc::clone(watch))?;
+            let other = match description.folders.get(path) {
+                Some(folder) => folder.snapshot.contradicted_by(record, path),
+                None => Some(path.as_str()),
+            };
+            if let Some(other) = other {
+                return Err(Failure::Unanswered(format!(
+                    "{other:.200?} is not as its guest lists it"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

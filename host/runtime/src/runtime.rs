@@ -10,11 +10,11 @@ use quick_cache::{Weighter, sync};
 
 use crate::description::MAX_DESCRIPTION;
 use crate::engine::{self, Cache, Engine, Entry, Ready, WhenFull};
-use crate::execute::{Executed, Failure, Plan, Task, Watchdog, execute};
+use crate::execute::{Executed, Failure, Output, Plan, Task, Watchdog, execute};
 use crate::guest::OpenedGuests;
 use crate::http::Proxies;
 use crate::watch::{Quiet, StopSignal};
-use crate::{Description, Error, Guest, Installed, Result, Watch};
+use crate::{Description, Error, Guest, Installed, Result, Tool, Watch};
 
 /// The most bytes of descriptions that are kept, as text. In memory they may take a hundred times that.
 const DESCRIPTIONS: u64 = 4 << 20;
@@ -111,10 +111,14 @@ impl Runtime {
         if let Some(known) = self.descriptions.get(&digest) {
             return Ok(known.description);
         }
-        let description = Arc::new(match guest.embedded_description()? {
+        let mut description = match guest.embedded_description()? {
             Some(embedded) => embedded,
             None => self.describe_compiled(guest, profile, watch)?,
-        });
+        };
+        if let Some(files) = guest.files()? {
+            description.add_files(files);
+        }
+        let description = Arc::new(description);
         let size = description.to_text().len() as u64;
         self.descriptions.insert(digest, Described { description: Arc::clone(&description), size });
         Ok(description)
@@ -140,7 +144,7 @@ impl Runtime {
             Entry::Functions { functions, .. } => Description::component(
                 functions.iter().map(|(name, f)| (name.clone(), f.schema.clone())),
             ),
-            Entry::Command { .. } | Entry::Module(_) => Description::command(),
+            Entry::Command { .. } | Entry::Module { .. } => Description::command(),
         })
     }
 
@@ -210,10 +214,18 @@ pub(crate) fn task<'a>(
     match (request.tool.as_deref(), input) {
         (None, None) if description.kind == crate::GuestKind::Command => Ok(Task::Command),
         (Some(name), Some(input)) => match tool(name) {
-            Some(tool) => Ok(Task::Tool { name, input, verifier: tool.verifier }),
+            Some(tool) => Ok(Task::Tool { name, input, output: output_of(tool) }),
             None => Err(format!("the guest has no tool named {name:?}")),
         },
         _ => Err("the request lacks its tool or its input".to_owned()),
+    }
+}
+
+fn output_of(tool: &Tool) -> Output {
+    match &tool.output_schema {
+        _ if tool.verifier => Output::Verdict,
+        Some(schema) if schema["type"] == "null" => Output::Nothing,
+        _ => Output::Other,
     }
 }
 

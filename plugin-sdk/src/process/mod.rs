@@ -22,6 +22,7 @@
 //! ```
 
 mod child;
+mod own;
 mod stdio;
 
 use std::collections::BTreeMap;
@@ -30,9 +31,10 @@ use std::io;
 use serde::Serialize;
 
 use crate::fs::at;
-use crate::sys;
 pub use crate::types::Ending;
+use crate::{Value, sys};
 pub use child::{Child, Output};
+pub use own::{args, exit, stderr, stdin, stdout, vars};
 pub use stdio::{PipeReader, PipeWriter, Stdio, pipe};
 
 /// A program, and what it is started with. By default it has all that its starter has.
@@ -50,6 +52,8 @@ struct Request {
     program: String,
     name: Option<String>,
     args: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<Value>,
     env: Option<BTreeMap<String, String>>,
     folder: Option<String>,
     files: Option<Vec<Shown>>,
@@ -86,6 +90,13 @@ impl Command {
     /// Adds arguments.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.request.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets the input, if the program is a granted tool. Its result then goes to its stdout as a line
+    /// of JSON, or its error to its stderr, with the status 1.
+    pub fn input(mut self, input: Value) -> Self {
+        self.request.input = Some(input);
         self
     }
 

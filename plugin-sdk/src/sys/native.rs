@@ -178,6 +178,14 @@ pub(crate) fn file_writer(_: &File) -> io::Result<Writer> {
     no_processes()
 }
 
+pub(crate) fn arguments() -> Vec<String> {
+    std::env::args().collect()
+}
+
+pub(crate) fn exit(status: u8) -> ! {
+    std::process::exit(status.into())
+}
+
 pub(crate) fn variables() -> Vec<(String, String)> {
     let as_text = |(name, value): (OsString, OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))

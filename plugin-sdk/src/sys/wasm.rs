@@ -29,7 +29,9 @@ mod process;
 mod streams;
 
 pub(crate) use bindings::fumehood::plugin::toolbox::{call as call_tool, list as list_tools};
-pub(crate) use bindings::wasi::cli::environment::get_environment as variables;
+pub(crate) use bindings::wasi::cli::environment::{
+    get_arguments as arguments, get_environment as variables,
+};
 pub(crate) use fs::*;
 pub(crate) use http::send;
 pub(crate) use process::*;
@@ -81,6 +83,11 @@ fn write_stderr(text: &str) {
             return;
         }
     }
+}
+
+pub(crate) fn exit(status: u8) -> ! {
+    bindings::wasi::cli::exit::exit_with_code(status);
+    unreachable!("the host has ended this process")
 }
 
 pub(crate) fn now() -> Duration {

@@ -61,7 +61,7 @@ impl Checks {
             return Err(origin.wrong(&twin.step, why, "give each a `name` of its own"));
         }
         if checks.listed.iter().all(|check| check.role != Role::Reward) {
-            let hint = "add [[checks]] with a `tool` and its `input`; see docs/reference/tasks.md";
+            let hint = "add [[checks]] with a `tool` and its `input`, as `fumehood help eval` shows";
             return Err(origin.at(0, "the task has no reward check", Some(hint)));
         }
         Ok(checks)
@@ -165,7 +165,7 @@ impl Prepared {
             guest: guest.reference().digest,
             tool: tool.name.clone(),
             input: Vec::new(),
-            callees: toolbox.callees(loader.runtime, loader.watch)?,
+            callees: toolbox.callees(Some(&guest), loader.runtime, loader.watch)?,
             http: written.allow_http.iter().map(|grant| grant.get_ref().clone()).collect(),
             fuel: origin.amount(written.fuel.as_ref())?.map_or(USUAL_FUEL, |Count(fuel)| fuel),
             memory: origin.amount(written.memory.as_ref())?.map_or(memory, |Size(size)| size),

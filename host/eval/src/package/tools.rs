@@ -83,7 +83,7 @@ impl Tools {
                 mounts.insert(folder.relative(&host.canonicalize().unwrap_or_default()), digest);
             }
         }
-        let callees = toolbox.callees(loader.runtime, loader.watch)?;
+        let callees = toolbox.callees(None, loader.runtime, loader.watch)?;
         Ok(Self { toolbox, tables, callees, mounts })
     }
 

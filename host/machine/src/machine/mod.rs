@@ -14,7 +14,7 @@ mod streams;
 mod tools;
 mod turns;
 
-use fumehood_format::{Cause, Limits, Request};
+use fumehood_format::{Access, Cause, Grant, Kind, Limits, Request};
 
 use crate::halt::Halt;
 use crate::profile::{self, Profile, price};
@@ -23,7 +23,7 @@ use crate::tree::Tree;
 use crate::world::World;
 
 pub use handles::{Handle, HttpHandle, RequestHead, Sink, Stream, Word};
-pub use process::{Exit, Process, ProcessId};
+pub use process::{Exit, Process, ProcessId, ToolCall};
 pub use recorder::Recording;
 pub use start::Stdio;
 pub use turns::Trigger;
@@ -73,6 +73,9 @@ impl Machine {
         world: Box<dyn World>,
         supervisor: Box<dyn Supervisor>,
     ) -> Self {
+        let read_only = Grant { access: Access::ReadOnly, kind: Kind::Dir };
+        let mut mounts = request.mounts.clone();
+        mounts.extend(request.folders.keys().map(|folder| (folder.clone(), read_only)));
         Self {
             profile,
             limits: request.limits,
@@ -80,7 +83,7 @@ impl Machine {
             stop_after: None,
             world,
             process: Process::first(request),
-            tree: Tree::new(&request.mounts),
+            tree: Tree::new(&mounts),
             clock: clock::Clock::new(request.clock),
             output: stdio::Output::default(),
             http: http::Http::new(request),

@@ -21,6 +21,14 @@ impl ProcessId {
     pub const FIRST: Self = Self(0);
 }
 
+/// The call of a tool that a process is to answer.
+#[derive(Clone)]
+pub struct ToolCall {
+    pub tool: String,
+    /// In canonical form.
+    pub input: String,
+}
+
 /// What belongs to one running program.
 pub struct Process {
     pub id: ProcessId,
@@ -30,6 +38,10 @@ pub struct Process {
     pub stdio: Stdio,
     /// Its program and its stack in bytes, unless it is the first.
     pub program: Option<(Blob, u64)>,
+    /// The tool that it runs, if it was started as one or is a module that must ask for it.
+    pub call: Option<ToolCall>,
+    /// The result that a module has given for its call.
+    pub result: Option<Result<String, String>>,
     /// Whether it is a command, which may not know where its working folder is.
     pub is_command: bool,
     pub was_refused_memory: bool,
@@ -54,6 +66,8 @@ impl Process {
                 stderr: Sink::Stdio(Channel::Stderr),
             },
             program: None,
+            call: None,
+            result: None,
             is_command: request.tool.is_none(),
             was_refused_memory: false,
             view: None,

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use fumehood_format::{Action, Blob, BlobId, Cause, Denial, Kind};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::handles::{Handle, Handles, Sink, Stream};
 use super::process::Share;
-use super::{Machine, Process, ProcessId, Trigger};
+use super::tools::canonical_object;
+use super::{Machine, Process, ProcessId, ToolCall, Trigger};
 use crate::file::{Errno, NodeId, Opened, Result};
 use crate::halt::Halt;
 use crate::path::join;
@@ -39,6 +41,7 @@ struct Start {
     name: Option<String>,
     #[serde(default)]
     args: Vec<String>,
+    input: Option<Box<RawValue>>,
     env: Option<BTreeMap<String, String>>,
     folder: Option<String>,
     files: Option<Vec<Shown>>,
@@ -89,6 +92,7 @@ impl Machine {
         }
         let (stdout, stderr) = (self.sink_for(stdio[1])?, self.sink_for(stdio[2])?);
         let stdin = self.stream_for(stdio[0])?;
+        let call = self.tool_call(&start.program, start.input.as_deref())?;
         let program = self.program(&start.program)?;
 
         // Nothing from here on can be stopped from outside.
@@ -114,6 +118,8 @@ impl Machine {
             handles: Handles::default(),
             stdio,
             program: Some((program, stack)),
+            call,
+            result: None,
             is_command: true,
             was_refused_memory: false,
             view,
@@ -133,12 +139,21 @@ impl Machine {
         }
     }
 
+    /// What a program is asked, if it is a granted tool. Nothing else takes an input.
+    fn tool_call(&self, name: &str, input: Option<&RawValue>) -> Result<Option<ToolCall>> {
+        let Some(tool) = self.callee(name).and_then(|callee| callee.tool.clone()) else {
+            return input.map_or(Ok(None), |_| Err(Errno::Invalid.into()));
+        };
+        let input = canonical_object(input.map_or("{}", RawValue::get));
+        Ok(Some(ToolCall { tool, input: input.map_err(|()| Errno::Invalid)? }))
+    }
+
     /// The bytes of a program: a file if its name has a slash, and else one that is granted.
     fn program(&mut self, name: &str) -> Result<Blob> {
         if name.contains('/') {
             return self.program_in_file(name);
         }
-        let Some(callee) = self.callee(name).filter(|callee| callee.tool.is_none()) else {
+        let Some(callee) = self.callee(name) else {
             self.recorder.deny(Action::Call, Denial::Tool, format!("{name:.200}"));
             return Err(Errno::NoEntry.into());
         };

@@ -1,10 +1,11 @@
 //! Reading and writing through a stream, whatever is at its other end.
 
-use super::handles::{Sink, Stream};
+use super::handles::{Handle, Sink, Stream};
 use super::{Machine, Trigger};
 use crate::file::Result;
 use crate::halt::Halt;
 use crate::profile::{CHUNK, PIPE_CAPACITY};
+use crate::transcript::Channel;
 
 impl Stream {
     /// What a read of it would wait for.
@@ -64,6 +65,25 @@ impl Machine {
             }
         }
         Ok(())
+    }
+
+    /// Writes the start of a tool's result to the running process's own stdout or stderr, and says how
+    /// many bytes that was. If the stream takes nothing, the result is dropped.
+    pub fn write_result(&mut self, channel: Channel, bytes: &[u8]) -> Result<usize, Halt> {
+        let (descriptor, own) = match channel {
+            Channel::Stdout => (1, self.process.stdio.stdout),
+            Channel::Stderr => (2, self.process.stdio.stderr),
+        };
+        // A module's descriptors have taken its streams over.
+        let mut sink = match (own, self.process.handles.get(descriptor)) {
+            (Sink::Null, Some(Handle::Output(sink))) if self.process.result.is_some() => *sink,
+            _ => own,
+        };
+        let piece = &bytes[..bytes.len().min(sink.largest_write())];
+        match self.write_sink(&mut sink, piece) {
+            Ok(()) => Ok(piece.len()),
+            Err(fault) => fault.errno().map(|_| bytes.len()),
+        }
     }
 
     /// How many bytes one write can take without waiting.

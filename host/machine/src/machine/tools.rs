@@ -127,7 +127,7 @@ impl Machine {
     }
 }
 
-fn canonical_object(text: &str) -> Result<String, ()> {
+pub(super) fn canonical_object(text: &str) -> Result<String, ()> {
     let canonical = (text.len() as u64 <= MAX_INPUT).then(|| json::canonical(text).ok());
     canonical.flatten().filter(|object| object.starts_with('{')).ok_or(())
 }

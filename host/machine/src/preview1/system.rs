@@ -1,10 +1,12 @@
-//! The import module `fumehood`: processes and executable bits, as `docs/reference/processes.md` has them.
+//! The import module `fumehood`: processes, executable bits and a plugin's call, as `docs/reference/processes.md` has them.
 
-use fumehood_format::{Kind, Outcome};
+use fumehood_format::{Cause, Kind, Outcome, json};
 
 use super::{Memory, handle, opened_as};
 use crate::file::{Errno, Result};
-use crate::machine::{Handle, Machine, ProcessId};
+use crate::halt::Halt;
+use crate::machine::{Handle, Machine, ProcessId, ToolCall};
+use crate::profile::{TRANSFER, price};
 
 /// The descriptor that stands for none.
 const NO_DESCRIPTOR: u32 = u32::MAX;
@@ -64,6 +66,37 @@ pub fn set_executable(
 ) -> Result<()> {
     let base = opened_as(machine, fd, Kind::Dir)?.node;
     machine.set_executable(base, memory.path(path, length)?, flag != 0)
+}
+
+/// Writes the length of the call's JSON, and the JSON too if it fits.
+pub fn call_input(
+    machine: &mut Machine,
+    memory: &mut Memory<'_>,
+    (buffer, room, out): (u32, u32, u32),
+) -> Result<()> {
+    let ToolCall { tool, input } = machine.process.call.as_ref().ok_or(Errno::NoEntry)?;
+    let text = format!(r#"{{"input":{input},"tool":{}}}"#, json::quote(tool));
+    machine.charge(price::BYTE * text.len() as u64);
+    if text.len() <= room as usize {
+        memory.write(buffer, text.as_bytes())?;
+    }
+    memory.write_size(out, text.len())
+}
+
+/// Sets the call's result, which counts once the module has ended.
+pub fn call_output(
+    machine: &mut Machine,
+    memory: &mut Memory<'_>,
+    (is_error, text, length): (u32, u32, u32),
+) -> Result<()> {
+    machine.process.call.as_ref().ok_or(Errno::NoEntry)?;
+    if u64::from(length) > TRANSFER.saturating_add(machine.limits.output) {
+        return Err(Halt::Quota(Cause::Transfer).into());
+    }
+    machine.charge(price::BYTE * u64::from(length));
+    let text = str::from_utf8(memory.slice(text, length as usize)?).map_err(|_| Errno::Invalid)?;
+    machine.process.result = Some(if is_error == 0 { Ok(text.into()) } else { Err(text.into()) });
+    Ok(())
 }
 
 fn process(machine: &mut Machine, fd: u32) -> Result<ProcessId> {

@@ -2,7 +2,10 @@
 //!
 //! No rule over a function's instructions bounds its native frame usefully: an optimiser may keep
 //! any number of values alive to save computing them twice. So the frames are read back from the
-//! compiled code. If one is too large, the guest is compiled again without optimisation.
+//! compiled code. If one is too large, a small guest is compiled again without optimisation.
+//!
+//! A large guest always has a few such frames, with or without optimisation, and keeps its code. If it
+//! recurses through one of them until the native stack ends, that is an error and there is no run.
 
 use wasmparser::Parser;
 use wasmtime::{Collector, Config, Engine, InstanceAllocationStrategy, OptLevel, WasmFeatures};
@@ -16,6 +19,8 @@ use crate::rewrite::{Frame, REWRITTEN_FEATURES, Rewritten, rewrite_with_frames};
 const NATIVE_PER_BYTE: u64 = 8;
 /// The most bytes that one native frame may take. The newest frame is not metered until it calls.
 const MAX_NATIVE_FRAME: u64 = 4 << 20;
+/// The size from which a guest's frames need only be within [`MAX_NATIVE_FRAME`], in bytes.
+const LARGE_GUEST: usize = 4 << 20;
 /// The native stack for the engine's adapters and trampolines.
 const ENGINE_STACK: u64 = 4 << 20;
 /// The native stack beyond the guest's, for host calls made at its deepest.
@@ -52,7 +57,10 @@ pub fn configure(config: &mut Config, stack: u64) {
 ///
 /// The result is for `Module::deserialize` or `Component::deserialize`.
 pub fn precompile(engine: &Engine, wasm: &[u8]) -> Result<Vec<u8>, Error> {
-    let rewritten = rewrite_with_frames(wasm)?;
+    let mut rewritten = rewrite_with_frames(wasm)?;
+    if wasm.len() >= LARGE_GUEST {
+        rewritten.frames.iter_mut().for_each(Vec::clear);
+    }
     match compile(engine, &rewritten) {
         Err(Error::TooLarge(_)) => {
             let mut config = engine.config().clone();

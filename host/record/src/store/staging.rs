@@ -88,7 +88,8 @@ impl Staging {
 
     /// About how much memory it holds besides its guests. Its open files count as 4 MiB.
     pub fn weight(&self) -> u64 {
-        let guests: BTreeSet<_> = self.runs.iter().map(|run| run.record.request.guest).collect();
+        let guests: BTreeSet<_> =
+            self.runs.iter().flat_map(|run| run.record.blobs_of_guests()).collect();
         let blobs = self.blobs.values().filter(|blob| blob.storage().is_none());
         let blobs = blobs.map(Blob::reference).filter(|blob| !guests.contains(blob));
         blobs.map(|blob| blob.size + 256).sum::<u64>()

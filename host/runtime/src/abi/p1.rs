@@ -34,6 +34,8 @@ macro_rules! link_waiting {
 pub(crate) fn link(linker: &mut Linker<Host>, profile: Profile) -> wasmtime::Result<()> {
     if profile.has_system {
         link! { linker, SYSTEM:
+            call_input(buffer, room, out);
+            call_output(is_error, text, length);
             is_executable(fd, path, length, out);
             kill(fd);
             pipe(out);

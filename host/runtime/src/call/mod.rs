@@ -15,7 +15,7 @@ use crate::{Field, Fixtures, GrantedTool, Guest, HttpGrant, Mount, Secret, Toolb
 
 pub use reader::CallReader;
 pub use resolve::check_request;
-pub(crate) use resolve::{Resolved, canonical_object, check_strings};
+pub(crate) use resolve::{Resolved, canonical_object, check_folders_of, check_strings};
 
 /// What to run, and all that it is granted. Start from [`Call::new`].
 #[non_exhaustive]

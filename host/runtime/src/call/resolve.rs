@@ -13,6 +13,7 @@ use super::Call;
 use crate::description::check_weight;
 use crate::engine::STACK;
 use crate::files::Mounts;
+use crate::guest::check_folders;
 use crate::http::{Network, Proxies};
 use crate::{Description, Error, GuestKind, Mount, Result, Tool};
 
@@ -168,8 +169,31 @@ pub fn check_request(request: &Request) -> Result<()> {
             ));
         }
     }
+    check_folders_of(request)?;
     check_strings(&request.args, &request.env)?;
     check_input_size(request.input.map_or(0, |input| input.size))
+}
+
+/// Checks that the folders which come with a request's guests are in nothing's way.
+pub(crate) fn check_folders_of(request: &Request) -> Result<()> {
+    check_folders(request.folders.keys())
+        .map_err(|why| Error::call(why, "grant fewer runtimes"))?;
+    for (folder, owner) in &request.folders {
+        let is_granted = *owner == request.guest
+            || request.toolbox.values().any(|callee| callee.guest == owner.digest);
+        if !is_granted {
+            let message = format!("{folder} belongs to a guest that cannot be started");
+            return Err(Error::call(message, "grant that guest under another name"));
+        }
+        for (path, grant) in &request.mounts {
+            let is_file_above = grant.kind != Kind::Dir && below(path, folder).is_some();
+            if is_file_above || below(folder, path).is_some() {
+                let message = format!("{path} is where a runtime keeps its own files");
+                return Err(Error::call(message, "mount it at another guest path, such as /data"));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn check_strings(args: &[String], env: &BTreeMap<String, String>) -> Result<()> {

@@ -3,15 +3,16 @@
 pub(crate) mod fields;
 mod misfit;
 
-use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use fumehood_record::json;
 use jsonschema::{Draft, PatternOptions, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Result};
+use crate::guest::OwnFolder;
+use crate::{Error, InstalledFiles, Result};
 use misfit::{Misfit, first_misfit};
 
 /// The largest description, in bytes.
@@ -19,6 +20,8 @@ pub(crate) const MAX_DESCRIPTION: u64 = 1 << 20;
 /// How many values a schema may have once its references are written out, a cycle counting once.
 const MAX_SCHEMA_VALUES: usize = 200_000;
 const MAX_SCHEMA_DEPTH: usize = 200;
+/// The most commands that a guest may have, and the most guests that it may start.
+const MAX_COMMANDS: usize = 64;
 
 /// How a guest is called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -53,8 +56,17 @@ pub struct Description {
     /// What it would like to be granted, for a person to read. It grants nothing.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub needs: Value,
+    /// The names under which it can be started as a program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    /// The guests whose commands it needs: built-in plugins, or the commands of an installed runtime.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub starts: Vec<String>,
     /// Its tools. A command has none.
     pub tools: Vec<Tool>,
+    /// The folders that come with it, by guest path.
+    #[serde(skip)]
+    pub(crate) folders: BTreeMap<String, Arc<OwnFolder>>,
 }
 
 /// One tool of a guest.
@@ -133,7 +145,24 @@ impl Description {
                 return Err(format!("two tools are named {name}"));
             }
         }
+        if description.commands.len().max(description.starts.len()) > MAX_COMMANDS {
+            return Err(format!("`commands` or `starts` has more than {MAX_COMMANDS} names"));
+        }
+        let is_command = |name: &String| is_identifier(&name.replace(['+', '.'], "_"));
+        let misnamed = description.commands.iter().find(|name| !is_command(name));
+        if let Some(name) = misnamed.or(description.starts.iter().find(|name| !is_identifier(name)))
+        {
+            return Err(format!("{name:.80?} cannot be the name of a command"));
+        }
         Ok(description)
+    }
+
+    /// Takes in the files that come with the guest, and what they say of themselves.
+    pub(crate) fn add_files(&mut self, files: InstalledFiles) {
+        for tool in self.tools.iter_mut().filter(|_| !files.note.is_empty()) {
+            tool.description = format!("{} {}", tool.description, files.note.trim());
+        }
+        self.folders = OwnFolder::all(files);
     }
 
     /// The JSON that [`parse`](Self::parse) reads.

@@ -183,8 +183,9 @@ impl Engine {
             let message = format!("{} is larger than the limit of {}", guest.name, Size(MAX_GUEST));
             return Err(Error::guest(message, "strip it, or move its data into mounted files"));
         }
-        let program = self.link(&guest.name, self.compiled(guest, cache, watch)?)?;
-        if !matches!(program.entry, Entry::Plugin { .. }) && guest.has_description()? {
+        let program = self.link(guest, self.compiled(guest, cache, watch)?)?;
+        let may_have_tools = matches!(program.entry, Entry::Plugin { .. } | Entry::Module { .. });
+        if !may_have_tools && guest.has_description()? {
             let message = format!("{} has a plugin's description, and is not a plugin", guest.name);
             return Err(Error::guest(message, "build it again with `fumehood build`"));
         }
@@ -196,7 +197,7 @@ impl Engine {
         let mut header = [0; 8];
         guest.blob.read_at(0, &mut header)?;
         let form = Form::of(&header);
-        let key = self.cache_key(guest.reference().digest);
+        let key = self.cache_key(guest.code_digest()?);
         if let Some(compiled) = cache.load(&self.wasmtime, form, key) {
             return Ok(compiled);
         }
@@ -231,14 +232,16 @@ impl Engine {
         hasher.0.finalize()
     }
 
-    fn link(&self, name: &str, compiled: Compiled) -> Result<Program> {
+    fn link(&self, guest: &Guest, compiled: Compiled) -> Result<Program> {
+        let name = &guest.name;
         let unlinkable = |error: wasmtime::Error| unlinkable(name, &format!("{error:#}"));
         match compiled {
             Compiled::Component(component) => {
                 Program::component(name, self.linkers.component(&component).map_err(unlinkable)?)
             }
             Compiled::Module(module) => {
-                Program::module(name, self.linkers.module(&module).map_err(unlinkable)?)
+                let pre = self.linkers.module(&module).map_err(unlinkable)?;
+                Program::module(name, pre, guest.has_description()?)
             }
         }
     }

@@ -37,14 +37,17 @@ pub(crate) enum Entry {
         pre: component::InstancePre<Host>,
         functions: BTreeMap<String, Function>,
     },
-    /// A preview1 command.
-    Module(wasmtime::InstancePre<Host>),
+    /// A preview1 module: a command or, if it has a description, a plugin.
+    Module {
+        pre: wasmtime::InstancePre<Host>,
+        is_plugin: bool,
+    },
 }
 
 impl Program {
-    /// Whether it can run as a process.
+    /// Whether it has no tools, and takes only arguments and stdin.
     pub(crate) fn is_command(&self) -> bool {
-        matches!(self.entry, Entry::Command { .. } | Entry::Module(_))
+        matches!(self.entry, Entry::Command { .. } | Entry::Module { is_plugin: false, .. })
     }
 
     pub(super) fn component(name: &str, pre: component::InstancePre<Host>) -> Result<Self> {
@@ -97,13 +100,17 @@ impl Program {
         Ok(Self { entry, slots })
     }
 
-    pub(super) fn module(name: &str, pre: wasmtime::InstancePre<Host>) -> Result<Self> {
+    pub(super) fn module(
+        name: &str,
+        pre: wasmtime::InstancePre<Host>,
+        is_plugin: bool,
+    ) -> Result<Self> {
         let module = pre.module().clone();
         module.initialize_copy_on_write_image().map_err(Error::engine)?;
         match module.get_export("_start") {
             Some(ExternType::Func(start)) if start.params().len() + start.results().len() == 0 => {
                 let slots = slots_for(&module.resources_required());
-                Ok(Self { entry: Entry::Module(pre), slots })
+                Ok(Self { entry: Entry::Module { pre, is_plugin }, slots })
             }
             _ => Err(Error::guest(
                 format!("{name} is a module with no `_start` function to run"),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
-use super::{Failure, Plan, Task};
+use super::{Failure, Output, Plan, Task};
 use crate::Error;
 use crate::host::Running;
 
@@ -84,7 +84,7 @@ impl Ending {
             // Fuel is checked only here and there, so a guest can finish after it has run out.
             (Some(Halt::Exit(_)), ..) | (None, _, Ok(_)) if machine.fuel == 0 => out_of_fuel,
             (Some(Halt::OutOfFuel), ..) | (None, Some(Reason::OutOfFuel), _) => out_of_fuel,
-            (Some(Halt::Exit(code)), ..) => Self::exited(code, is_command),
+            (Some(Halt::Exit(code)), ..) => Self::exited(code, is_command, plan),
             (Some(halt), ..) => Self::halted(halt, plan)?,
             (None, Some(Reason::OutOfStack), _) => Self::stopped(Outcome::StackOverflow, None),
             (None, Some(Reason::ExceptionHeap), _)
@@ -93,7 +93,7 @@ impl Ending {
                 return Err(Error::Ceiling { flag: "--memory" }.into());
             }
             (None, Some(Reason::ExceptionHeap), _) => Self::stopped(Outcome::OutOfMemory, None),
-            (None, _, Ok(Returned::Exit(code))) => Self::exited(code, is_command),
+            (None, _, Ok(Returned::Exit(code))) => Self::exited(code, is_command, plan),
             (None, _, Ok(Returned::Tool(result))) => Self::returned(result, &machine, plan.task)?,
             (None, _, Err(error)) => match trap {
                 Some(Trap::OutOfFuel) => out_of_fuel,
@@ -141,10 +141,17 @@ impl Ending {
         })
     }
 
-    /// A tool that exits has given no result, whatever its status.
-    fn exited(code: u32, is_command: bool) -> Self {
-        let outcome = if code == 0 && is_command { Outcome::Ok } else { Outcome::Error };
-        Self { exit_code: Some(code), ..Self::stopped(outcome, None) }
+    /// A tool that exits has given no result, so it has failed unless it has none to give.
+    fn exited(code: u32, is_command: bool, plan: &Plan<'_>) -> Self {
+        let only_prints = plan.profile.has_system
+            && !is_command
+            && matches!(plan.task, Task::Tool { output: Output::Nothing, .. });
+        let is_ok = code == 0 && (is_command || only_prints);
+        Self {
+            exit_code: Some(code),
+            output: (is_ok && only_prints).then(|| "null".to_owned()),
+            ..Self::stopped(if is_ok { Outcome::Ok } else { Outcome::Error }, None)
+        }
     }
 
     /// An error of wasmtime's that is not a trap: the guest's doing, or the machine's.
@@ -184,7 +191,7 @@ impl Ending {
             return Ok(error(Some(Cause::BadOutput), Some(text)));
         };
         let verdict = match task {
-            Task::Tool { verifier: true, .. } => match verdict_in(&output) {
+            Task::Tool { output: Output::Verdict, .. } => match verdict_in(&output) {
                 Some(verdict) => Some(verdict),
                 None => return Ok(error(Some(Cause::BadVerdict), Some(text))),
             },

@@ -22,8 +22,17 @@ pub(crate) use watchdog::Watchdog;
 #[derive(Clone, Copy)]
 pub(crate) enum Task<'a> {
     Describe,
-    Tool { name: &'a str, input: &'a str, verifier: bool },
+    Tool { name: &'a str, input: &'a str, output: Output },
     Command,
+}
+
+/// What a tool says that it returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Output {
+    Verdict,
+    /// Null, since what it prints is its result. So to exit with 0 is to succeed.
+    Nothing,
+    Other,
 }
 
 #[derive(Clone, Copy)]

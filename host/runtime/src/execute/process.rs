@@ -7,25 +7,28 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use fumehood_machine::profile::TRANSFER;
-use fumehood_machine::{Halt, preview1};
+use fumehood_machine::{Channel, Halt, ToolCall, preview1};
 use fumehood_meter::MeteredStore;
 use wasmtime::component::{InstancePre, Val};
 use wasmtime::{AsContextMut, Store};
 
 use super::ending::{Ended, Returned};
-use super::{Plan, Task};
-use crate::engine::{Entry, Ready};
-use crate::host::{Host, Running, begin_turn, fuel_of};
+use super::{Output, Plan, Task};
+use crate::engine::{Entry, Program, Ready};
+use crate::host::{Host, Running, begin_turn, fuel_of, serve_waiting};
 use crate::wit_json;
 
 /// Under the engine's own meter, how much fuel passes between looks at the deadline. No total depends on it.
 const YIELD_INTERVAL: u64 = 1_000_000;
 
+/// The tool's name with which a plugin is called when it is started as a program.
+const AS_PROGRAM: &str = "";
+
 #[derive(Clone, Copy)]
 pub(super) enum Role<'a> {
     /// The run's own guest, whose instantiation has an allowance apart from its call's fuel.
     First { setup_fuel: &'a Cell<Option<u64>> },
-    /// A command that a guest has started, with this much stack.
+    /// A program that a guest has started, with this much stack.
     Started { stack: u64 },
 }
 
@@ -42,15 +45,18 @@ pub(super) async fn run_process(
     let transfer = TRANSFER.saturating_add(plan.request.limits.output);
     store.set_hostcall_fuel(transfer.try_into().unwrap_or(usize::MAX));
     store.limiter(|host| host);
-    let (task, stack) = match role {
-        Role::First { .. } => (plan.task, plan.stack),
-        Role::Started { stack } => (Task::Command, stack.min(plan.stack)),
+    let stack = match role {
+        Role::First { .. } => plan.stack,
+        Role::Started { stack } => stack.min(plan.stack),
     };
     counters.set_stack_limit(stack);
 
     let mut instance =
         Instance { store: MeteredStore::new(store, &counters), plan, role, is_called: false };
-    let returned = instance.enter(&guest.program.entry, task).await;
+    let returned = match role {
+        Role::First { .. } => instance.enter(&guest.program.entry, plan.task).await,
+        Role::Started { .. } => instance.enter_as_program(&guest.program).await,
+    };
     let returned = instance.give_back().and(returned);
     let halt = instance.store.data_mut().halt.take();
     let reason = counters.reason().filter(|_| plan.profile.has_own_meter);
@@ -59,7 +65,7 @@ pub(super) async fn run_process(
         halt,
         reason,
         is_called: instance.is_called,
-        is_command: matches!(task, Task::Command),
+        is_command: matches!(role, Role::Started { .. }) || matches!(plan.task, Task::Command),
     }
 }
 
@@ -72,6 +78,46 @@ struct Instance<'a> {
 }
 
 impl Instance<'_> {
+    /// Runs a started process, which ends with a status whether it is a command, a plugin or a tool.
+    async fn enter_as_program(&mut self, program: &Program) -> wasmtime::Result<Returned> {
+        let call = {
+            let mut machine = self.store.data().running.machine();
+            machine.process.is_command = program.is_command();
+            machine.process.call.clone()
+        };
+        let task = match (&call, &program.entry) {
+            (Some(ToolCall { tool, input }), _) => {
+                Task::Tool { name: tool, input, output: Output::Other }
+            }
+            (None, Entry::Plugin { .. }) => {
+                Task::Tool { name: AS_PROGRAM, input: "null", output: Output::Other }
+            }
+            (None, _) => Task::Command,
+        };
+        let status = match self.enter(&program.entry, task).await? {
+            Returned::Exit(status) => status,
+            Returned::Tool(Ok(text)) if call.is_none() => text.parse().unwrap_or(1),
+            Returned::Tool(Ok(text)) if text == "null" => 0,
+            Returned::Tool(Ok(text)) => self.print(Channel::Stdout, text).await.map(|()| 0)?,
+            Returned::Tool(Err(text)) => self.print(Channel::Stderr, text).await.map(|()| 1)?,
+        };
+        Ok(Returned::Exit(status))
+    }
+
+    /// Writes a line to one of the process's own streams, which may have to wait for its reader.
+    async fn print(&mut self, channel: Channel, text: String) -> wasmtime::Result<()> {
+        let line = text + "\n";
+        let mut rest = line.as_bytes();
+        while !rest.is_empty() {
+            let write = serve_waiting(&mut self.store, None, |machine, _| {
+                machine.write_result(channel, rest)
+            });
+            let written = write.await?;
+            rest = &rest[written..];
+        }
+        Ok(())
+    }
+
     async fn enter(&mut self, entry: &Entry, task: Task<'_>) -> wasmtime::Result<Returned> {
         let has_own_meter = self.plan.profile.has_own_meter;
         if !has_own_meter {
@@ -101,20 +147,7 @@ impl Instance<'_> {
                     self.drive(async |store| run.call_async(store, ()).await).await?;
                 Ok(Returned::Exit(status.is_err().into()))
             }
-            (Entry::Module(pre), _) => {
-                let host = self.store.data_mut();
-                let prepared = preview1::prepare(&mut host.running.machine());
-                prepared.map_err(|halt| host.stop(halt))?;
-                let instantiate = async |store: &mut MeteredStore<Host>| match has_own_meter {
-                    true => store.instantiate(pre).await,
-                    false => pre.instantiate_async(store).await,
-                };
-                let instance = self.drive(instantiate).await?;
-                let start = instance.get_typed_func::<(), ()>(&mut self.store, "_start")?;
-                self.begin_call()?;
-                self.drive(async |store| start.call_async(store, ()).await).await?;
-                Ok(Returned::Exit(0))
-            }
+            (Entry::Module { pre, .. }, _) => self.enter_module(pre, task).await,
             (Entry::Functions { pre, functions }, Task::Tool { name, input, .. })
                 if let Some(function) = functions.get(name) =>
             {
@@ -133,6 +166,40 @@ impl Instance<'_> {
                 Ok(Returned::Tool(wit_json::result(results.first())))
             }
             _ => wasmtime::bail!("the guest has no such entry"),
+        }
+    }
+
+    /// Runs a module's `_start`. One that is a plugin asks for its call, and may set a result.
+    async fn enter_module(
+        &mut self,
+        pre: &wasmtime::InstancePre<Host>,
+        task: Task<'_>,
+    ) -> wasmtime::Result<Returned> {
+        let has_own_meter = self.plan.profile.has_own_meter;
+        let host = self.store.data_mut();
+        if let Task::Tool { name, input, .. } = task {
+            let call = ToolCall { tool: name.to_owned(), input: input.to_owned() };
+            host.running.machine().process.call = Some(call);
+        }
+        let prepared = preview1::prepare(&mut host.running.machine());
+        prepared.map_err(|halt| host.stop(halt))?;
+        let instantiate = async |store: &mut MeteredStore<Host>| match has_own_meter {
+            true => store.instantiate(pre).await,
+            false => pre.instantiate_async(store).await,
+        };
+        let instance = self.drive(instantiate).await?;
+        let start = instance.get_typed_func::<(), ()>(&mut self.store, "_start")?;
+        self.begin_call()?;
+        let ended = self.drive(async |store| start.call_async(store, ()).await).await;
+
+        let host = self.store.data_mut();
+        let result = host.running.machine().process.result.clone();
+        match result {
+            Some(result) if ended.is_ok() || matches!(host.halt, Some(Halt::Exit(_))) => {
+                host.halt = None;
+                Ok(Returned::Tool(result))
+            }
+            _ => ended.map(|()| Returned::Exit(0)),
         }
     }
 

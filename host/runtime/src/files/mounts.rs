@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_machine::profile::ENTRY_WEIGHT;
-use fumehood_record::{Access, Answer, Event, Grant, Kind, Lookup, Origin};
+use fumehood_record::{Access, Answer, Blob, Event, Grant, Kind, Lookup, Origin};
 
 use super::hiding::{HiddenPath, Hider, Includes};
 use super::mount::Source;
@@ -17,6 +17,8 @@ pub(crate) struct Mounts {
     pub(crate) grants: BTreeMap<String, Grant>,
     /// Where they are on this computer, if some are overlays that could be applied there.
     pub(crate) origin: Option<Origin>,
+    /// The guests whose own folders are among them.
+    pub(crate) owners: Vec<Blob>,
     sources: BTreeMap<String, Arc<dyn Files>>,
     viewer: Viewer,
 }
@@ -32,8 +34,13 @@ impl Mounts {
         let may_be_on_host = mounts.iter().any(|mount| !matches!(mount.source, Source::Empty));
         let viewer = Viewer::new(exclude, if may_be_on_host { private } else { &[] })?;
         let included = Arc::new(Includes::new(include)?);
-        let mut opened =
-            Self { grants: BTreeMap::new(), origin: None, sources: BTreeMap::new(), viewer };
+        let mut opened = Self {
+            grants: BTreeMap::new(),
+            origin: None,
+            owners: Vec::new(),
+            sources: BTreeMap::new(),
+            viewer,
+        };
         let mut origin = Origin::default();
         for Mount { source, guest, access, shows_credentials } in mounts {
             let files = match source {
@@ -66,6 +73,12 @@ impl Mounts {
             opened.origin = Some(origin);
         }
         Ok(opened)
+    }
+
+    /// Adds a folder that comes with a guest.
+    pub(crate) fn add_folder(&mut self, path: String, files: Arc<dyn Files>, owner: Blob) {
+        self.sources.insert(path, files);
+        self.owners.push(owner);
     }
 
     /// Has long listings give up once this function is true.

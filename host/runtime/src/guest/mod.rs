@@ -1,7 +1,8 @@
 //! Finding a guest's bytes.
 
-mod description_section;
+mod files;
 mod installed;
+mod sections;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -15,18 +16,33 @@ use quick_cache::sync::Cache;
 
 use crate::{Error, Result};
 
+pub use files::InstalledFiles;
+pub(crate) use files::{OwnFolder, check_folders};
 pub use installed::Installed;
 
 macro_rules! built_in {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_bytes!(concat!("../../builtin/", $name, ".wasm.zst")))),*]
+    ($name:literal) => {
+        ($name, include_bytes!(concat!("../../builtin/", $name, ".wasm.zst")))
     };
 }
 
 /// Each built-in plugin, as `scripts/components` builds it.
-const BUILT_IN: &[(&str, &[u8])] = built_in![
-    "agent", "capsid", "check", "fetch", "files", "jq", "judge", "lean", "metamath", "robot",
-    "rubric", "sat", "scan"
+const BUILT_IN: &[(&str, &[u8])] = &[
+    built_in!("agent"),
+    built_in!("capsid"),
+    built_in!("check"),
+    built_in!("fetch"),
+    built_in!("files"),
+    built_in!("jq"),
+    ("js", fumehood_programs::JS),
+    built_in!("judge"),
+    built_in!("lean"),
+    built_in!("metamath"),
+    built_in!("robot"),
+    built_in!("rubric"),
+    built_in!("sat"),
+    built_in!("scan"),
+    ("shell", fumehood_programs::SHELL),
 ];
 
 /// The largest guest, in bytes.

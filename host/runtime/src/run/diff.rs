@@ -166,6 +166,9 @@ impl Diff {
             format!("{:.200}", format!("{value:?}"))
         });
         self.maps("HTTP to", [&a.http, &b.http], "not granted", |methods| methods.join(","));
+        self.maps("the owner of the folder", [&a.folders, &b.folders], "absent", |owner| {
+            format!("{:.12}", owner.digest)
+        });
         self.maps("the granted tool", [&a.toolbox, &b.toolbox], "absent", |callee| {
             format!(
                 "{} of guest {:.12}",

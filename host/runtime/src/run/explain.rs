@@ -116,7 +116,7 @@ impl Run {
             Denial::Private => format!("if you mean it to, grant it with --allow-http 'private {}'", method_and_origin(target).1),
             Denial::NoFixture => "record the request in a run with --allow-http, and give that run's bundle to --fixtures".to_owned(),
             Denial::Tool => format!("grant it with --allow-tool or --toolbox; tools nest {MAX_DEPTH} deep, and a toolbox's [budget] limits calls"),
-            _ => "docs/reference/security.md lists what a guest can be granted".to_owned(),
+            _ => "`fumehood help run` lists what a guest can be granted".to_owned(),
         }
     }
 

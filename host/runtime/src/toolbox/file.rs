@@ -20,7 +20,7 @@ use crate::spec::{Amount, BadValue, CallSpec, Several, amount, each};
 use crate::{Error, Guest, Lock, Mount, Result, small_file};
 
 const MAX_TABLES: usize = 1000;
-const HINT: &str = "docs/reference/toolboxes.md lists the keys of a toolbox file";
+const HINT: &str = "`fumehood help serve` lists the keys of a toolbox file";
 
 /// The keys of a tool's table that are no part of a call.
 const OWN_KEYS: [&str; 4] = ["guest", "trust", "workspace", "approval"];

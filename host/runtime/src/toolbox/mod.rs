@@ -1,6 +1,7 @@
 //! Toolboxes: the tools that a guest or an agent may call, each with grants and limits of its own.
 
 mod file;
+mod programs;
 mod tool;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ use crate::files::hiding::{Hiding, Includes, globs};
 use crate::spec::Grants;
 use crate::{Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Watch};
 
+pub(crate) use programs::Programs;
 pub use tool::{GrantedTool, NetworkAccess, WorkspaceAccess};
 
 /// A set of guests whose tools another guest, or a session, may call. A plugin's tool is called
@@ -47,6 +49,15 @@ pub(crate) struct Table {
 enum NeedsApproval {
     All(bool),
     Some(Vec<String>),
+}
+
+impl Table {
+    fn needs_any_approval(&self) -> bool {
+        match &self.approval {
+            NeedsApproval::All(all) => *all,
+            NeedsApproval::Some(listed) => !listed.is_empty(),
+        }
+    }
 }
 
 impl Toolbox {
@@ -167,15 +178,16 @@ impl Toolbox {
         Ok(tools)
     }
 
-    /// The tools that a guest may call, as its request names them.
+    /// The tools that a guest may call and the commands that it may start, as its request names them.
     #[doc(hidden)]
     pub fn callees(
         &self,
+        guest: Option<&Guest>,
         runtime: &Runtime,
         watch: &Arc<dyn Watch>,
     ) -> Result<BTreeMap<String, Callee>> {
         let tools = self.tools_of_guest(runtime, watch)?;
-        Ok(tools.into_iter().map(|(name, tool)| (name, tool.callee())).collect())
+        Ok(Programs::find(runtime, guest, &tools, watch)?.callees(&tools))
     }
 
     /// The part of it that one of its tables may call in turn.

@@ -68,12 +68,23 @@ impl GrantedTool {
     /// What a guest is told of it. A command has no schema there.
     pub fn listing(&self) -> Value {
         let tool = self.tool();
-        json!({
+        let mut listing = json!({
             "description": tool.map_or("", |tool| &tool.description),
             "input_schema": tool.map(|tool| &tool.input_schema),
             "name": self.name,
             "verifier": tool.is_some_and(|tool| tool.verifier),
-        })
+        });
+        if !self.description.commands.is_empty() && !self.table.needs_any_approval() {
+            listing["commands"] = json!(self.description.commands);
+        }
+        let grants = &self.table.grants;
+        if !(grants.mounts.is_empty()
+            && grants.env.is_empty()
+            && self.network == NetworkAccess::None)
+        {
+            listing["has_grants"] = json!(true);
+        }
+        listing
     }
 
     /// Whether a person must approve each call.

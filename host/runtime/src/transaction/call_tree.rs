@@ -1,7 +1,7 @@
 //! A run and its descendants, which share one budget and are staged together.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,13 +16,16 @@ use serde_json::Value;
 use tracing::field::{Empty, display};
 
 use super::Shared;
-use crate::call::{Resolved, check_strings};
+use crate::call::{Resolved, check_folders_of, check_strings};
 use crate::engine::{self, WhenFull};
 use crate::execute::Plan;
 use crate::live::{Children, Live, Staged, Stdin};
 use crate::runtime::task;
+use crate::toolbox::Programs;
 use crate::watch::{Quiet, StopSignal};
-use crate::{Call, Description, Error, GrantedTool, Phase, Result, Run, Runtime, Toolbox, Watch};
+use crate::{
+    Call, Description, Error, GrantedTool, Guest, Phase, Result, Run, Runtime, Toolbox, Watch,
+};
 
 pub(super) struct CallTree {
     runtime: Runtime,
@@ -64,15 +67,22 @@ impl CallTree {
         stop: StopSignal,
     ) -> Result<Prepared> {
         let description = self.runtime.describe(&call.guest, Arc::clone(&stop.watch))?;
-        let Resolved { mut request, input, mounts, network } =
+        let Resolved { mut request, input, mut mounts, network } =
             call.resolve(&description, &self.private, &self.runtime.options.proxies)?;
         let tools = call.toolbox.tools_of_guest(&self.runtime, &stop.watch)?;
-        request.toolbox = tools.iter().map(|(name, tool)| (name.clone(), tool.callee())).collect();
+        let programs = Programs::find(&self.runtime, Some(&call.guest), &tools, &stop.watch)?;
+        request.toolbox = programs.callees(&tools);
+        for (path, (owner, folder)) in programs.folders {
+            request.folders.insert(path.clone(), owner.reference());
+            mounts.add_folder(path, folder, owner.blob);
+        }
+        check_folders_of(&request)?;
         let children = Box::new(Caller {
             tree: Arc::clone(self),
             depth,
             toolbox: call.toolbox.clone(),
             tools,
+            commands: programs.commands,
             limits: call.limits,
             stack: call.budget.stack,
             is_hidden: call.labels.contains_key(ExportPlan::HIDDEN),
@@ -134,6 +144,10 @@ impl CallTree {
         run.setup_fuel = executed.setup_fuel;
         run.hidden = mounts.hidden(&run.record.result.events);
         self.staged.staging().add(call.guest.blob);
+        let named: HashSet<_> = run.record.blobs_of_guests().collect();
+        for owner in mounts.owners.iter().filter(|owner| named.contains(&owner.reference())) {
+            self.staged.staging().add(owner.clone());
+        }
         self.stage(&run, executed.blobs.into_iter().chain(input), depth, mounts.origin)?;
         span.record("id", display(run.id))
             .record("outcome", run.record.result.outcome.code())
@@ -162,7 +176,8 @@ impl CallTree {
             self.staged.staging().add_run(record, receipt, origin);
             return Ok(());
         }
-        let blobs = record.blobs().filter(|blob| *blob != record.request.guest);
+        let of_guests: HashSet<_> = record.blobs_of_guests().collect();
+        let blobs = record.blobs().filter(|blob| !of_guests.contains(blob));
         self.blobs.fetch_add(blobs.map(|blob| blob.size).sum(), Ordering::Relaxed);
         self.records.fetch_add(record.encoded_size(), Ordering::Relaxed);
         self.staged.staging().add_child(record, receipt, false);
@@ -177,6 +192,8 @@ struct Caller {
     toolbox: Toolbox,
     /// By the name that the guest calls each.
     tools: BTreeMap<String, GrantedTool>,
+    /// The programs that it may start besides those tools, by name.
+    commands: BTreeMap<String, Guest>,
     limits: Limits,
     stack: u64,
     /// Whether it may hold a task's hidden answers. Its children then may too.
@@ -189,7 +206,8 @@ impl Children for Caller {
     }
 
     fn program(&self, name: &str) -> Option<Blob> {
-        Some(self.tools.get(name)?.table.guest.blob.clone())
+        let of_tool = self.tools.get(name).map(|tool| &tool.table.guest);
+        Some(of_tool.or(self.commands.get(name))?.blob.clone())
     }
 
     fn can_load(&self, program: &Blob, stop: &StopSignal) -> Result<bool, Halt> {
@@ -202,7 +220,9 @@ impl Children for Caller {
     }
 
     fn call(&self, asked: &ChildCall, stop: &StopSignal) -> Result<Result<Child, String>, Halt> {
-        let tool = self.tools.get(&asked.name).ok_or(Halt::Abi)?;
+        let Some(tool) = self.tools.get(&asked.name) else {
+            return Ok(Err("that is a program, which can only be started as a process".to_owned()));
+        };
         if let Some(why) = misfit(tool, asked, stop)? {
             return Ok(Err(why));
         }
