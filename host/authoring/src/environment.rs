@@ -15,6 +15,8 @@ pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 pub trait Progress {
     /// Names the work in hand.
     fn doing(&self, _work: &'static str) {}
+    /// Says how many of the bytes of the work in hand are done.
+    fn advanced(&self, _done: u64, _total: u64) {}
     /// Gives a line for the user, such as a compiler's.
     fn note(&self, _line: &str) {}
     /// Whether to give up a download or a toolchain's program.
@@ -45,11 +47,20 @@ impl Environment<'_> {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.wait_showing(work, || {})
+    }
+
+    /// The same, and calls `show` now and then meanwhile.
+    pub(crate) fn wait_showing<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+        show: impl Fn(),
+    ) -> Result<T> {
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || drop(sender.send(work())));
         while !self.progress.cancelled() {
             match receiver.recv_timeout(POLL_INTERVAL) {
-                Err(mpsc::RecvTimeoutError::Timeout) => {}
+                Err(mpsc::RecvTimeoutError::Timeout) => show(),
                 done => return done.context("the download failed")?,
             }
         }

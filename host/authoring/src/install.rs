@@ -1,8 +1,9 @@
-//! Installing a plugin from a file, a URL or a registry, or building `python`.
+//! Installing a plugin from a file, a URL or a registry, or a language runtime.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use fumehood_languages::Manifest;
 use fumehood_record::BlobId;
 use fumehood_runtime::Guest;
 use fumehood_runtime::signing::PublicKey;
@@ -10,11 +11,12 @@ use fumehood_runtime::{Installed, Pin, Provenance};
 use serde::Serialize;
 use serde_json::Value;
 
+pub use crate::assembly::PackageChange;
 use crate::environment::Environment;
 use crate::error::{Context, Result, refuse, untrusted};
 use crate::interfaces::Interfaces;
-use crate::python;
-pub use crate::python::InstalledPython;
+use crate::runtimes::{self, Recipe};
+pub use crate::runtimes::{Indexes, InstalledRuntime, Origins};
 use crate::source::Source;
 use crate::web::Network;
 
@@ -28,8 +30,11 @@ pub struct Options {
     /// Whether to accept a tag or a URL that has changed, or replace a plugin from elsewhere.
     pub update: bool,
     pub network: Network,
-    /// The pip requirements to add to `python`.
-    pub packages: Vec<String>,
+    /// Which build of a runtime, if not its default one.
+    pub variant: Option<&'static str>,
+    /// Where a runtime's pinned packages come from.
+    pub origins: Origins,
+    pub packages: PackageChange,
 }
 
 /// What an install did.
@@ -37,7 +42,7 @@ pub struct Options {
 #[serde(untagged)]
 pub enum Report {
     Plugin(Box<InstalledPlugin>),
-    Python(InstalledPython),
+    Runtime(Box<InstalledRuntime>),
 }
 
 #[derive(Serialize)]
@@ -59,19 +64,40 @@ pub struct InstalledPlugin {
     pub size: u64,
 }
 
-/// Installs a plugin, which is granted nothing. None of it is compiled until it has passed its checks.
+/// Installs a runtime or a plugin, which is granted nothing.
 pub fn install(env: &Environment<'_>, source: &Path, options: Options) -> Result<Report> {
-    if source.as_os_str() == python::NAME {
-        if options.name.is_some() || options.digest.is_some() || !options.keys.is_empty() {
-            return Err(refuse(
-                "python is built here, so a name, a digest and a key do not apply",
-                "leave out --name, --digest and --key, or name a python.wasm that someone shared",
-            ));
-        }
-        return python::install(env, &options.packages).map(Report::Python);
+    let recipe = Recipe::find(source, options.variant)?;
+    if options.packages != PackageChange::default() {
+        runtimes::check_takes_packages(recipe.as_ref())?;
     }
-    if !options.packages.is_empty() {
-        return Err(refuse("packages are only for `fumehood install python`", "leave out --with"));
+    match recipe {
+        Some(recipe) => install_runtime(env, &recipe, &options),
+        None => install_plugin(env, source, options),
+    }
+}
+
+fn install_runtime(env: &Environment<'_>, recipe: &Recipe, options: &Options) -> Result<Report> {
+    if options.name.is_some() || options.digest.is_some() || !options.keys.is_empty() {
+        return Err(refuse(
+            "a runtime is built here, so a name, a digest and a key do not apply",
+            "leave out --name, --digest and --key, or name a .wasm file that someone shared",
+        ));
+    }
+    if !options.update {
+        runtimes::check_names_are_free(recipe)?;
+    }
+    let Options { packages, origins, network, .. } = options;
+    Ok(Report::Runtime(Box::new(runtimes::install(env, recipe, packages, origins, *network)?)))
+}
+
+/// Installs a plugin. None of it is compiled until it has passed its checks.
+fn install_plugin(env: &Environment<'_>, source: &Path, options: Options) -> Result<Report> {
+    if !options.origins.local.is_empty() {
+        let message = "--from is only for a language runtime";
+        return Err(refuse(
+            message,
+            "name the plugin's file itself, and choose a name with --name",
+        ));
     }
     let wanted = options.digest.as_deref().map(hex_digest).transpose()?;
     let source = match Source::parse(source)? {
@@ -116,9 +142,14 @@ pub fn install(env: &Environment<'_>, source: &Path, options: Options) -> Result
 
 fn file(path: &Path) -> Result<PathBuf> {
     if !path.exists() {
+        let defaults = Manifest::built_in().iter().filter(|own| own.variant.is_none());
+        let runtimes: Vec<&str> = defaults.map(|own| own.name.as_str()).collect();
         Err(refuse(
             format!("there is no file {}", path.display()),
-            "name a .wasm file, an https:// URL, or a registry's HOST/REPOSITORY:TAG",
+            format!(
+                "name a .wasm file, an https:// URL, a registry's HOST/REPOSITORY:TAG, or a runtime: {}",
+                runtimes.join(", ")
+            ),
         ))?;
     }
     std::path::absolute(path).context("cannot find the current folder")

@@ -4,6 +4,8 @@
 
 #![doc(hidden)]
 
+mod archive;
+mod assembly;
 pub mod build;
 mod embedded;
 mod environment;
@@ -16,6 +18,7 @@ mod project;
 pub mod publish;
 mod python;
 mod registry;
+mod runtimes;
 pub mod scaffold;
 mod source;
 pub mod test;

@@ -1,6 +1,6 @@
 //! HTTP for downloads and registries. Every body has a limit, and one deadline covers all requests.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -199,6 +199,12 @@ impl Web {
         let message = format!("{} is larger than the limit of {}", shown(&reply.url), Size(limit));
         let bytes = self.read_within(reply, limit)?;
         bytes.ok_or_else(|| refuse(message, "check that it names a plugin"))
+    }
+
+    /// Writes out a reply's body, up to a limit.
+    pub(crate) fn copy(&self, reply: Reply, limit: u64, to: &mut impl Write) -> Result<()> {
+        let mut body = reply.response.into_body().into_reader().take(limit);
+        io::copy(&mut body, to).map(drop).map_err(|error| self.failed(&reply.url, &error))
     }
 
     fn left(&self) -> Duration {

@@ -164,6 +164,10 @@ impl Progress for Context {
         self.console.doing(work);
     }
 
+    fn advanced(&self, done: u64, total: u64) {
+        self.console.advanced(done, total);
+    }
+
     fn note(&self, line: &str) {
         self.console.note(line);
     }

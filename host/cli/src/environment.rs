@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use fumehood_authoring::install::Indexes;
 
 /// An environment variable, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<OsString> {
@@ -14,6 +15,15 @@ pub(crate) fn variable(name: &str) -> Option<OsString> {
 pub fn cache_folder() -> Option<PathBuf> {
     let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("fumehood"));
     variable("FUMEHOOD_CACHE").map(PathBuf::from).or_else(usual)
+}
+
+/// The package indexes that the variables of pip, uv and npm name.
+pub fn package_indexes() -> Indexes {
+    let first = |names: &[&str]| names.iter().find_map(|name| variable(name)?.into_string().ok());
+    Indexes {
+        pypi: first(&["PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"]),
+        npm: first(&["NPM_CONFIG_REGISTRY", "npm_config_registry"]),
+    }
 }
 
 /// The folder for runs, unless another is named.

@@ -9,6 +9,7 @@ mod console;
 mod context;
 mod environment;
 mod grants;
+mod help;
 mod options;
 mod sharing;
 mod sys;
@@ -17,22 +18,22 @@ mod text;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
 pub use commands::command_line;
 use context::{Context, Refusal};
-pub use environment::{cache_folder, store_folder};
+pub use environment::{cache_folder, package_indexes, store_folder};
 
 /// The exit status when fumehood itself fails, and there is no run.
 const OWN_ERROR: u8 = 125;
 const INTERRUPTED: u8 = 130;
 
-/// Runs untrusted tools and verifiers as WebAssembly, and replays any run bit for bit.
+/// Runs untrusted code, tools and verifiers as WebAssembly, and replays any run bit for bit.
 #[derive(Parser)]
-#[command(name = "fumehood", version, after_help = EXAMPLES)]
+#[command(name = "fumehood", version)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -46,15 +47,17 @@ struct Cli {
     json: bool,
 }
 
-const EXAMPLES: &str = "Examples:
-  fumehood run metamath check database=@set.mm
-  fumehood export last -o proof.fume
-  fumehood replay proof.fume --guest metamath --expect database=@set.mm --require pass";
+impl Cli {
+    fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+        let mut matches = help::complete(Self::command()).try_get_matches_from(words)?;
+        Self::from_arg_matches_mut(&mut matches)
+    }
+}
 
 /// Runs a command line, whose first word is the program's name, and returns its exit status. It takes
 /// over the process's signals and standard streams.
 pub fn main(words: Vec<OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(&words) {
+    let cli = match Cli::read(&words) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();

@@ -257,7 +257,12 @@ class Runtime:
         self,
         source: Path,
         *,
+        scientific: bool = False,
+        from_files: Path | Iterable[Path] = (),
         packages: Iterable[str] = (),
+        requirements: Path | Iterable[Path] = (),
+        without: Iterable[str] = (),
+        fresh: bool = False,
         name: str | None = None,
         digest: str | None = None,
         key: Path | Iterable[Path] = (),
@@ -265,10 +270,15 @@ class Runtime:
         plain_http: bool = False,
         timeout: float | str = "10m",
     ) -> dict[str, Any]:
-        """Installs a plugin from a file, a URL or a registry, or builds "python" with `packages`."""
+        """Installs a plugin from a file, a URL or a registry, or the runtime "python" or "cc"."""
         engine = self._engine
         given = {
+            "scientific": bool(scientific),
+            "from_files": _several(from_files),
             "packages": [os.fspath(package) for package in _several(packages)],
+            "requirements": _several(requirements),
+            "without": _several(without),
+            "fresh": bool(fresh),
             "name": name,
             "digest": digest,
             "keys": _several(key),

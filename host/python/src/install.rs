@@ -1,9 +1,9 @@
-//! Installing a plugin.
+//! Installing a plugin or a language runtime.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fumehood_authoring::install::Options;
+use fumehood_authoring::install::{Options, Origins, PackageChange};
 use fumehood_authoring::{Environment, Network, Progress};
 use fumehood_runtime::Watch;
 use pyo3::prelude::*;
@@ -15,7 +15,12 @@ use crate::{Result, Stop, public_keys, refuse, to_json};
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct Installing {
+    scientific: bool,
+    from_files: Vec<PathBuf>,
     packages: Vec<String>,
+    requirements: Vec<PathBuf>,
+    without: Vec<String>,
+    fresh: bool,
     name: Option<String>,
     digest: Option<String>,
     keys: Vec<PathBuf>,
@@ -42,12 +47,23 @@ pub(crate) fn install(
     given: Installing,
     stop: &Stop,
 ) -> Result<String> {
-    let Installing { packages, name, digest, keys, update, plain_http, timeout } = given;
-    let timeout = timeout
-        .parse()
+    let timeout = (given.timeout.parse())
         .map_err(|why| refuse(why, "give `timeout` seconds, or text such as \"10m\""))?;
-    let network = Network { plain_http, timeout };
-    let options = Options { name, digest, keys: public_keys(&keys)?, update, network, packages };
+    let options = Options {
+        name: given.name,
+        digest: given.digest,
+        keys: public_keys(&given.keys)?,
+        update: given.update,
+        network: Network { plain_http: given.plain_http, timeout },
+        variant: given.scientific.then_some("scientific"),
+        origins: Origins { local: given.from_files, indexes: fumehood::package_indexes() },
+        packages: PackageChange {
+            with: given.packages,
+            requirements: given.requirements,
+            without: given.without,
+            fresh: given.fresh,
+        },
+    };
     py.detach(|| {
         let env = Environment {
             runtime: engine.runtime.clone(),

@@ -7,60 +7,39 @@ pub(crate) mod toolchain;
 use std::path::Path;
 
 use fumehood_languages::PYTHON;
-use fumehood_record::{BlobId, Outcome, Store};
+use fumehood_record::{Outcome, Store};
 use fumehood_runtime::Installed;
 use fumehood_runtime::{Call, Description, Guest};
-use serde::Serialize;
 use serde_json::json;
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 
+use crate::assembly::{Assembled, Member, Parts};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result, refuse};
 use crate::{embedded, files};
 use packages::Wanted;
 use toolchain::App;
 
-pub(crate) const NAME: &str = "python";
+const NAME: &str = "python";
 /// The custom section that lists the added packages, as a JSON array.
 const PACKAGES: &str = "fumehood:packages";
 
-/// What installing `python` did.
-#[derive(Serialize)]
-pub struct InstalledPython {
-    name: &'static str,
-    digest: BlobId,
-    /// Each as `NAME==VERSION`.
-    pub packages: Vec<String>,
-    /// The packages that the earlier one had, and this one lacks.
-    pub removed: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-/// Installs the tool with exactly these pip requirements, in place of any earlier one. Nothing is
-/// replaced until the new one has run.
-pub(crate) fn install(env: &Environment<'_>, with: &[String]) -> Result<InstalledPython> {
-    let installed = Installed::here()?;
-    let work = files::temporary_folder()?;
-    let app = work.path().join("app");
-    let site = work.path().join("packages");
-    let packages = packages::fetch(env, &Wanted::Requirements(with), Path::new("."), &site)?;
+/// Builds the tool with exactly the pip requirements that are asked for, and runs it once.
+pub(crate) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
+    let app = parts.work.join("app");
+    let site = parts.work.join("packages");
+    let wanted = Wanted::Requirements(&parts.change.with);
+    let packages = packages::fetch(env, &wanted, Path::new("."), &site)?;
     env.progress.note("building python, which takes a minute or two");
     let guest = build(env, &app, &site, &packages)?;
-    try_out(env, &guest, &work.path().join("store"))?;
+    try_out(env, &guest, &parts.work.join("store"))?;
 
     let name = |package: &str| package.split("==").next().map(str::to_owned);
-    let mut removed = earlier_packages(&installed).unwrap_or_default();
+    let mut removed = earlier_packages(&Installed::here()?).unwrap_or_default();
     removed.retain(|old| packages.iter().all(|new| name(new) != name(old)));
-    installed.put(NAME, &guest)?;
     let warnings = files::read_text(&app.join("warnings.txt"))?.lines().map(String::from).collect();
-    Ok(InstalledPython {
-        name: NAME,
-        digest: guest.reference().digest,
-        packages,
-        removed,
-        warnings,
-    })
+    Ok(Assembled { members: vec![Member::new(guest)], packages, removed, warnings })
 }
 
 /// The packages of the tool that is installed now.

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fumehood_authoring::install::{InstalledPlugin, InstalledPython, Options, Report, install};
+use fumehood_authoring::install::{
+    InstalledPlugin, InstalledRuntime, Options, Origins, PackageChange, Report, install,
+};
 use fumehood_record::units::Size;
 use serde_json::Value;
 
 use crate::console::{Console, Tone};
 use crate::context::Context;
+use crate::environment::package_indexes;
 use crate::sharing::{NetworkOptions, Trust};
 use crate::text;
 
@@ -17,7 +20,7 @@ const MAX_NEEDS: usize = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A .wasm file, an https:// URL, a registry's HOST/REPOSITORY:TAG, or `python` to build that
+    /// A .wasm file, an https:// URL, a registry's HOST/REPOSITORY:TAG, or a runtime: `python`, `cc`, or a manifest's .toml file
     source: PathBuf,
     /// The name to run it by [default: the file's or the repository's]
     #[arg(long)]
@@ -32,9 +35,25 @@ pub(crate) struct Args {
     update: bool,
     #[command(flatten)]
     network: NetworkOptions,
+    /// Install python with numpy, pandas, scipy, scikit-learn and matplotlib, in a third party's build
+    #[arg(long)]
+    scientific: bool,
+    /// Take a runtime's pinned package from this file or folder, and not from its index
+    #[arg(long, value_name = "PATH")]
+    from: Vec<PathBuf>,
     /// A pure-Python package to add to python, as a pip requirement
-    #[arg(long, value_name = "PACKAGE")]
+    // It may have no value, so that `--with -r FILE` reads as it would to pip.
+    #[arg(long, value_name = "PACKAGE", num_args = 0..=1)]
     with: Vec<String>,
+    /// A requirements file, whose packages are added to python
+    #[arg(short, long, value_name = "FILE")]
+    requirement: Vec<PathBuf>,
+    /// A package to remove from python
+    #[arg(long, value_name = "NAME")]
+    without: Vec<String>,
+    /// Keep none of the packages that were added to python before
+    #[arg(long)]
+    fresh: bool,
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
@@ -44,12 +63,19 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         keys: args.trust.keys()?,
         update: args.update,
         network: args.network.into(),
-        packages: args.with.clone(),
+        variant: args.scientific.then_some("scientific"),
+        origins: Origins { local: args.from.clone(), indexes: package_indexes() },
+        packages: PackageChange {
+            with: args.with.clone(),
+            requirements: args.requirement.clone(),
+            without: args.without.clone(),
+            fresh: args.fresh,
+        },
     };
     match install(&context.authoring(), &args.source, options)? {
         report if context.json => context.console.json(&report),
         Report::Plugin(plugin) => context.console.out(&in_words(*plugin, &args.trust)),
-        Report::Python(python) => print_python(&context.console, &python),
+        Report::Runtime(runtime) => print_runtime(&context.console, &runtime),
     }
     Ok(0)
 }
@@ -82,19 +108,26 @@ fn in_words(plugin: InstalledPlugin, trust: &Trust) -> String {
     format!("installed {title} ({size}), and granted it nothing\n{}", text::table(&rows))
 }
 
-fn print_python(console: &Console, python: &InstalledPython) {
-    for warning in &python.warnings {
+fn print_runtime(console: &Console, runtime: &InstalledRuntime) {
+    for warning in &runtime.warnings {
         console.headline(Tone::Doubtful, "warning", &format!(": {warning}"));
     }
-    if !python.removed.is_empty() {
-        let removed = python.removed.join(", ");
-        console.note(&format!(
-            "no longer installed: {removed}; to keep a package, name it with --with"
-        ));
+    if !runtime.removed.is_empty() {
+        console.note(&format!("no longer installed: {}", runtime.removed.join(", ")));
     }
-    let with = if python.packages.is_empty() { "" } else { " with " };
-    let rest = format!(" python{with}{}", python.packages.join(", "));
+    let with = if runtime.packages.is_empty() { "" } else { " with " };
+    let rest = format!(" {}{with}{}", runtime.name, runtime.packages.join(", "));
     console.headline(Tone::Good, "installed", &rest);
+    let rows = [
+        ("is", runtime.summary.clone()),
+        ("built by", runtime.built_by.clone()),
+        ("from", runtime.made_from.join(", ")),
+        ("commands", runtime.commands.join(", ")),
+        ("digest", runtime.digest.to_string()),
+    ];
+    for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
+        console.note(&format!("  {label:8}  {value}"));
+    }
 }
 
 /// A description's `needs`, which may be any JSON, a line for each.

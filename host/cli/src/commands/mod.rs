@@ -85,7 +85,7 @@ pub(crate) enum Command {
     Forget(forget::Args),
     /// Remove old runs, and bytes that no run holds
     Gc(gc::Args),
-    /// Install a plugin from a file, a URL or a registry, or build the python tool
+    /// Install a plugin from a file, a URL or a registry, or a language: python or cc
     Install(install::Args),
     /// Remove installed plugins
     Uninstall(uninstall::Args),

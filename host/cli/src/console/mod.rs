@@ -103,6 +103,12 @@ impl Console {
         self.printer.progress(Some(work));
     }
 
+    /// Adds a bar to that line, for work whose size in bytes is known.
+    pub(crate) fn advanced(&self, done: u64, total: u64) {
+        self.printer.done.store(done, Ordering::Relaxed);
+        self.printer.total.store(total, Ordering::Relaxed);
+    }
+
     /// From now on Ctrl-C stops the guest, which is then recorded, and does not kill the process.
     pub(crate) fn watch(self: &Arc<Self>, echo: Echo) -> Arc<Watcher> {
         static LISTENING: Once = Once::new();

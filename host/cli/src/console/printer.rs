@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use fumehood_record::units::Count;
+use fumehood_record::units::{Count, Size};
 use fumehood_runtime::Channel;
 
 use crate::sys::write_all;
@@ -18,6 +18,8 @@ const QUIET: Duration = Duration::from_millis(300);
 const STUCK: Duration = Duration::from_millis(300);
 /// How much is written at a time, so that a slow reader is told from a stuck one.
 const PIECE: usize = 32 << 10;
+/// The width of a progress bar, in characters.
+const BAR: usize = 24;
 const CLEAR: &[u8] = b"\r\x1b[K";
 
 pub(super) struct Printer {
@@ -25,6 +27,10 @@ pub(super) struct Printer {
     changed: Condvar,
     /// The fuel used so far in the work in hand.
     pub(super) fuel: AtomicU64,
+    /// How many of its bytes are done.
+    pub(super) done: AtomicU64,
+    /// How many bytes it has, or 0 if that is not known.
+    pub(super) total: AtomicU64,
 }
 
 #[derive(Default)]
@@ -57,6 +63,8 @@ impl Printer {
             }),
             changed: Condvar::new(),
             fuel: AtomicU64::new(0),
+            done: AtomicU64::new(0),
+            total: AtomicU64::new(0),
         });
         let own = Arc::clone(&printer);
         std::thread::spawn(move || own.print(show_progress));
@@ -96,6 +104,7 @@ impl Printer {
 
     pub(super) fn progress(&self, work: Option<&'static str>) {
         self.fuel.store(0, Ordering::Relaxed);
+        self.total.store(0, Ordering::Relaxed);
         self.state().work = work.map(|work| (work, Instant::now()));
     }
 
@@ -162,6 +171,12 @@ impl Printer {
 
     fn progress_line(&self, work: &str, since: Instant) -> String {
         let line = format!("{work}... {:.1}s", since.elapsed().as_secs_f64());
+        let total = self.total.load(Ordering::Relaxed);
+        let done = self.done.load(Ordering::Relaxed).min(total);
+        if let Some(filled) = (done * BAR as u64).checked_div(total) {
+            let bar = "=".repeat(filled as usize);
+            return format!("{line} [{bar:BAR$}] {} of {}", Size(done), Size(total));
+        }
         match self.fuel.load(Ordering::Relaxed) {
             0 => line,
             fuel => format!("{line}, {} fuel", Count(fuel)),
