@@ -69,9 +69,12 @@ fn a_column_that_only_the_solution_names_is_read() {
 #[test]
 fn a_small_file_that_stands_for_too_much_is_refused_with_the_limit() {
     let lab = Lab::new();
-    for (name, limit) in
-        [("repeated", "256MiB"), ("items", "5000000 values"), ("rows", "100000 rows")]
-    {
+    for (name, limit) in [
+        ("repeated", "256MiB"),
+        ("items", "5000000 values"),
+        ("rows", "100000 rows"),
+        ("lengths", "limit of 2GiB"),
+    ] {
         let file = format!("{name}.parquet");
         echo(lab.fixture(&format!("parquet/{file}")), &file, "q", "--name e")
             .expect(125)

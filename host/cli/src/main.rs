@@ -7,6 +7,7 @@ use std::io::Write;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    fumehood_eval::become_reader_if_asked();
     let status = fumehood::main(std::env::args_os().collect());
     let _ = std::io::stdout().flush();
     // Without the allocator's tidying, which takes a tenth of a short run.

@@ -38,6 +38,7 @@ pub use fumehood_providers::Protocol;
 pub use names::{named_evaluation, named_runs};
 pub use options::{Options, Shard};
 pub use package::Suite;
+pub use package::parquet::{become_reader_if_asked, start_reader_with};
 pub use place::{Place, operand};
 pub use run::{Brief, Job, Launcher, Progress, Rescored};
 pub use timeline::Shown;

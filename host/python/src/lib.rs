@@ -95,12 +95,14 @@ fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
 /// Names the command that starts a Python which calls `serve_compiler`.
 #[pyfunction]
 fn start_compiler_with(program: OsString, args: Vec<OsString>) {
+    fumehood_eval::start_reader_with(program.clone(), args.clone());
     compiler::start_with(program, args);
 }
 
-/// Makes this process the compiler of one guest. It does not return.
+/// Makes this process the compiler of one guest, or the reader of one Parquet file. It does not return.
 #[pyfunction]
 fn serve_compiler() {
+    fumehood_eval::become_reader_if_asked();
     compiler::serve()
 }
 

@@ -32,6 +32,12 @@ pub fn forbid_core_dumps() -> io::Result<()> {
     Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
 }
 
+/// Lowers the limit on this process's writable memory, in bytes. A lower limit stays.
+pub fn limit_memory(bytes: u64) {
+    let current = getrlimit(Resource::Data).current.map_or(bytes, |old| old.min(bytes));
+    let _ = setrlimit(Resource::Data, Rlimit { current: Some(current), maximum: Some(current) });
+}
+
 /// The processor time that this process has used, in whole seconds.
 pub fn processor_time() -> Duration {
     Duration::from_secs(clock_gettime(ClockId::ProcessCPUTime).tv_sec as u64)

@@ -91,7 +91,7 @@ impl<'w> Writer<'w> {
             Err(_) if !self.wanted.iter().any(|field| overlaps(path, field)) => Ok("null".into()),
             Err(what) => Err(Refusal {
                 cause: format!("{path:.60} is {what}"),
-                hint: "store it as text, or leave it out of the task",
+                hint: "store it as text, or leave it out of the task".into(),
             }),
         }
     }

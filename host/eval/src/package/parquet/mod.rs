@@ -1,23 +1,24 @@
 //! Rewrites a Parquet file as JSON Lines, with a line for each row.
 
 mod json;
+mod process;
 mod size;
 
-use std::cell::Cell;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::panic;
 use std::path::Path;
-use std::sync::Once;
 
-use fumehood_runtime::Result;
+use fumehood_runtime::{Error, Result};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::Type;
+use serde::{Deserialize, Serialize};
 
 use super::folder::unreadable;
 use super::template::overlaps;
 use crate::refuse;
+use process::Columns;
+pub use process::{become_reader_if_asked, start_reader_with};
 
 /// How a Parquet file starts: with its mark, and then the header of a page.
 pub(super) const START: &[u8] = b"PAR1\x15";
@@ -26,21 +27,22 @@ const END: &[u8] = b"PAR1";
 const MAX_FOOTER: u32 = 16 << 20;
 
 /// Why a Parquet file is not read.
+#[derive(Serialize, Deserialize)]
 struct Refusal {
     cause: String,
-    hint: &'static str,
+    hint: String,
 }
 
 impl Refusal {
     fn damaged(why: impl std::fmt::Display) -> Self {
         let cause = format!("it is damaged, or is not Parquet: {:.200}", why.to_string());
-        Self { cause, hint: "download or write it again, or save it as JSON Lines" }
+        Self { cause, hint: "download or write it again, or save it as JSON Lines".into() }
     }
 
     fn too_large(what: &str) -> Self {
         Self {
             cause: format!("it is over the limit of {what}"),
-            hint: "split it, and evaluate each part",
+            hint: "split it, and evaluate each part".into(),
         }
     }
 }
@@ -54,22 +56,27 @@ impl From<ParquetError> for Refusal {
 /// Only the columns that hold these fields are read, so that others may be of any size.
 pub(super) fn to_lines(path: &Path, required: &[&str], optional: &[&str]) -> Result<String> {
     let file = File::open(path).map_err(unreadable(path))?;
-    let lines = catching(|| read(file, required, &[required, optional].concat()));
+    let owned = |fields: &[&str]| fields.iter().map(|&field| field.to_owned()).collect();
+    let columns = Columns { required: owned(required), optional: owned(optional) };
+    let lines = process::read(file, &columns)
+        .map_err(|error| Error::Host(format!("cannot start the reader of Parquet: {error}")))?;
     lines.map_err(|Refusal { cause, hint }| refuse(format!("{}: {cause}", path.display()), hint))
 }
 
-fn read(file: File, required: &[&str], wanted: &[&str]) -> Result<String, Refusal> {
+fn read(file: File, columns: &Columns) -> Result<String, Refusal> {
+    let wanted: Vec<&str> =
+        columns.required.iter().chain(&columns.optional).map(String::as_str).collect();
     check_footer(&file)?;
     let reader = SerializedFileReader::new(file)?;
     let schema = reader.metadata().file_metadata().schema();
-    check_columns(schema, required)?;
+    check_columns(schema, &columns.required)?;
     let is_wanted = |name: &str| wanted.iter().any(|field| overlaps(name, field));
     size::check(&reader, &is_wanted)?;
 
     let kept = schema.get_fields().iter().filter(|column| is_wanted(column.name()));
     let kept =
         Type::group_type_builder(schema.name()).with_fields(kept.cloned().collect()).build()?;
-    let mut writer = json::Writer::new(wanted);
+    let mut writer = json::Writer::new(&wanted);
     let mut count = 0;
     for row in reader.get_row_iter(Some(kept.clone()))? {
         count += 1;
@@ -85,7 +92,7 @@ fn read(file: File, required: &[&str], wanted: &[&str]) -> Result<String, Refusa
     }
 }
 
-fn check_columns(schema: &Type, required: &[&str]) -> Result<(), Refusal> {
+fn check_columns(schema: &Type, required: &[String]) -> Result<(), Refusal> {
     let names = || schema.get_fields().iter().map(|column| column.name());
     let Some(field) = required.iter().find(|field| !names().any(|name| overlaps(name, field)))
     else {
@@ -93,7 +100,7 @@ fn check_columns(schema: &Type, required: &[&str]) -> Result<(), Refusal> {
     };
     let some: Vec<&str> = names().take(20).collect();
     let cause = format!("there is no field {field:?}, only {:.500}", some.join(", "));
-    Err(Refusal { cause, hint: "name fields that the dataset has" })
+    Err(Refusal { cause, hint: "name fields that the dataset has".into() })
 }
 
 fn check_footer(file: &File) -> Result<(), Refusal> {
@@ -109,24 +116,4 @@ fn check_footer(file: &File) -> Result<(), Refusal> {
         footer if footer > MAX_FOOTER => Err(Refusal::too_large("16MiB for its footer")),
         _ => Ok(()),
     }
-}
-
-/// Turns a panic into a refusal, and prints nothing of it. The `parquet` crate panics on some damage.
-fn catching<T>(
-    work: impl FnOnce() -> Result<T, Refusal> + panic::UnwindSafe,
-) -> Result<T, Refusal> {
-    thread_local!(static IS_CATCHING: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !IS_CATCHING.get() {
-                usual(panic);
-            }
-        }));
-    });
-    IS_CATCHING.set(true);
-    let outcome = panic::catch_unwind(work);
-    IS_CATCHING.set(false);
-    outcome.unwrap_or_else(|_| Err(Refusal::damaged("its parts do not fit together")))
 }

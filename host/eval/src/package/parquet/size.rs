@@ -54,7 +54,7 @@ pub(super) fn check(
                 let cause = "it is compressed with Brotli or LZO, which are not read".to_owned();
                 return Err(Refusal {
                     cause,
-                    hint: "write it with Snappy, Zstandard, gzip or LZ4",
+                    hint: "write it with Snappy, Zstandard, gzip or LZ4".into(),
                 });
             }
         }
