@@ -76,3 +76,26 @@ fn what_is_copied_out_unseen_is_not_executable() {
     run(&lab, &[Put("out/new", b"b"), Executable("out/new", true)], &["--out", "got"]).expect(0);
     assert!(tree(&lab.path("got"))["new"].starts_with('6'));
 }
+
+/// Without its list, a file's group would get the rights that the list gave to one other user.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_changed_or_moved_file_keeps_its_access_list() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const NAME: &str = "system.posix_acl_access";
+    // Linux's form of `u::rw,u:1234:rw,g::-,m::rw,o::-`.
+    let list = b"\x02\0\0\0\x01\0\x06\0\xff\xff\xff\xff\x02\0\x06\0\xd2\x04\0\0\
+        \x04\0\0\0\xff\xff\xff\xff\x10\0\x06\0\xff\xff\xff\xff\x20\0\0\0\xff\xff\xff\xff";
+    let lab = overlaid(SETUP, &[Put("w/private", b"b\n"), Mv("w/moving", "w/moved")], &[]);
+    for name in ["w/private", "w/moving"] {
+        if setxattr(lab.path(name), NAME, list, XattrFlags::empty()).is_err() {
+            return crate::common::passed_over("the filesystem has no access control lists");
+        }
+    }
+    apply(&lab, "--yes").expect(0);
+    for name in ["w/private", "w/moved"] {
+        let mut found = [0; 44];
+        getxattr(lab.path(name), NAME, &mut found).unwrap();
+        assert_eq!(&found, list, "{name}");
+    }
+}

@@ -1,5 +1,6 @@
 //! All that the host asks of Unix in particular. A port to another system starts here.
 
+mod attributes;
 mod files;
 mod process;
 
@@ -9,5 +10,6 @@ pub use std::os::unix::fs::{
 };
 pub use std::os::unix::process::CommandExt;
 
+pub use attributes::*;
 pub use files::*;
 pub use process::*;

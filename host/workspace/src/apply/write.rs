@@ -86,6 +86,9 @@ impl Plan {
                         self.write_draft(&draft, step, *content, source)?;
                     }
                     let file = open_file(&draft_dir, draft_name)?.ok_or(Conflict::Changed)?;
+                    if let Some(old) = self.predecessor(path, step) {
+                        sys::copy_attributes(&old, &file)?;
+                    }
                     self.set_permissions(&file, step)?;
                     left.mode = Some(file.metadata()?.mode() & 0o7777);
                 }
@@ -117,6 +120,16 @@ impl Plan {
         };
         write().inspect_err(|_| drop(draft_dir.remove_file(draft_name)))?;
         Ok(left)
+    }
+
+    /// The host's file that a step moves or replaces.
+    fn predecessor(&self, path: &str, step: &Step) -> Option<File> {
+        let source = step.edit.from.as_ref().map(|(source, _)| source.as_str());
+        source.into_iter().chain([path]).find_map(|path| {
+            let (dir, name) = self.target.place(path).ok()?;
+            dir.symlink_metadata(name).ok().filter(|found| found.is_file())?;
+            open_file(&dir, name).ok()?
+        })
     }
 
     fn make_folder(&self, dir: &Dir, name: &OsStr, step: &Step) -> Result<(), Conflict> {
