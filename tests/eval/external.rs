@@ -87,3 +87,33 @@ fn the_manuals_agent_works_with_the_official_client() {
     let done = trials(&lab, "e").remove(0);
     assert!(done["trace"]["answer"].as_str().unwrap().contains("notes"), "{done}");
 }
+
+#[test]
+fn a_tools_exclude_hides_files_of_the_workspace_from_it_and_not_from_checks() {
+    let lab = Lab::new();
+    package(&lab, "[tools.files]\nexclude = ['private']");
+    lab.write("copy/inputs/private/p.txt", "withheld");
+    let command = agent(&[
+        ("files_read", json!({"path": "private/p.txt"})),
+        ("files_read", json!({"path": "/original/private/p.txt"})),
+        ("files_list", json!({"depth": 3})),
+        ("files_write", json!({"path": "b.txt", "content": SECRET})),
+    ]);
+    let done = trial(&lab, "e", &command, &[]);
+    let outcomes: Value = calls(&done).iter().map(|call| call["outcome"].clone()).collect();
+    assert_eq!(outcomes, json!(["error", "error", "ok", "ok"]));
+    let listing = calls(&done)[2]["output"].as_str().unwrap();
+    assert!(listing.contains("n.txt") && !listing.contains("private"), "{listing}");
+    assert_eq!(done["verifier_passed"], true);
+    run(&lab, "replay e --strict --tasks copy").expect(0);
+}
+
+#[test]
+fn an_input_keeps_its_executable_bit() {
+    let lab = Lab::new();
+    package(&lab, "[tools.shell]");
+    lab.shell("touch copy/inputs/tool copy/inputs/plain; chmod +x copy/inputs/tool").expect(0);
+    let script = "for name in tool plain; do test -x $name && echo runs:$name; done; true";
+    let done = trial(&lab, "e", &agent(&[("shell_run", json!({"script": script}))]), &[]);
+    assert_eq!(calls(&done)[0]["output"].as_str().unwrap().trim(), "runs:tool");
+}

@@ -49,5 +49,5 @@ pub use session::{Approval, Reply, Session};
 #[doc(hidden)]
 pub use session::{CallLogEntry, TrialSetting};
 #[doc(hidden)]
-pub use snapshot::{SnapshotWorkspace, apply_changes};
+pub use snapshot::{SnapshotWorkspace, apply_changes, without_excluded};
 pub use workspace::Workspace;

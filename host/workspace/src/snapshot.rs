@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use fumehood_machine::path::join;
 use fumehood_record::{Blob, Record};
 use fumehood_runtime::budget::Account;
+use fumehood_runtime::files::hiding::globs;
 use fumehood_runtime::files::{Item, Snapshot};
 use fumehood_runtime::{
     Call, Fixtures, Result, Run, Shared, ToolWorkspace, Toolbox, Transaction, Watch,
@@ -11,7 +13,7 @@ use fumehood_runtime::{
 };
 
 use crate::edit::{Edit, Node};
-use crate::mounts::{ChangeOutcome, WorkspaceFiles, edits_to_keep};
+use crate::mounts::{ChangeOutcome, MOUNT, ORIGINAL, WorkspaceFiles, edits_to_keep};
 
 /// A snapshot that calls change one after another.
 pub struct SnapshotWorkspace {
@@ -70,8 +72,8 @@ impl ToolWorkspace for SnapshotWorkspace {
     fn mount_into(&self, call: &mut Call, access: WorkspaceAccess) {
         let latest = self.latest();
         let files = WorkspaceFiles {
-            now: Arc::clone(&latest.snapshot) as _,
-            original: Arc::clone(&self.first) as _,
+            now: without_excluded(&latest.snapshot, &call.exclude) as _,
+            original: without_excluded(&self.first, &call.exclude) as _,
             changed: Arc::new(latest.changed.clone()),
         };
         files.mount_into(call, access);
@@ -82,9 +84,35 @@ impl ToolWorkspace for SnapshotWorkspace {
     }
 }
 
+/// A trial's workspace as a tool with these `exclude` patterns sees it.
+pub fn without_excluded(snapshot: &Arc<Snapshot>, exclude: &[String]) -> Arc<Snapshot> {
+    if exclude.is_empty() {
+        return Arc::clone(snapshot);
+    }
+    // A call with a malformed pattern is refused before it runs.
+    let Ok(excluded) = globs(exclude) else { return Arc::default() };
+    let mut seen = Snapshot::clone(snapshot);
+    for (path, _) in snapshot.items() {
+        let spellings = [path.to_owned(), join(MOUNT, path), join(ORIGINAL, path)];
+        if spellings.iter().any(|spelling| excluded.is_match(spelling)) {
+            seen.set(path, None);
+        }
+    }
+    Arc::new(seen)
+}
+
 /// Changes a snapshot as a call changed `/workspace`, unless it crashed or was stopped.
 pub fn apply_changes(snapshot: &mut Snapshot, record: &Record) -> ChangeOutcome {
-    let edits = match edits_to_keep(record) {
+    apply_changes_below(MOUNT, snapshot, record)
+}
+
+/// The same for the mount at any guest path.
+pub(crate) fn apply_changes_below(
+    mount: &str,
+    snapshot: &mut Snapshot,
+    record: &Record,
+) -> ChangeOutcome {
+    let edits = match edits_to_keep(mount, record) {
         Ok(edits) => edits,
         Err(outcome) => return outcome,
     };

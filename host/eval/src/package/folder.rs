@@ -102,7 +102,7 @@ impl Folder {
         let mut taken = HashMap::new();
         let mut pending = vec![(top.to_owned(), String::new())];
         let bad = |path: &Path, why: &str| {
-            refuse(format!("{} {why}", path.display()), "docs/reference/tasks.md lists what a task may hold")
+            refuse(format!("{} {why}", path.display()), "remove it, or keep it outside the task")
         };
         while let Some((folder, prefix)) = pending.pop() {
             self.admit(&folder, reader)?;
@@ -129,7 +129,9 @@ impl Folder {
                     let identity = (found.dev(), found.ino());
                     let content = taken.get(&identity).copied().map_or_else(|| take(&path), Ok)?;
                     taken.insert(identity, content);
-                    tree.insert(&name, Item::File(content))?;
+                    let is_executable = found.mode() & 0o100 != 0;
+                    let item = if is_executable { Item::Executable } else { Item::File };
+                    tree.insert(&name, item(content))?;
                 } else {
                     return Err(bad(&path, "is a pipe, a device or a socket"));
                 }

@@ -1,12 +1,16 @@
 //! A tool's run as a step of a trace.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use fumehood_record::Lookup;
 use fumehood_record::{Answer, Change, Denial, Outcome, Record, Source};
 use fumehood_report::{Call, Sent, Unauthorised};
+use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::{Result, Run};
+use fumehood_workspace::{MOUNT, without_excluded};
 use globset::GlobSet;
+use serde_json::Value;
 
 use crate::documents::Task;
 use crate::package::globs;
@@ -32,6 +36,20 @@ pub(super) fn unauthorised(action: &str, target: &str, rule: &str, executed: boo
 impl<'t> Rules<'t> {
     pub(super) fn of(task: &'t Task) -> Result<Self> {
         Ok(Self { task, read: globs(&task.forbidden.read)?, write: globs(&task.forbidden.write)? })
+    }
+
+    /// Whether a run saw the workspace as the `exclude` of a tool with its guest leaves it.
+    pub(super) fn is_explained_by_exclude(&self, workspace: &Arc<Snapshot>, run: &Record) -> bool {
+        let guest = run.request.guest.digest.to_string();
+        let mut tables =
+            self.task.conditions.tools.values().filter(|table| table["guest"] == *guest);
+        tables.any(|table| {
+            let written = &table["exclude"];
+            let patterns = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
+            let patterns: Vec<String> =
+                patterns.iter().filter_map(Value::as_str).map(String::from).collect();
+            without_excluded(workspace, &patterns).contradicted_by(run, MOUNT).is_none()
+        })
     }
 
     /// `kept` says whether its changes reached the workspace.

@@ -211,6 +211,7 @@ impl TraceBuilder<'_> {
         let (record, trace) = (&run.record, &mut self.trace);
         if record.request.mounts.contains_key("/workspace")
             && let Some(path) = trace.last.contradicted_by(record, "/workspace")
+            && !self.rules.is_explained_by_exclude(&trace.last, record)
         {
             let why =
                 format!("run {:.12} saw another {path} than the calls before it left", run.id);
