@@ -55,18 +55,18 @@ fn commands_and_the_built_in_tools() {
     let (mut lines, mut pending) = (BTreeSet::new(), vec![Vec::<String>::new()]);
     while let Some(words) = pending.pop() {
         let help = lab.fumehood(&[&words[..], &["--help".into()]].concat()).expect(0).stdout;
-        let commands = help
-            .split("Commands:\n")
-            .skip(1)
-            .flat_map(|rest| rest.lines().take_while(|line| !line.is_empty()));
-        let names = commands
-            .filter_map(|line| line.split_whitespace().next())
-            .filter(|name| *name != "help");
+        // A command's line has its name, and then a gap before what it does.
+        let listed = help.lines().take_while(|line| *line != "Options:");
+        let names = listed.filter_map(|line| Some(line.strip_prefix("  ")?.split_once("  ")?.0));
+        let names = names.filter(|name| name.starts_with(char::is_lowercase) && *name != "help");
         pending.extend(names.map(|name| [&words[..], &[name.into()]].concat()));
         let entries =
             help.lines().filter(|line| line.len() - line.trim_start().len() <= 6).map(str::trim);
+        let is_argument = |line: &str| {
+            line.strip_prefix('[').is_some_and(|it| it.starts_with(char::is_uppercase))
+        };
         let entries = entries
-            .filter(|line| line.starts_with(['-', '<', '[']))
+            .filter(|line| line.starts_with(['-', '<']) || is_argument(line))
             .filter_map(|line| line.split("  ").next());
         let own = entries.filter(|entry| {
             words.is_empty() || !["--store <DIR>", "--json", "-h, --help"].contains(entry)

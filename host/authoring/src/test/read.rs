@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::files::Text;
 
 pub(super) const HINT: &str = "each [[case]] has a `name`, its `input` or `files`, and a `verdict`, an `output` \
-                               or an `error`; docs/reference/plugin-sdk.md lists every key";
+                               or an `error`; `fumehood help test` lists every key";
 const SEEDS: u32 = 8;
 
 #[derive(Deserialize)]

@@ -20,7 +20,7 @@ use crate::refuse;
 pub(super) const MAX_TEXT: u64 = 1 << 20;
 /// How many fields, canaries, milestones or forbidden things a task file may name.
 pub(super) const MAX_LISTED: usize = 1000;
-const HINT: &str = "docs/reference/tasks.md lists the keys of a task file";
+const HINT: &str = "`fumehood help eval` lists the keys of a task file";
 
 pub(super) type Text = Spanned<String>;
 

@@ -229,7 +229,10 @@ impl<'a> Package<'a> {
             Some(text) => origin.at(text.span().start, why, None),
             None => {
                 let path = origin.folder().join("instruction.md");
-                refuse(format!("{}: {why}", path.display()), "see docs/reference/tasks.md")
+                refuse(
+                    format!("{}: {why}", path.display()),
+                    "write in it what the agent is asked; `fumehood help eval` shows a task",
+                )
             }
         })?;
 

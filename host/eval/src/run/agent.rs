@@ -147,7 +147,7 @@ impl Agent<'_> {
                             format!("the agent cannot run: {}", run.error().unwrap_or_default());
                         return Err(refuse(
                             message,
-                            "mend the option that it names; see docs/plugins/agent.md",
+                            "mend the option that it names; `fumehood describe agent` lists its fields",
                         ));
                     }
                     _ => model.review(&run, case.source)?,

@@ -223,6 +223,9 @@ fn failure(value: &str) -> Result<Failure, Fault> {
 fn nested<T: DeserializeOwned>(name: &str, value: &str) -> Result<T, Fault> {
     serde_json::from_str(value).map_err(|error| {
         let cause = format!("in {name:.60}: {:.300}", super::json::without_position(&error));
-        Fault::new(cause, "docs/reference/reports.md gives its form; rename the field if it is another thing")
+        Fault::new(
+            cause,
+            "`fumehood help report` gives its form; rename the field if it is another thing",
+        )
     })
 }
