@@ -5,13 +5,32 @@ use serde_json::Value;
 /// An object with no more members than this keeps them all, since its schema may need each.
 const MEMBERS: usize = 64;
 
-/// The start and the end of a text, in about `limit` bytes. An error is usually at the end.
+/// The bytes that a text takes inside a JSON string, which is how clients measure it.
+pub(crate) fn cost(text: &str) -> usize {
+    text.bytes().map(byte_cost).sum()
+}
+
+fn byte_cost(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+        ..b' ' => 6,
+        _ => 1,
+    }
+}
+
+/// How many of some bytes fit in a limit.
+fn fitting(bytes: impl Iterator<Item = u8>, limit: usize) -> usize {
+    let left = |left: &mut usize, byte| left.checked_sub(byte_cost(byte)).map(|rest| *left = rest);
+    bytes.scan(limit, left).count()
+}
+
+/// The start and the end of a text, in about `limit` bytes of JSON. An error is usually at the end.
 pub(crate) fn text(whole: &str, limit: usize) -> String {
-    if whole.len() <= limit {
+    if fitting(whole.bytes(), limit) == whole.len() {
         return whole.to_owned();
     }
-    let head = whole.floor_char_boundary(limit - limit / 4);
-    let tail = whole.ceil_char_boundary(whole.len() - limit / 4);
+    let head = whole.floor_char_boundary(fitting(whole.bytes(), limit - limit / 4));
+    let tail = whole.ceil_char_boundary(whole.len() - fitting(whole.bytes().rev(), limit / 4));
     format!(
         "{}\n[{} bytes cut, from offset {head}]\n{}",
         &whole[..head],
@@ -59,6 +78,7 @@ mod tests {
     fn a_text_keeps_both_ends_and_says_where_the_gap_is() {
         assert_eq!(text("ééééééé", 14), "ééééééé");
         assert_eq!(text("abééééééyz", 9), "abéé\n[8 bytes cut, from offset 6]\nyz");
+        assert_eq!(text("a\0\0\n\nz", 12), "a\0\n[2 bytes cut, from offset 2]\n\nz");
     }
 
     #[test]

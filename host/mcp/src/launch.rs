@@ -23,7 +23,6 @@ const MESSAGE: u64 = 1 << 20;
 const LAST_WORDS: u64 = 1000;
 /// The most that it may print in all.
 const MAX_OUTPUT: u64 = 256 << 20;
-const MAX_RESULT: usize = 50 << 10;
 /// How many calls it may try once its budget is used up.
 const GRACE: u64 = 10;
 
@@ -48,7 +47,8 @@ impl Shell {
         let endpoint = Endpoint::private().map_err(cannot("listen on 127.0.0.1"))?;
         let url = format!("http://{}/mcp", endpoint.address);
         let token = endpoint.token.clone();
-        let server = Server::new(Arc::clone(session), None, MAX_RESULT, Arc::new(()))?;
+        let server =
+            Server::new(Arc::clone(session), Vec::new(), Server::MAX_RESULT, Arc::new(()))?;
         let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
         std::thread::scope(|scope| {
             let serving = std::thread::Builder::new().name("mcp".into()).stack_size(8 << 20);

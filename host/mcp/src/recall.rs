@@ -1,13 +1,16 @@
 //! The server's own tool, which gives the rest of a result that was cut.
 
-use rmcp::model::{CallToolResult, Tool, ToolAnnotations};
+use fumehood_workspace::Session;
+use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::shapes::{object, refusal};
-use fumehood_workspace::Session;
+use crate::{cut, text};
 
 pub(crate) const NAME: &str = "fumehood_result";
+/// The bytes that are set aside for a page's other fields.
+const OTHER_FIELDS: usize = 100;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,24 +27,25 @@ pub(crate) fn tool() -> Tool {
         "part": {"type": "string", "description": "output, stdout, stderr, error, or a path under /out."},
         "offset": {"type": "integer", "minimum": 0, "description": "The byte to start at."},
     }});
-    let output = json!({"required": ["text", "size"], "properties": {
-        "text": {"type": "string"},
-        "size": {"type": "integer", "description": "The whole part's size in bytes."},
-        "next_offset": {"type": "integer", "description": "Where to go on, if there is more."},
-    }});
     let annotations = ToolAnnotations::new()
         .read_only(true)
         .destructive(false)
         .idempotent(true)
         .open_world(false);
-    Tool::new(NAME, "Reads an earlier call's result page by page, when it was cut.", object(input))
-        .with_raw_output_schema(object(output))
-        .with_annotations(annotations)
+    let description = "Reads an earlier result that was cut. Go on from `next_offset` for more.";
+    Tool::new(NAME, description, object(input)).with_annotations(annotations)
 }
 
 pub(crate) fn page(session: &Session, input: Value, limit: usize) -> CallToolResult {
-    read(session, input, limit)
-        .map_or_else(|error| refusal(&format!("{error:.500}")), CallToolResult::structured)
+    let page = match read(session, input, limit - OTHER_FIELDS) {
+        Ok(page) => page,
+        Err(error) => return refusal(&format!("{error:.500}")),
+    };
+    let blocks = text::blocks(&json!({"properties": {"text": {"x-text": true}}}), &page);
+    let blocks = blocks.into_iter().flatten().map(ContentBlock::text);
+    let mut result = CallToolResult::success(blocks.collect());
+    result.structured_content = Some(page);
+    result
 }
 
 fn read(session: &Session, input: Value, limit: usize) -> Result<Value, String> {
@@ -54,6 +58,12 @@ fn read(session: &Session, input: Value, limit: usize) -> Result<Value, String> 
     }
     let mut bytes = vec![0; limit];
     let mut length = blob.read_at(offset, &mut bytes).map_err(|error| error.to_string())?;
+    loop {
+        match cut::cost(&String::from_utf8_lossy(&bytes[..length])) {
+            cost if cost > limit => length = length * limit / cost,
+            _ => break,
+        }
+    }
     if offset + (length as u64) < size {
         // A character that the page's end would split goes to the next page.
         let starts = (length - 4..length).rev().find(|at| bytes[*at] & 0xc0 != 0x80);

@@ -1,17 +1,21 @@
 //! A run as an MCP result: what it gave, and then whatever else the agent must know.
+//!
+//! The text and the structured result each say all of it, and each fits the limit as JSON.
 
-use fumehood_record::{Denial, Outcome, json};
-use fumehood_runtime::GrantedTool;
-use fumehood_runtime::{Error, Run};
-use fumehood_workspace::{ChangeOutcome, Reply};
+use fumehood_record::{Outcome, json};
+use fumehood_runtime::{Error, GrantedTool, Run, Tool};
+use fumehood_workspace::{ChangeOutcome, Reply, Session};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 
+use crate::images::Images;
 use crate::shapes::refusal;
-use crate::{cut, hidden, listing, recall};
+use crate::{cut, hidden, listing, notes, recall, text};
 
-/// How many denials, files or contested paths are named.
-const SHOWN: usize = 5;
+/// The most bytes in one kind of notice, whose paths are the guest's.
+const MAX_NOTICE: usize = 4 << 10;
+/// The bytes that are set aside for the marks and the notice of a cut.
+const CUT_MARKS: usize = 500;
 
 /// The result of a call that the runtime refused. Its hint is for the user, who has the command line.
 pub(crate) fn no_run(error: &Error) -> CallToolResult {
@@ -25,34 +29,42 @@ pub(crate) fn no_run(error: &Error) -> CallToolResult {
     }
 }
 
-pub(crate) fn of(offer: &GrantedTool, reply: &Reply, limit: usize) -> CallToolResult {
+pub(crate) fn of(
+    session: &Session,
+    offer: &GrantedTool,
+    reply: &Reply,
+    limit: usize,
+) -> CallToolResult {
     let run = &reply.run;
-    let mut writer = Writer { run, limit, blocks: Vec::new(), cut: Vec::new() };
+    let status = own_status(run);
+    let succeeded = match status {
+        Some(status) => offer.is_success(status),
+        None => run.record.result.outcome == Outcome::Ok,
+    };
     let dropped = matches!(reply.kept, ChangeOutcome::Conflict(_) | ChangeOutcome::Full(_));
-    let structured = match run.error() {
-        Some(error) => {
-            writer.printed();
-            // A crash's message ends with the last lines of stderr, which have just been given.
-            let crashed = run.record.result.outcome == Outcome::Trap;
-            let error = error.lines().next().filter(|_| crashed).unwrap_or(&error);
-            let error = writer.part("error", error, limit / 4);
-            writer.blocks.push(format!("{}: {error}", run.record.result.outcome));
+    let images = Images::of(session, run);
+    let notes = notes::of(reply, &images, dropped || !succeeded);
+    let notes = (!notes.is_empty()).then(|| notes.join("\n"));
+
+    let mut writer = Writer::new(run, limit);
+    writer.notice("_notes", notes);
+    writer.notice("_hidden", hidden::notice(run));
+    let structured = match (status, run.error(), listing::with_own_output(offer)) {
+        (None, Some(error), _) => {
+            writer.failure(&error);
             None
         }
-        None if listing::own_output_schema(offer).is_some() => writer.own_output(offer),
-        None => Some(writer.printed_output()),
+        (None, None, Some(tool)) => writer.own_output(tool),
+        _ => Some(writer.printed_output(status)),
     };
-    let failed = dropped || structured.is_none();
-    let mut blocks = std::mem::take(&mut writer.blocks);
-    let notes: Vec<String> = notes(reply, failed).into_iter().chain(writer.notice()).collect();
-    if !notes.is_empty() {
-        blocks.push(notes.join("\n"));
-    }
+    writer.notice("_cut", writer.cut_notice());
+    let failed = dropped || !succeeded || structured.is_none();
+    let structured = structured.filter(|_| !dropped).map(|plain| writer.with_notices(offer, plain));
 
-    let content = blocks.into_iter().map(ContentBlock::text).collect();
+    let content = writer.into_blocks().map(ContentBlock::text).chain(images.blocks).collect();
     let mut result =
         if failed { CallToolResult::error(content) } else { CallToolResult::success(content) };
-    result.structured_content = structured.filter(|_| !failed);
+    result.structured_content = structured;
     let meta =
         [("fumehood/run", json!(run.id)), ("fumehood/outcome", json!(run.record.result.outcome))];
     result.with_meta(Some(MetaObject(
@@ -60,70 +72,131 @@ pub(crate) fn of(offer: &GrantedTool, reply: &Reply, limit: usize) -> CallToolRe
     )))
 }
 
+/// The status that a program or a script ended with, of its own accord.
+fn own_status(run: &Run) -> Option<u32> {
+    let result = &run.record.result;
+    let has_exited = matches!(result.outcome, Outcome::Ok | Outcome::Error);
+    // A tool that exits with 0 has still failed, if it owes a result.
+    let is_owed = result.outcome == Outcome::Error && result.exit_code == Some(0);
+    result.exit_code.filter(|_| has_exited && !is_owed)
+}
+
 struct Writer<'r> {
     run: &'r Run,
     limit: usize,
+    /// The bytes that are still free.
+    room: usize,
     blocks: Vec<String>,
     /// The parts that did not fit, and their sizes.
     cut: Vec<(&'static str, usize)>,
+    /// Each notice, with its key in the structured result.
+    notices: Vec<(&'static str, String)>,
+    /// What a tool with a result of its own printed, with its key there.
+    printed_beside: Vec<(&'static str, String)>,
 }
 
-impl Writer<'_> {
-    fn part(&mut self, name: &'static str, whole: &str, limit: usize) -> String {
-        self.cut.extend((whole.len() > limit).then_some((name, whole.len())));
-        cut::text(whole, limit)
+impl<'r> Writer<'r> {
+    fn new(run: &'r Run, limit: usize) -> Self {
+        Self {
+            run,
+            limit,
+            room: limit.saturating_sub(CUT_MARKS),
+            blocks: Vec::new(),
+            cut: Vec::new(),
+            notices: Vec::new(),
+            printed_beside: Vec::new(),
+        }
+    }
+
+    fn notice(&mut self, key: &'static str, notice: Option<String>) {
+        let Some(notice) = notice.map(|notice| cut::text(&notice, MAX_NOTICE)) else { return };
+        self.room = self.room.saturating_sub(cut::cost(&notice)).max(self.limit / 4);
+        self.notices.push((key, notice));
+    }
+
+    /// Takes room for as much of a part as fits in `most` bytes, and returns that much.
+    fn part(&mut self, name: &'static str, whole: &str, most: usize) -> String {
+        let cost = cut::cost(whole);
+        self.cut.extend((cost > most).then_some((name, whole.len())));
+        self.room = self.room.saturating_sub(cost.min(most));
+        cut::text(whole, most)
+    }
+
+    /// The room for the output, which leaves some for what was printed.
+    fn room_for_output(&self) -> usize {
+        self.room - (cut::cost(&self.run.stdout) + cut::cost(&self.run.stderr)).min(self.room / 4)
     }
 
     /// Gives stdout and stderr, which share the room that is left, and returns them.
     fn printed(&mut self) -> [String; 2] {
-        let used: usize = self.blocks.iter().map(String::len).sum();
-        let (run, room) = (self.run, self.limit.saturating_sub(used).max(self.limit / 8));
-        let stderr =
-            self.part("stderr", &run.stderr, (room / 2).max(room.saturating_sub(run.stdout.len())));
-        let stdout =
-            self.part("stdout", &run.stdout, room - run.stderr.len().min(stderr.len()).min(room));
+        let run = self.run;
+        let for_stderr = (self.room / 2).max(self.room.saturating_sub(cut::cost(&run.stdout)));
+        let stderr = self.part("stderr", &run.stderr, for_stderr);
+        let stdout = self.part("stdout", &run.stdout, self.room);
         self.blocks.extend((!stdout.is_empty()).then(|| stdout.clone()));
         self.blocks.extend((!stderr.is_empty()).then(|| format!("stderr:\n{stderr}")));
         [stdout, stderr]
     }
 
+    /// Gives what a run printed before it failed, and the reason.
+    fn failure(&mut self, error: &str) {
+        let outcome = self.run.record.result.outcome;
+        // A crash's message ends with the last lines of stderr, which are given anyway.
+        let error = error.lines().next().filter(|_| outcome == Outcome::Trap).unwrap_or(error);
+        let error = self.part("error", error, self.room / 2);
+        self.printed();
+        self.blocks.push(format!("{outcome}: {error}"));
+    }
+
     /// The result of a tool that has a schema for it, if it fits that schema.
-    fn own_output(&mut self, offer: &GrantedTool) -> Option<Value> {
-        let (tool, text) = (offer.tool()?, self.run.output.as_deref().unwrap_or("null"));
+    fn own_output(&mut self, tool: &Tool) -> Option<Value> {
+        let text = self.run.output.as_deref().unwrap_or("null");
         let whole = match json::is_too_heavy(text) {
             true => Err(format!("it {}", json::TOO_HEAVY)),
             false => serde_json::from_str(text).map_err(|error| error.to_string()),
         };
         let whole = whole.and_then(|whole| tool.validate_output(&whole).map(|()| whole));
+        let room = self.room_for_output();
         let fits = |value: &Value| tool.validate_output(value).is_ok();
         let structured = match whole {
-            Ok(whole) if text.len() <= self.limit => {
-                self.blocks.push(text.to_owned());
-                let noticed = (!self.run.hidden.is_empty()).then(|| self.noticed(whole.clone()));
-                Some(noticed.filter(fits).unwrap_or(whole))
+            Ok(whole) if text.len() <= room => {
+                self.show(tool, &whole, text);
+                Some(whole)
             }
-            Ok(whole) if let Some(short) = cut::value(&whole, self.limit).filter(fits) => {
+            Ok(whole) if let Some(short) = cut::value(&whole, room).filter(fits) => {
                 self.cut.push(("output", text.len()));
-                self.blocks.push(short.to_string());
-                Some(Some(self.noticed(short.clone())).filter(fits).unwrap_or(short))
+                self.show(tool, &short, &short.to_string());
+                Some(short)
             }
             other => {
-                let shown = self.part("output", text, self.limit);
+                let shown = self.part("output", text, room);
                 let why = other
                     .err()
-                    .map(|why| format!("the result does not fit the tool's schema: {why}"));
+                    .map(|why| format!("the result does not fit the tool's schema: {why:.500}"));
                 self.blocks.extend([shown].into_iter().chain(why));
                 None
             }
         };
-        self.printed();
+        let printed = ["_stdout", "_stderr"].into_iter().zip(self.printed());
+        self.printed_beside = printed.filter(|(_, text)| !text.is_empty()).collect();
         structured
     }
 
-    fn printed_output(&mut self) -> Value {
+    /// Gives a result as text if its schema says how and that fits, and else as its JSON.
+    fn show(&mut self, tool: &Tool, result: &Value, as_json: &str) {
+        let size = |blocks: &[String]| blocks.iter().map(|block| cut::cost(block)).sum::<usize>();
+        let as_text = tool.output_schema.as_ref().and_then(|schema| text::blocks(schema, result));
+        let as_text = as_text.filter(|blocks| size(blocks) <= self.room_for_output());
+        let taken = as_text.as_deref().map_or(0, size).max(as_json.len());
+        self.room = self.room.saturating_sub(taken);
+        self.blocks.extend(as_text.unwrap_or_else(|| vec![as_json.to_owned()]));
+    }
+
+    /// The result of any other tool: what it returned and printed, and its status.
+    fn printed_output(&mut self, status: Option<u32>) -> Value {
         let text = self.run.output.as_deref().filter(|text| !matches!(*text, "null" | "{}"));
         let output = text.map(|text| {
-            let shown = self.part("output", text, self.limit);
+            let shown = self.part("output", text, self.room_for_output());
             self.blocks.push(shown.clone());
             serde_json::from_str(&shown).unwrap_or(Value::String(shown))
         });
@@ -135,20 +208,14 @@ impl Writer<'_> {
         if let Some(output) = output {
             printed["output"] = output;
         }
-        self.noticed(printed)
-    }
-
-    /// Some clients show a model only the structured result, so the notices go there too.
-    fn noticed(&self, mut structured: Value) -> Value {
-        for (key, notice) in [("_cut", self.notice()), ("_hidden", hidden::notice(self.run))] {
-            if let (Some(notice), Some(members)) = (notice, structured.as_object_mut()) {
-                members.insert(key.to_owned(), notice.into());
-            }
+        if let Some(status) = status {
+            printed["exit_code"] = status.into();
+            self.blocks.extend((status != 0).then(|| format!("exit status {status}")));
         }
-        structured
+        printed
     }
 
-    fn notice(&self) -> Option<String> {
+    fn cut_notice(&self) -> Option<String> {
         let (first, _) = self.cut.first()?;
         let parts: Vec<String> =
             self.cut.iter().map(|(name, size)| format!("{name} has {size} bytes")).collect();
@@ -159,51 +226,26 @@ impl Writer<'_> {
             recall::NAME
         ))
     }
-}
 
-fn notes(reply: &Reply, failed: bool) -> Vec<String> {
-    let run = &reply.run;
-    let mut notes = Vec::from_iter(match &reply.kept {
-        ChangeOutcome::Unfinished => {
-            Some("Its changes to the workspace were dropped, since it did not finish.".to_owned())
+    /// A structured result with all else that the text says, since some clients show only that.
+    fn with_notices(&self, offer: &GrantedTool, plain: Value) -> Value {
+        let mut extras = self.notices.iter().chain(&self.printed_beside).peekable();
+        let (Some(_), Value::Object(members)) = (extras.peek(), &plain) else { return plain };
+        let mut members = members.clone();
+        members.extend(extras.map(|(key, text)| ((*key).to_owned(), text.as_str().into())));
+        let noticed = Value::Object(members);
+        // A client refuses a result that does not fit the schema that it was given.
+        let listed = listing::with_own_output(offer).filter(|tool| listing::shows_schema(tool));
+        if listed.is_some_and(|tool| tool.validate_output(&noticed).is_err()) {
+            plain
+        } else {
+            noticed
         }
-        ChangeOutcome::Conflict(path) => Some(format!(
-            "conflict: {path:?} changed while this call ran, so none of its changes were kept. Look at the file, and call again if they are still wanted."
-        )),
-        ChangeOutcome::Full(most) => Some(format!(
-            "None of its changes were kept: a workspace holds {most} changed paths, until the user applies or discards them."
-        )),
-        _ => None,
-    });
-    for denial in run.denied().iter().rev().filter(|_| failed).take(SHOWN) {
-        notes.push(match denial.reason {
-            Denial::Http | Denial::Private => {
-                format!(
-                    "{:.300}. Only the user can {:.300}",
-                    denial.message,
-                    denial.hint.trim_start_matches("if you mean it to, ")
-                )
-            }
-            _ => format!("{:.300}", denial.message),
-        });
     }
-    notes.extend(hidden::notice(run));
-    notes.extend(reply.contested.iter().take(SHOWN).map(|path| {
-        format!("The user has also edited {path:?} since you changed it. You see your version; theirs is under /original.")
-    }));
-    let changes = run.record.result.changes.iter();
-    let left =
-        changes.filter(|(path, change)| path.starts_with("/out/") && change.content().is_some());
-    let left: Vec<_> = left.map(|(path, _)| path).collect();
-    if let Some(more) = left.len().checked_sub(1).map(|_| left.len().saturating_sub(SHOWN)) {
-        notes.push(format!(
-            "It wrote {:?}{}, outside the workspace. {} reads each as a `part` of run {:.16}.",
-            &left[..left.len() - more],
-            if more > 0 { format!(" and {more} more") } else { String::new() },
-            recall::NAME,
-            run.id
-        ));
+
+    /// The text, with the notices last.
+    fn into_blocks(self) -> impl Iterator<Item = String> {
+        let notices: Vec<String> = self.notices.into_iter().map(|(_, notice)| notice).collect();
+        self.blocks.into_iter().chain((!notices.is_empty()).then(|| notices.join("\n")))
     }
-    notes.extend(reply.exhausted.iter().map(|why| format!("Budget: {why}.")));
-    notes
 }

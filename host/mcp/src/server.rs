@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fumehood_runtime::{Error, Result, Watch};
+use fumehood_workspace::{Approval, Session};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -16,14 +17,17 @@ use tokio::sync::Semaphore;
 
 use crate::approval::{Answer, Approvals};
 use crate::http::Endpoint;
+use crate::listing::{self, Missing};
 use crate::shapes::refusal;
-use crate::{listing, recall, reply, weight};
-use fumehood_workspace::{Approval, Session};
+use crate::{recall, reply, weight};
 
 /// How many calls run at once. Any more wait for their turn.
 const AT_ONCE: u32 = 32;
 /// How often the server looks for a signal to stop.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// The clients that give their model a structured result in place of its text and its images. They
+/// are sent none.
+const PREFER_STRUCTURE: [&str; 3] = ["claude-code", "codex-mcp-client", "opencode"];
 
 /// An MCP server. Its clones, one for each connection, share everything.
 #[derive(Clone)]
@@ -32,8 +36,7 @@ pub struct Server(Arc<Shared>);
 struct Shared {
     session: Arc<Session>,
     tools: Vec<Tool>,
-    /// Why `python_run` is listed and cannot run, if so.
-    no_python: Option<String>,
+    missing: Vec<Missing>,
     /// The most bytes in a result.
     limit: usize,
     approvals: Approvals,
@@ -44,17 +47,20 @@ struct Shared {
 }
 
 impl Server {
+    /// Where a result is usually cut, in bytes of JSON. Claude Code moves one of 50,000 to a file.
+    pub const MAX_RESULT: usize = 40 << 10;
+
     /// A server that cuts results at `limit` bytes, and stops when `signals` is cancelled.
     pub fn new(
         session: Arc<Session>,
-        no_python: Option<String>,
+        missing: Vec<Missing>,
         limit: usize,
         signals: Arc<dyn Watch>,
     ) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
-            tools: listing::tools(&session, no_python.as_deref())?,
+            tools: listing::tools(&session, &missing)?,
             session,
-            no_python,
+            missing,
             limit,
             approvals: Approvals::default(),
             turns: Arc::new(Semaphore::new(AT_ONCE as usize)),
@@ -156,8 +162,14 @@ impl Server {
             let _turn = turn;
             work(&shared, Arc::new(watch))
         });
-        task.await.map_err(|error| failed(&error))
+        let mut result = task.await.map_err(|error| failed(&error))?;
+        result.structured_content.take_if(|_| !gets_structure(context));
+        Ok(result)
     }
+}
+
+fn gets_structure(context: &RequestContext<RoleServer>) -> bool {
+    context.client_info().is_none_or(|client| !PREFER_STRUCTURE.contains(&client.name.as_str()))
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
@@ -183,12 +195,16 @@ impl ServerHandler for Server {
     async fn list_tools(
         &self,
         request: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        match request.and_then(|request| request.cursor) {
-            None => Ok(ListToolsResult::with_all_items(self.0.tools.clone())),
-            Some(_) => Err(ErrorData::invalid_params("the list has only one page", None)),
+        if request.and_then(|request| request.cursor).is_some() {
+            return Err(ErrorData::invalid_params("the list has only one page", None));
         }
+        let mut tools = self.0.tools.clone();
+        if !gets_structure(&context) {
+            tools.iter_mut().for_each(|tool| tool.output_schema = None);
+        }
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(
@@ -205,13 +221,14 @@ impl ServerHandler for Server {
                 .into());
         }
         let Some(offer) = listing::find(&self.0.session, &name) else {
-            return match (name.as_str(), &self.0.no_python) {
+            let missing = self.0.missing.iter().find(|missing| missing.name == name);
+            return match (name.as_str(), missing) {
                 (recall::NAME, _) => {
                     let page =
                         |shared: &Shared, _| recall::page(&shared.session, input, shared.limit);
                     Ok(self.in_turn(&context, page).await?.into())
                 }
-                (listing::PYTHON, Some(why)) => Ok(refusal(why).into()),
+                (_, Some(missing)) => Ok(refusal(&missing.why).into()),
                 _ => {
                     let why = format!("there is no tool named {name:.200}");
                     self.refuse(
@@ -250,7 +267,7 @@ impl ServerHandler for Server {
             approval,
             watch,
         ) {
-            Ok(done) => reply::of(&tool, &done, shared.limit),
+            Ok(done) => reply::of(&shared.session, &tool, &done, shared.limit),
             Err(error) => reply::no_run(&error),
         };
         Ok(self.in_turn(&context, call).await?.into())

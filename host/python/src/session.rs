@@ -66,7 +66,7 @@ impl Session {
     }
 
     fn tools(&self) -> String {
-        let tools = self.session.tools().map(|tool| {
+        let tools = self.session.tools().filter(|tool| tool.is_listed()).map(|tool| {
             let mut listing = tool.listing();
             listing["input_schema"] = tool.input_schema();
             listing["needs_approval"] = tool.needs_approval().into();

@@ -114,7 +114,8 @@ fn schema(ty: &Type, left: &mut usize) -> Option<Value> {
         Type::Tuple(tuple) => {
             let items: Vec<Value> =
                 tuple.types().map(|ty| schema(&ty, left)).collect::<Option<_>>()?;
-            json!({"type": "array", "minItems": items.len(), "maxItems": items.len(), "prefixItems": items})
+            // Some providers refuse an array with no `items`.
+            json!({"type": "array", "items": {}, "minItems": items.len(), "maxItems": items.len(), "prefixItems": items})
         }
         Type::Enum(_) => json!({"enum": names}),
         Type::Flags(_) => json!({"type": "array", "items": {"enum": names}}),

@@ -15,6 +15,8 @@ pub const MOUNT: &str = "/workspace";
 pub const ORIGINAL: &str = "/original";
 /// Where they see a JSON array of the paths that have changed.
 pub const CHANGED: &str = "/changed";
+/// Where a served session's tools keep files that are no part of the workspace.
+pub(crate) const TMP: &str = "/tmp";
 
 /// What became of a call's changes to the workspace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,13 +57,13 @@ impl WorkspaceFiles {
     }
 }
 
-/// What a call changed in the workspace, or why there is nothing to keep.
-pub(crate) fn edits_to_keep(record: &Record) -> Result<Edits, ChangeOutcome> {
+/// What a call changed in one mount, or why there is nothing to keep.
+pub(crate) fn edits_to_keep(root: &str, record: &Record) -> Result<Edits, ChangeOutcome> {
     let own = |(path, _): &(&String, _)| {
-        below(MOUNT, path).is_some()
-            && edit::mount_of(record, path).is_some_and(|(mount, _)| mount == MOUNT)
+        below(root, path).is_some()
+            && edit::mount_of(record, path).is_some_and(|(mount, _)| mount == root)
     };
-    let mut edits = edit::from_record(record, MOUNT, record.result.changes.iter().filter(own));
+    let mut edits = edit::from_record(record, root, record.result.changes.iter().filter(own));
     edits.retain(|_, edit| !edit.implied);
     match record.result.outcome {
         _ if edits.is_empty() => Err(ChangeOutcome::Nothing),

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use fumehood_mcp::{Endpoint, Server};
+use fumehood_mcp::{Endpoint, Missing, Server};
 use fumehood_record::units::Size;
-use fumehood_runtime::Installed;
-use fumehood_runtime::{Guest, HttpGrant, Runtime, Toolbox, Watch};
+use fumehood_runtime::{HttpGrant, Runtime, Toolbox, Watch};
 use fumehood_workspace::{Session, Workspace};
 use serde_json::json;
 
@@ -33,10 +32,10 @@ pub(crate) struct Args {
     /// Show matching paths that git ignores, or credentials of this name. The workspace remembers it
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
-    /// A file of the tools to serve, each with its grants [default: the built-in tools, no network]
+    /// A file of the tools to serve, each with its grants [default: shell, files, python, js, fetch]
     #[arg(long, value_name = "FILE")]
     toolbox: Option<PathBuf>,
-    /// An origin that the built-in `fetch` may use
+    /// An origin that `fetch` and the shell's `curl` may use. The shell also has the workspace
     #[arg(long, value_name = "ORIGIN", conflicts_with = "toolbox")]
     allow_http: Vec<String>,
     /// Serve over HTTP and not stdio, at a port of 127.0.0.1 or at HOST:PORT
@@ -46,7 +45,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", requires = "http")]
     allow_host: Vec<String>,
     /// Cut results that are longer than this
-    #[arg(long, value_name = "SIZE", default_value_t = Size(50 << 10))]
+    #[arg(long, value_name = "SIZE", default_value_t = Size(Server::MAX_RESULT as u64))]
     max_result: Size,
     #[command(flatten)]
     limits: LimitOptions,
@@ -58,9 +57,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         Err(Refusal::new(message, "give --max-result a size from 1KiB to 4MiB"))?;
     }
     let runtime = context.runtime(true);
-    let (mut toolbox, no_python) = match &args.toolbox {
-        Some(path) => (Toolbox::open(path)?, None),
-        None => built_in(&runtime, &args.allow_http)?,
+    let (mut toolbox, missing) = match &args.toolbox {
+        Some(path) => (Toolbox::open(path)?, Vec::new()),
+        None => standard(&runtime, &args.allow_http)?,
     };
     toolbox.exclude(args.exclude)?;
     toolbox.include(args.include)?;
@@ -81,9 +80,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
 
     let signals: Arc<dyn Watch> = console.watch(Echo::Nothing);
     let session = Session::new(&runtime, toolbox, &workspace, args.limits.given(), &signals)?;
-    let globs = remembered_globs(&workspace);
-    let server =
-        Server::new(Arc::new(session), no_python.clone(), args.max_result.0 as usize, signals)?;
+    let mut notes = Vec::from_iter(remembered_globs(&workspace));
+    notes.extend(missing.iter().map(|missing| missing.why.clone()));
+    let server = Server::new(Arc::new(session), missing, args.max_result.0 as usize, signals)?;
 
     let over = folder
         .as_ref()
@@ -93,7 +92,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         text::count(server.tool_count(), "tool"),
         text::count(unapplied, "unapplied change"),
     ));
-    globs.iter().chain(&no_python).for_each(|note| console.note(note));
+    notes.iter().for_each(|note| console.note(note));
     let Some(endpoint) = endpoint else {
         if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
             console.hint(
@@ -129,24 +128,17 @@ fn remembered_globs(workspace: &Workspace) -> Option<String> {
     (!options.is_empty()).then(|| format!("it remembers {}", options.join(" ")))
 }
 
-/// The toolbox of the built-in plugins and Python, and why it lacks Python if it does.
-/// A plugin whose description says that it needs a grant is left out, since none is given here.
-fn built_in(runtime: &Runtime, origins: &[String]) -> Result<(Toolbox, Option<String>)> {
+/// The default toolbox, and the tools that it would list if their runtimes were installed.
+fn standard(runtime: &Runtime, origins: &[String]) -> Result<(Toolbox, Vec<Missing>)> {
     let origins: Vec<HttpGrant> =
         origins.iter().map(|origin| origin.parse()).collect::<Result<_, _>>()?;
-    let has_python = Installed::here().is_ok_and(|installed| installed.find("python").is_some());
-    let python = has_python.then(|| Guest::open("python")).transpose()?;
-    let mut toolbox = Toolbox::default();
-    let mut tools = Vec::new();
-    for guest in Guest::built_in()? {
-        if runtime.describe(&guest, Arc::new(()))?.needs.is_null() {
-            tools.push(guest);
-        }
-    }
-    for guest in tools.into_iter().chain(python) {
-        let http = if guest.name() == "fetch" { origins.clone() } else { Vec::new() };
-        toolbox.add_with_http(guest, http)?;
-    }
-    let why = "python is not installed; run `fumehood install python`, and start the server again";
-    Ok((toolbox, (!has_python).then(|| why.to_owned())))
+    let toolbox = Toolbox::standard(runtime, &origins)?;
+    let missing = toolbox.missing_runtimes().map(|name| Missing {
+        name: format!("{name}_run"),
+        why: format!(
+            "{name} is not installed; run `fumehood install {name}`, and start the server again"
+        ),
+    });
+    let missing = missing.collect();
+    Ok((toolbox, missing))
 }

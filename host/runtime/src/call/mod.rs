@@ -11,7 +11,7 @@ use fumehood_record::{Budget, Limits};
 
 use crate::spec::Grants;
 use crate::toolbox::Table;
-use crate::{Field, Fixtures, GrantedTool, Guest, HttpGrant, Mount, Secret, Toolbox};
+use crate::{Description, Field, Fixtures, GrantedTool, Guest, HttpGrant, Mount, Secret, Toolbox};
 
 pub use reader::CallReader;
 pub use resolve::check_request;
@@ -96,16 +96,18 @@ impl Call {
     /// unless its table gives others.
     pub fn of_tool(toolbox: &Toolbox, tool: &GrantedTool, limits: Limits, budget: Budget) -> Self {
         let name = tool.tool().map(|tool| tool.name.clone());
-        Self { tool: name, ..Self::of_table(toolbox, &tool.table, limits, budget) }
+        let call = Self::of_table(toolbox, &tool.table, &tool.description, limits, budget);
+        Self { tool: name, ..call }
     }
 
     pub(crate) fn of_table(
         toolbox: &Toolbox,
         table: &Table,
+        description: &Description,
         limits: Limits,
         budget: Budget,
     ) -> Self {
-        let toolbox = toolbox.granted_to(table);
+        let toolbox = toolbox.granted_to(table, description);
         let mut call = Self { toolbox, limits, budget, ..Self::new(table.guest.clone()) };
         call.grant(table.grants.clone());
         call

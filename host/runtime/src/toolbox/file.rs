@@ -23,7 +23,8 @@ const MAX_TABLES: usize = 1000;
 const HINT: &str = "`fumehood help serve` lists the keys of a toolbox file";
 
 /// The keys of a tool's table that are no part of a call.
-const OWN_KEYS: [&str; 4] = ["guest", "trust", "workspace", "approval"];
+const OWN_KEYS: [&str; 7] =
+    ["guest", "trust", "workspace", "approval", "description", "success-codes", "listed"];
 /// The keys that it shares with any call.
 const CALL_KEYS: &str = "mount overlay scratch exclude include env allow-http secret allow-tool \
     fuel memory timeout stack max-output max-scratch max-read";
@@ -72,12 +73,15 @@ struct WorkspaceTable {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 struct OwnKeys {
     guest: Option<Spanned<String>>,
     trust: Option<Vec<Spanned<String>>>,
     workspace: Option<WorkspaceAccess>,
     approval: Option<NeedsApproval>,
+    description: Option<String>,
+    success_codes: Option<Spanned<Vec<u8>>>,
+    listed: Option<Spanned<bool>>,
 }
 
 impl Toolbox {
@@ -235,16 +239,40 @@ impl<'a> Reader<'a> {
                 }
             };
             let trust = own.trust.as_ref().unwrap_or(&file.trust);
+            let guest = self.guest(own.guest.as_ref().unwrap_or(name), trust, &mut guests)?;
             let table = Table {
-                guest: self.guest(own.guest.as_ref().unwrap_or(name), trust, &mut guests)?,
                 grants,
                 tools: each("allow-tool", &spec.allow_tool.0, other_table).map_err(located)?,
-                workspace: own.workspace,
-                approval: own.approval.clone().unwrap_or(NeedsApproval::All(false)),
+                ..self.table(guest, own)?
             };
             toolbox.tables.insert(name.get_ref().clone(), Arc::new(table));
         }
         Ok(toolbox)
+    }
+
+    /// A table with no grants yet.
+    fn table(&self, guest: Guest, own: &OwnKeys) -> Result<Table> {
+        let mut table = Table::new(guest);
+        table.workspace = own.workspace;
+        table.approval = own.approval.clone().unwrap_or(table.approval);
+        table.description.clone_from(&own.description);
+        let codes = own.success_codes.as_ref().map(Spanned::span);
+        if let Some(span) = codes.or(own.listed.as_ref().map(Spanned::span))
+            && self.of_task
+        {
+            let hint = "leave it out, so that every kind of agent meets the same tools";
+            let why = "only a served toolbox has `success-codes` and `listed`";
+            return Err(self.at(span.start, why, Some(hint.to_owned())));
+        }
+        if let Some(codes) = &own.success_codes {
+            if codes.get_ref().is_empty() {
+                let hint = "list the exit statuses that are no failure, such as [0, 1]".to_owned();
+                return Err(self.at(codes.span().start, "no call could succeed", Some(hint)));
+            }
+            table.success_codes.clone_from(codes.get_ref());
+        }
+        table.is_listed = own.listed.as_ref().is_none_or(|listed| *listed.get_ref());
+        Ok(table)
     }
 
     /// The grants and limits of a tool's table.

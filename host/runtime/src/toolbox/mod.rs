@@ -2,6 +2,8 @@
 
 mod file;
 mod programs;
+mod standard;
+mod table;
 mod tool;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,15 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fumehood_record::Callee;
-use serde::Deserialize;
 
 use crate::budget::Allowance;
 use crate::files::hiding::{Hiding, Includes, globs};
-use crate::spec::Grants;
-use crate::{Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Watch};
+use crate::{Description, Error, Guest, GuestKind, HttpGrant, Mount, Result, Runtime, Watch};
 
 pub(crate) use programs::Programs;
-pub use tool::{GrantedTool, NetworkAccess, WorkspaceAccess};
+use table::NeedsApproval;
+pub(crate) use table::Table;
+pub use table::{NetworkAccess, WorkspaceAccess};
+pub use tool::GrantedTool;
 
 /// A set of guests whose tools another guest, or a session, may call. A plugin's tool is called
 /// `NAME_TOOL`, and a command `NAME`.
@@ -26,38 +29,12 @@ pub struct Toolbox {
     tables: BTreeMap<String, Arc<Table>>,
     /// The tables that are granted, if not all are.
     only: Option<Vec<String>>,
+    /// The tables that see less of the workspace than the guest that has this toolbox.
+    narrower: BTreeSet<String>,
     allowance: Allowance,
     folder: Option<PathBuf>,
     name: Option<String>,
     hiding: Hiding,
-}
-
-/// One guest of a toolbox, as a table of its file has it.
-#[derive(Debug)]
-pub(crate) struct Table {
-    pub(crate) guest: Guest,
-    pub(crate) grants: Grants,
-    /// The tables that it may call in turn.
-    tools: Vec<String>,
-    workspace: Option<WorkspaceAccess>,
-    approval: NeedsApproval,
-}
-
-/// Which of a guest's tools a person must approve each call of.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, expecting = "expected true, false, or a list of the plugin's tools")]
-enum NeedsApproval {
-    All(bool),
-    Some(Vec<String>),
-}
-
-impl Table {
-    fn needs_any_approval(&self) -> bool {
-        match &self.approval {
-            NeedsApproval::All(all) => *all,
-            NeedsApproval::Some(listed) => !listed.is_empty(),
-        }
-    }
 }
 
 impl Toolbox {
@@ -79,13 +56,8 @@ impl Toolbox {
             let message = format!("two granted guests are named {name}");
             return Err(Error::call(message, "grant it once, or name each in a toolbox file"));
         }
-        let table = Table {
-            guest,
-            grants: Grants { http, ..Grants::default() },
-            tools: Vec::new(),
-            workspace: None,
-            approval: NeedsApproval::All(false),
-        };
+        let mut table = Table::new(guest);
+        table.grants.http = http;
         self.tables.insert(name, Arc::new(table));
         Ok(())
     }
@@ -156,8 +128,14 @@ impl Toolbox {
             for index in (0..description.tools.len()).map(Some).chain(command) {
                 let own = index.map(|index| &description.tools[index].name);
                 let name = own.map_or(prefix.clone(), |own| format!("{prefix}_{own}"));
-                let (table, description) = (Arc::clone(table), Arc::clone(&description));
-                let tool = GrantedTool { name: name.clone(), table, description, index, network };
+                let tool = GrantedTool {
+                    name: name.clone(),
+                    table: Arc::clone(table),
+                    description: Arc::clone(&description),
+                    index,
+                    network,
+                    is_narrower: self.narrower.contains(prefix),
+                };
                 if let Some(twin) = tools.insert(name, tool) {
                     let message = format!("two granted tools are named {}", twin.name);
                     return Err(Error::call(message, "rename one in the toolbox file"));
@@ -187,12 +165,43 @@ impl Toolbox {
         watch: &Arc<dyn Watch>,
     ) -> Result<BTreeMap<String, Callee>> {
         let tools = self.tools_of_guest(runtime, watch)?;
-        Ok(Programs::find(runtime, guest, &tools, watch)?.callees(&tools))
+        Ok(Programs::find(runtime, guest, self, &tools, watch)?.callees(&tools))
     }
 
     /// The part of it that one of its tables may call in turn.
-    pub(crate) fn granted_to(&self, table: &Table) -> Self {
-        Self { only: Some(table.tools.clone()), ..self.clone() }
+    ///
+    /// A guest that is a program, as a shell is, also has the tables beside it, if its caller has them
+    /// all. Those that would undo a rule of either table are left out.
+    pub(crate) fn granted_to(&self, table: &Table, description: &Description) -> Self {
+        let network = self.network(table);
+        let access = table.workspace(network);
+        let mut only = table.tools.clone();
+        let mut narrower = BTreeSet::new();
+        let has_neighbours = self.only.is_none() && !description.commands.is_empty();
+        for (name, other) in self.tables.iter().filter(|(_, other)| !std::ptr::eq(&***other, table))
+        {
+            if other.sees_less_than(table, access) {
+                narrower.insert(name.clone());
+            } else if has_neighbours && self.keeps_data_in(other, network) {
+                only.push(name.clone());
+            }
+        }
+        Self { only: Some(only), narrower, ..self.clone() }
+    }
+
+    /// Whether no files could reach the network by way of a call of this table.
+    fn keeps_data_in(&self, table: &Table, callers_network: NetworkAccess) -> bool {
+        let may_hold_data = table.has_own_data() || !table.tools.is_empty();
+        self.network(table) == NetworkAccess::None
+            && (callers_network == NetworkAccess::None || !may_hold_data)
+    }
+
+    /// Whether a table of this guest has a rule that the guest would escape as a process.
+    fn guards(&self, guest: &Guest) -> bool {
+        self.tables.iter().any(|(name, table)| {
+            table.guest.reference() == guest.reference()
+                && (table.needs_any_approval() || self.narrower.contains(name))
+        })
     }
 
     pub(crate) fn granted(&self) -> impl Iterator<Item = (&String, &Arc<Table>)> {

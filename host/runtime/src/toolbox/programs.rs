@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fumehood_record::Callee;
 
-use super::GrantedTool;
+use super::{GrantedTool, Toolbox};
 use crate::guest::OwnFolder;
 use crate::{Description, Guest, GuestKind, Result, Runtime, Watch};
 
@@ -54,6 +54,7 @@ impl Programs {
     pub(crate) fn find(
         runtime: &Runtime,
         own: Option<&Guest>,
+        toolbox: &Toolbox,
         tools: &BTreeMap<String, GrantedTool>,
         watch: &Arc<dyn Watch>,
     ) -> Result<Self> {
@@ -61,8 +62,7 @@ impl Programs {
         if let Some(guest) = own {
             pending.push_back(Candidate::new(guest, &runtime.describe(guest, Arc::clone(watch))?));
         }
-        // As a program, a guest could do what one of its tools needs approval for.
-        let free = tools.values().filter(|tool| !tool.table.needs_any_approval());
+        let free = tools.values().filter(|tool| tool.may_be_a_program());
         pending.extend(free.map(|tool| Candidate::new(&tool.table.guest, &tool.description)));
 
         let mut programs = Self::default();
@@ -80,7 +80,8 @@ impl Programs {
                 programs.commands.entry(command).or_insert_with(|| guest.clone());
             }
             for name in &description.starts {
-                pending.extend(Candidate::needed(runtime, name, watch)?);
+                let needed = Candidate::needed(runtime, name, watch)?;
+                pending.extend(needed.filter(|needed| !toolbox.guards(&needed.guest)));
             }
         }
         Ok(programs)

@@ -3,44 +3,22 @@
 use std::sync::Arc;
 
 use fumehood_record::Callee;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{NeedsApproval, Table};
+use super::table::{NeedsApproval, NetworkAccess, Table, WorkspaceAccess};
 use crate::{Description, Tool};
-
-/// What a tool may do in a session's workspace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WorkspaceAccess {
-    /// It does not see it.
-    None,
-    /// It reads it.
-    Read,
-    /// It changes it.
-    Write,
-}
-
-/// What a tool, or one that it may call, can do on the network.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum NetworkAccess {
-    /// Nothing.
-    None,
-    /// Send GET and HEAD requests.
-    Read,
-    /// Send others too.
-    Write,
-}
 
 /// A tool that a toolbox grants.
 #[derive(Clone, Debug)]
 pub struct GrantedTool {
     pub(super) name: String,
     pub(crate) table: Arc<Table>,
-    pub(super) description: Arc<Description>,
+    pub(crate) description: Arc<Description>,
     /// Which of the description's tools. A command has none.
     pub(super) index: Option<usize>,
     pub(super) network: NetworkAccess,
+    /// Whether it sees less of the workspace than its caller does.
+    pub(super) is_narrower: bool,
 }
 
 impl GrantedTool {
@@ -52,6 +30,23 @@ impl GrantedTool {
     /// What the guest says of it. A command says nothing.
     pub fn tool(&self) -> Option<&Tool> {
         self.index.map(|index| &self.description.tools[index])
+    }
+
+    /// What a model is told that it does: the guest's own words, and then its table's `description`.
+    pub fn summary(&self) -> String {
+        let own = self.tool().map(|tool| tool.description.as_str());
+        let parts = own.into_iter().chain(self.table.description.as_deref());
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Whether a model is shown it. One that is not can still be called by its name.
+    pub fn is_listed(&self) -> bool {
+        self.table.is_listed
+    }
+
+    /// Whether an exit status is one of its table's `success-codes`.
+    pub fn is_success(&self, status: u32) -> bool {
+        self.table.success_codes.iter().any(|code| u32::from(*code) == status)
     }
 
     /// The JSON Schema of its input. A command's has `args` and `stdin`.
@@ -69,22 +64,24 @@ impl GrantedTool {
     pub fn listing(&self) -> Value {
         let tool = self.tool();
         let mut listing = json!({
-            "description": tool.map_or("", |tool| &tool.description),
+            "description": self.summary(),
             "input_schema": tool.map(|tool| &tool.input_schema),
             "name": self.name,
             "verifier": tool.is_some_and(|tool| tool.verifier),
         });
-        if !self.description.commands.is_empty() && !self.table.needs_any_approval() {
+        if !self.description.commands.is_empty() && self.may_be_a_program() {
             listing["commands"] = json!(self.description.commands);
         }
-        let grants = &self.table.grants;
-        if !(grants.mounts.is_empty()
-            && grants.env.is_empty()
-            && self.network == NetworkAccess::None)
-        {
+        if self.table.has_own_data() || self.network != NetworkAccess::None || self.is_narrower {
             listing["has_grants"] = json!(true);
         }
         listing
+    }
+
+    /// Whether its guest's commands can be started. A process would escape a table's approvals, and
+    /// would see all that its starter does.
+    pub(super) fn may_be_a_program(&self) -> bool {
+        !self.table.needs_any_approval() && !self.is_narrower
     }
 
     /// Whether a person must approve each call.
@@ -99,12 +96,7 @@ impl GrantedTool {
 
     /// What it may do in a workspace.
     pub fn workspace(&self) -> WorkspaceAccess {
-        // One that could send the user's files away sees them only if its table says so.
-        let usual = match self.network {
-            NetworkAccess::None => WorkspaceAccess::Write,
-            _ => WorkspaceAccess::None,
-        };
-        let asked = self.table.workspace.unwrap_or(usual);
+        let asked = self.table.workspace(self.network);
         let gives_up_writing = self.tool().is_some_and(|tool| tool.read_only || tool.verifier);
         if gives_up_writing { asked.min(WorkspaceAccess::Read) } else { asked }
     }

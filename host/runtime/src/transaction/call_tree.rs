@@ -28,7 +28,7 @@ use crate::{
 };
 
 pub(super) struct CallTree {
-    runtime: Runtime,
+    pub(super) runtime: Runtime,
     pub(super) staged: Arc<Staged>,
     shared: Shared,
     /// The folders that no guest may see.
@@ -70,7 +70,8 @@ impl CallTree {
         let Resolved { mut request, input, mut mounts, network } =
             call.resolve(&description, &self.private, &self.runtime.options.proxies)?;
         let tools = call.toolbox.tools_of_guest(&self.runtime, &stop.watch)?;
-        let programs = Programs::find(&self.runtime, Some(&call.guest), &tools, &stop.watch)?;
+        let programs =
+            Programs::find(&self.runtime, Some(&call.guest), &call.toolbox, &tools, &stop.watch)?;
         request.toolbox = programs.callees(&tools);
         for (path, (owner, folder)) in programs.folders {
             request.folders.insert(path.clone(), owner.reference());

@@ -119,7 +119,9 @@ impl Search<'_> {
         // The child may have come from any table of its guest, so each of them must agree.
         let tables = parent.toolbox.granted().map(|(_, table)| table);
         for table in tables.filter(|table| table.guest.reference() == record.request.guest) {
-            let mut call = Call::of_table(&parent.toolbox, table, parent.limits, parent.budget);
+            let description = self.tree.runtime.describe(&table.guest, Arc::new(())).ok()?;
+            let mut call =
+                Call::of_table(&parent.toolbox, table, &description, parent.limits, parent.budget);
             call.tool.clone_from(&record.request.tool);
             call.args.clone_from(&record.request.args);
             call.seed = record.request.seed;

@@ -16,6 +16,7 @@ use super::target::Target;
 use super::{Plan, patch};
 use crate::Workspace;
 use crate::edit::{self, Edit, Edits, Node};
+use crate::mounts::{CHANGED, TMP};
 use crate::undo_log::UndoLog;
 use fumehood_machine::path::split;
 use fumehood_runtime::check_request;
@@ -189,6 +190,10 @@ fn changed_overlays(record: &Record, origin: &Origin) -> Result<Vec<Overlay>> {
         if let Some((guest, _)) = mount.filter(|(_, grant)| grant.access == Access::Overlay) {
             changes.entry(guest).or_default().push(change);
         }
+    }
+    // A session's own `/tmp` is in no host folder.
+    if record.request.mounts.contains_key(CHANGED) && !origin.overlays.contains_key(TMP) {
+        changes.retain(|guest, _| *guest != TMP);
     }
     let overlay = |(guest, changes): (&String, _)| {
         let kind = record.request.mounts[guest].kind;

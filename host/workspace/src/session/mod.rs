@@ -3,6 +3,7 @@
 //! A served agent and an evaluated one meet the same session. They differ only in their [`Setting`].
 
 mod served;
+mod temporary;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -11,7 +12,7 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::sync::Arc;
 
-use fumehood_record::{Blob, Budget, Change, Limits, RunId, Source};
+use fumehood_record::{Blob, BlobRef, Budget, Change, Limits, RunId, Source};
 use fumehood_runtime::budget::{Account, Ledger};
 use fumehood_runtime::{Call, Error, GrantedTool, Overrides, Result, Run, Runtime, Toolbox, Watch};
 use serde::Deserialize;
@@ -57,6 +58,8 @@ pub struct Reply {
     pub run: Run,
     /// What became of its changes to the workspace.
     pub kept: ChangeOutcome,
+    /// What became of its changes to `/tmp`, which only a served session keeps.
+    pub kept_in_tmp: ChangeOutcome,
     /// The files that it read as the workspace has them, and that the user has since changed too.
     pub contested: Vec<String>,
     /// What is used up, if the budget is, and when it is renewed.
@@ -155,14 +158,27 @@ impl Session {
     /// A part of the result of one of its own calls: `output`, `stdout`, `stderr`, `error` or a file
     /// under `/out`. To a session, no other run in the store exists.
     pub fn recall(&self, run: &str, part: &str) -> Result<Blob> {
-        let (found, source): (_, &dyn Source) = match &self.setting {
-            Setting::Served(served) => (served.find(run), &served.workspace.store),
-            Setting::Trial(trial) => (trial.find(run), &trial.transaction),
+        let found = match &self.setting {
+            Setting::Served(served) => served.find(run),
+            Setting::Trial(trial) => trial.find(run),
         };
         let unknown = || {
             Error::call(format!("this workspace has no run {run}"), "copy its id from the result")
         };
-        part_of(source, found.ok_or_else(unknown)?, part)
+        part_of(self.source(), found.ok_or_else(unknown)?, part)
+    }
+
+    /// The bytes of a file that one of its calls wrote.
+    #[doc(hidden)]
+    pub fn content(&self, file: BlobRef) -> Result<Vec<u8>> {
+        Ok(self.source().blob(file)?.to_vec()?)
+    }
+
+    fn source(&self) -> &dyn Source {
+        match &self.setting {
+            Setting::Served(served) => &served.workspace.store,
+            Setting::Trial(trial) => &trial.transaction,
+        }
     }
 
     fn build(

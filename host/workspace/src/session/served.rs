@@ -9,20 +9,27 @@ use fumehood_record::{Execution, RunId};
 use fumehood_runtime::files::hiding::Hiding;
 use fumehood_runtime::{Error, Result, Run, Runtime, Shared, Transaction, WorkspaceAccess};
 
+use super::temporary::Temporary;
 use super::{Pending, Reply};
-use crate::mounts::MOUNT;
+use crate::mounts::{ChangeOutcome, MOUNT};
 use crate::workspace::{KIND, View, Workspace};
 
 pub(super) struct Served {
     runtime: Runtime,
     pub(super) workspace: Workspace,
     hiding: Hiding,
+    temporary: Temporary,
 }
 
 impl Served {
     pub(super) fn new(runtime: &Runtime, workspace: &Workspace, hiding: &Hiding) -> Result<Self> {
         workspace.hide(hiding)?;
-        Ok(Self { runtime: runtime.clone(), workspace: workspace.clone(), hiding: hiding.clone() })
+        Ok(Self {
+            runtime: runtime.clone(),
+            workspace: workspace.clone(),
+            hiding: hiding.clone(),
+            temporary: Temporary::default(),
+        })
     }
 
     pub(super) fn run(
@@ -39,6 +46,7 @@ impl Served {
             view.files(&self.runtime.private(&workspace.store))?
                 .mount_into(&mut call, tool.workspace());
         }
+        let keeps_tmp = self.temporary.mount_into(&mut call, tool);
 
         let transaction = Transaction::new(&self.runtime, &workspace.store);
         let shared = Shared { account: Arc::clone(&account), workspace: None, fixtures: None };
@@ -46,7 +54,13 @@ impl Served {
         let mut exhausted = None;
         let charge = |spent: &mut _| exhausted = account.charge(spent, &run.receipt);
         let kept = workspace.finish(&run, &transaction, &view, charge)?;
-        Ok(Reply { contested: contested(&view, &run), run, kept, exhausted })
+        let kept_in_tmp = match kept {
+            ChangeOutcome::Nothing | ChangeOutcome::Changes(_) if keeps_tmp => {
+                self.temporary.keep(&run.record)
+            }
+            _ => ChangeOutcome::Nothing,
+        };
+        Ok(Reply { contested: contested(&view, &run), run, kept, kept_in_tmp, exhausted })
     }
 
     /// The workspace's own call with this id, or with an id that starts so.

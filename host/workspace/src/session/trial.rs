@@ -13,6 +13,7 @@ use fumehood_runtime::{Error, Fixtures, Result, Shared, ToolWorkspace, Transacti
 use serde::{Deserialize, Serialize};
 
 use super::{Approval, Pending, Reply, Session, Setting};
+use crate::mounts::ChangeOutcome;
 use crate::snapshot::SnapshotWorkspace;
 
 /// How much is kept of a call that did not run, in characters.
@@ -200,7 +201,13 @@ impl Trial {
         let run = self.transaction.run_sharing(call, shared, Arc::clone(&account) as _)?;
         let exhausted = account.charge(&mut progress.spent, &run.receipt);
         let kept = self.workspace.apply_changes(&run.record);
-        Ok(Reply { run, kept, contested: Vec::new(), exhausted })
+        Ok(Reply {
+            run,
+            kept,
+            kept_in_tmp: ChangeOutcome::Nothing,
+            contested: Vec::new(),
+            exhausted,
+        })
     }
 
     /// Its own call with this id, or with an id that starts so.

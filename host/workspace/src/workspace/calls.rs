@@ -8,7 +8,7 @@ use fumehood_runtime::files::hiding::Hiding;
 use fumehood_runtime::{Result, Run, Transaction};
 
 use super::{State, View, Workspace};
-use crate::mounts::{ChangeOutcome, edits_to_keep};
+use crate::mounts::{ChangeOutcome, MOUNT, edits_to_keep};
 
 /// The most paths that may have unapplied changes.
 const MAX_CHANGES: usize = 100_000;
@@ -51,7 +51,7 @@ impl Workspace {
     ) -> Result<ChangeOutcome> {
         let _gc_guard = self.store.hold_off_gc()?;
         transaction.commit()?;
-        let edits = edits_to_keep(&run.record);
+        let edits = edits_to_keep(MOUNT, &run.record);
 
         let (files, state) = self.lock()?;
         files.push(run.id)?;
