@@ -6,6 +6,15 @@ default:
 test *args:
     scripts/test {{args}}
 
+# Run the quick tier of tests, which needs only Rust
+test-fast:
+    scripts/test --quick
+
+# Write the manual's page of commands again, from their help
+command-reference:
+    cargo build --workspace --locked --bin fumehood --test e2e
+    scripts/command-reference "${CARGO_TARGET_DIR:-target}/debug/fumehood" >docs/reference/commands.md
+
 # Run rustfmt, clippy, ruff and mypy
 lint:
     scripts/lint

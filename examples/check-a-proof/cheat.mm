@@ -1,0 +1,1 @@
+goal $p |- slippery $= ax-rain $.
