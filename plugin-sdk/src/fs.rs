@@ -172,6 +172,12 @@ pub fn metadata(path: impl AsRef<str>) -> io::Result<Metadata> {
     sys::metadata(path).map_err(at(path))
 }
 
+/// As [`metadata`], but of a symbolic link itself.
+pub fn symlink_metadata(path: impl AsRef<str>) -> io::Result<Metadata> {
+    let path = path.as_ref();
+    sys::symlink_metadata(path).map_err(at(path))
+}
+
 /// A folder's entries, sorted by name.
 pub fn read_dir(path: impl AsRef<str>) -> io::Result<Vec<Entry>> {
     let path = path.as_ref();

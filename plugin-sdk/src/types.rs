@@ -10,7 +10,7 @@ pub enum Kind {
     File,
     /// A folder.
     Dir,
-    /// A symbolic link. Only listings show these; everything else follows them.
+    /// A symbolic link. Only listings and `symlink_metadata` show these; all else follows them.
     Symlink,
     /// A device, pipe or socket, which cannot be opened.
     Other,

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 
 use super::stdio::{PipeReader, PipeWriter};
-use crate::sys;
+use crate::sys::{self, Event};
 use crate::types::Ending;
 
 /// The most that is taken from a pipe at once, which is what one holds.
@@ -74,9 +74,7 @@ impl Child {
             if open.is_empty() && self.stdin.is_none() {
                 return Ok(Output { ending: self.process.wait(), stdout, stderr });
             }
-            let readers: Vec<_> = open.iter().map(|one| &one.pipe.0).collect();
-            let ready =
-                self.process.wait_for_any(&readers, self.stdin.as_ref().map(|pipe| &pipe.0));
+            let ready = first_ready(&open, self.stdin.as_ref());
             if let Some(one) = open.get_mut(ready) {
                 match one.pipe.read(&mut piece)? {
                     0 => drop(open.remove(ready)),
@@ -90,4 +88,11 @@ impl Child {
             }
         }
     }
+}
+
+/// Waits until one of a process's pipes would not wait, and returns which. Its stdin comes last.
+fn first_ready(open: &[Collecting<'_>], stdin: Option<&PipeWriter>) -> usize {
+    let readable = open.iter().map(|one| Event::readable(&one.pipe.0));
+    let events: Vec<_> = readable.chain(stdin.map(|pipe| Event::writable(&pipe.0))).collect();
+    sys::wait_for_any(&Vec::from_iter(&events))[0]
 }

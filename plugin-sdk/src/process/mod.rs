@@ -23,6 +23,7 @@
 
 mod child;
 mod own;
+mod poll;
 mod stdio;
 
 use std::collections::BTreeMap;
@@ -35,6 +36,7 @@ pub use crate::types::Ending;
 use crate::{Value, sys};
 pub use child::{Child, Output};
 pub use own::{args, exit, stderr, stdin, stdout, vars};
+pub use poll::{Event, wait_for_any};
 pub use stdio::{PipeReader, PipeWriter, Stdio, pipe};
 
 /// A program, and what it is started with. By default it has all that its starter has.
@@ -44,6 +46,7 @@ pub struct Command {
     stdin: Option<Stdio>,
     stdout: Option<Stdio>,
     stderr: Option<Stdio>,
+    merges_output: bool,
 }
 
 /// A request to start a process, as `wit/deps/system.wit` has it.
@@ -73,7 +76,7 @@ impl Command {
     /// A granted command by its name or, if this has a slash, a file by its path.
     pub fn new(program: impl Into<String>) -> Self {
         let request = Request { program: program.into(), ..Request::default() };
-        Self { request, stdin: None, stdout: None, stderr: None }
+        Self { request, stdin: None, stdout: None, stderr: None, merges_output: false }
     }
 
     /// Sets the name that the program is told it has.
@@ -183,6 +186,12 @@ impl Command {
         self
     }
 
+    /// Gives it its stdout as its stderr too, so that what it writes to the two stays in order.
+    pub fn stderr_to_stdout(mut self) -> Self {
+        self.merges_output = true;
+        self
+    }
+
     /// Starts it, with the starter's stdio unless another is set. It runs once the starter waits.
     pub fn spawn(self) -> io::Result<Child> {
         let program = self.request.program.clone();
@@ -221,7 +230,7 @@ impl Command {
             &serde_json::to_string(&self.request)?,
             stdin.given.as_ref(),
             stdout.given.as_ref(),
-            stderr.given.as_ref(),
+            if self.merges_output { stdout.given.as_ref() } else { stderr.given.as_ref() },
         )?;
         Ok(Child { process, stdin: stdin.kept, stdout: stdout.kept, stderr: stderr.kept })
     }

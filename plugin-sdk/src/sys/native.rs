@@ -29,7 +29,14 @@ pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn metadata(path: &str) -> io::Result<Metadata> {
-    let metadata = fs::metadata(path)?;
+    describe(&fs::metadata(path)?)
+}
+
+pub(crate) fn symlink_metadata(path: &str) -> io::Result<Metadata> {
+    describe(&fs::symlink_metadata(path)?)
+}
+
+fn describe(metadata: &fs::Metadata) -> io::Result<Metadata> {
     let modified = metadata.modified()?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     Ok(Metadata { kind: kind(metadata.file_type()), size: metadata.len(), modified })
 }
@@ -139,10 +146,34 @@ impl Process {
     pub(crate) fn kill(&self) {
         match self.0 {}
     }
+}
 
-    pub(crate) fn wait_for_any(&self, _: &[&Reader], _: Option<&Writer>) -> usize {
-        match self.0 {}
+/// The time at which an event happens. A pipe counts as ready, and waits when it is used.
+pub(crate) struct Event(Duration);
+
+impl Event {
+    pub(crate) fn readable(_: &Reader) -> Self {
+        Self(Duration::ZERO)
     }
+
+    pub(crate) fn writable(_: &Writer) -> Self {
+        Self(Duration::ZERO)
+    }
+
+    pub(crate) fn ended(process: &Process) -> Self {
+        match process.0 {}
+    }
+
+    pub(crate) fn after(duration: Duration) -> Self {
+        Self(now().saturating_add(duration))
+    }
+}
+
+pub(crate) fn wait_for_any(events: &[&Event]) -> Vec<usize> {
+    let first = events.iter().map(|event| event.0).min().unwrap_or_default();
+    sleep(first.saturating_sub(now()));
+    let reached = now().max(first);
+    (0..events.len()).filter(|&index| events[index].0 <= reached).collect()
 }
 
 fn no_processes<T>() -> io::Result<T> {

@@ -197,8 +197,16 @@ pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn metadata(path: &str) -> io::Result<Metadata> {
+    stat(path, PathFlags::SYMLINK_FOLLOW)
+}
+
+pub(crate) fn symlink_metadata(path: &str) -> io::Result<Metadata> {
+    stat(path, PathFlags::empty())
+}
+
+fn stat(path: &str, flags: PathFlags) -> io::Result<Metadata> {
     let (dir, rest) = locate(path)?;
-    let stat = dir.stat_at(PathFlags::SYMLINK_FOLLOW, &rest).map_err(error)?;
+    let stat = dir.stat_at(flags, &rest).map_err(error)?;
     let since_1970 = |time: Datetime| Duration::new(time.seconds, time.nanoseconds);
     let modified = stat.data_modification_timestamp.map(since_1970).unwrap_or_default();
     Ok(Metadata { kind: kind(stat.type_), size: stat.size, modified })

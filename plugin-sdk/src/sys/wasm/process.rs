@@ -1,8 +1,10 @@
 //! Processes, over `fumehood:system`.
 
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use super::bindings::fumehood::system::processes::{self, StartError};
+use super::bindings::wasi::clocks::monotonic_clock;
 use super::bindings::wasi::io::poll;
 use super::streams::{Reader, Writer};
 use crate::types::Ending;
@@ -22,13 +24,32 @@ impl Process {
     pub(crate) fn kill(&self) {
         self.0.kill();
     }
+}
 
-    /// Waits until one of its pipes would not wait, and returns which. The writer comes last.
-    pub(crate) fn wait_for_any(&self, readers: &[&Reader], writer: Option<&Writer>) -> usize {
-        let readable = readers.iter().map(|reader| reader.0.subscribe());
-        let all: Vec<_> = readable.chain(writer.map(|writer| writer.0.subscribe())).collect();
-        poll::poll(&Vec::from_iter(&all))[0] as usize
+pub(crate) struct Event(poll::Pollable);
+
+impl Event {
+    pub(crate) fn readable(reader: &Reader) -> Self {
+        Self(reader.0.subscribe())
     }
+
+    pub(crate) fn writable(writer: &Writer) -> Self {
+        Self(writer.0.subscribe())
+    }
+
+    pub(crate) fn ended(process: &Process) -> Self {
+        Self(process.0.subscribe())
+    }
+
+    pub(crate) fn after(duration: Duration) -> Self {
+        let nanoseconds = u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX);
+        Self(monotonic_clock::subscribe_duration(nanoseconds))
+    }
+}
+
+pub(crate) fn wait_for_any(events: &[&Event]) -> Vec<usize> {
+    let ready = poll::poll(&Vec::from_iter(events.iter().map(|event| &event.0)));
+    ready.into_iter().map(|index| index as usize).collect()
 }
 
 pub(crate) fn pipe() -> io::Result<(Reader, Writer)> {
