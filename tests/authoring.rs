@@ -3,7 +3,6 @@
 
 mod cases;
 mod projects;
-mod tutorial;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,11 +11,13 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::common::{BINARY, Lab, Output, checkout, files_in, holds, kept, optional};
-use tutorial::Tutorial;
+use crate::manual::guide::Guide;
+
+const TUTORIAL: &str = "docs/guides/write-a-verifier.md";
 
 /// Runs a line of shell in a folder of the lab, with `fumehood`, the toolchains and their registries
 /// within reach, and with a home of its own.
-fn shell(lab: &Lab, folder: &str, line: &str) -> Output {
+pub(crate) fn shell(lab: &Lab, folder: &str, line: &str) -> Output {
     let mut bash = lab.program("bash");
     bash.args(["-c", line]).current_dir(lab.path(folder));
     with_toolchains(lab, &mut bash);
@@ -64,7 +65,7 @@ fn follow_with_extras(
     fixtures: &str,
     import: impl FnOnce(),
 ) -> fs::File {
-    let mut tutorial = Tutorial::new(lab, language);
+    let mut tutorial = Guide::new(lab, TUTORIAL, language);
     tutorial.follow_until("Build it");
     let lock = keep_builds(
         lab,
@@ -98,7 +99,7 @@ fn the_tutorial_works_in_rust_and_builds_the_same_anywhere() {
     let Some(_) = optional(checkout(".tools/rust/bin/cargo")) else { return };
     let lab = Lab::new();
     let read = |name: &str| fs::read(lab.path(name)).unwrap();
-    let mut tutorial = Tutorial::new(&lab, "Rust");
+    let mut tutorial = Guide::new(&lab, TUTORIAL, "Rust");
     tutorial.follow_until("Build it");
     let _lock = keep_builds(&lab, "rust", &[]);
     let lock = read("sorted/Cargo.lock");

@@ -74,25 +74,6 @@ fn plugins_and_their_tools_are_described() {
 }
 
 #[test]
-fn the_reference_names_every_command_and_option() {
-    let (lab, reference) = (Lab::new(), std::fs::read_to_string(checkout("docs/reference/cli.md")).unwrap());
-    let help = lab.fumehood(&["--help"]).expect(0).stdout;
-    let listed =
-        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<&str> = listed.filter_map(|line| line.split_whitespace().next()).collect();
-    assert!(commands.contains(&"replay"));
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        assert!(reference.contains(&format!("`{command}")), "{command}");
-        let help = lab.fumehood(&[command, "--help"]).expect(0).stdout;
-        for option in
-            help.split_whitespace().filter(|word| word.starts_with("--") && *word != "--help")
-        {
-            assert!(reference.contains(option.trim_end_matches([',', '.'])), "{command} {option}");
-        }
-    }
-}
-
-#[test]
 fn bash_completes_options() {
     let script = "source <($FUMEHOOD completions bash); COMP_WORDS=(fumehood replay --req); COMP_CWORD=2; \
                   _fumehood fumehood --req replay; echo ${COMPREPLY[@]}";

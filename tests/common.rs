@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -10,33 +9,13 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub(crate) use crate::skipping::{left_out, optional, passed_over};
+
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_fumehood");
 
 /// A path in the checkout.
 pub(crate) fn checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap().join(path)
-}
-
-/// Something from outside the checkout that a test needs. Without it the test says that it is left
-/// out, except in CI, where it fails.
-pub(crate) fn optional(path: impl Into<PathBuf>) -> Option<PathBuf> {
-    let path = path.into();
-    if !path.exists() {
-        left_out(&format!("{} is missing", path.display()));
-    }
-    path.exists().then_some(path)
-}
-
-pub(crate) fn left_out(why: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{why}");
-    passed_over(why);
-}
-
-/// Says that a test is left out for want of a privilege, which even CI cannot install.
-#[expect(clippy::explicit_write, reason = "the harness hides what a passing test prints")]
-pub(crate) fn passed_over(why: &str) {
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "left out: {test}: {why}").unwrap();
 }
 
 /// A folder that outlives the tests, for what is slow to build from these parts of the checkout. It is

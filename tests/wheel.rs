@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::common::{BINARY, Lab, Output, checkout, optional, probe};
+use crate::manual::guide::Guide;
 
 /// Makes the virtualenv, and gives its interpreter. It finds pytest, Inspect and Ray in `.tools`.
 fn install(lab: &Lab) -> Option<PathBuf> {
@@ -56,4 +57,11 @@ fn the_wheel_works_on_two_ray_nodes() {
     let mut command = lab.program("sh");
     command.arg(fence).arg(python);
     pytest(&lab, command, &["test_ray.py"]);
+}
+
+#[test]
+fn the_guide_to_python_works_as_shown() {
+    let lab = crate::manual::with_examples();
+    let Some(_) = install(&lab) else { return };
+    Guide::new(&lab, "docs/guides/grade-from-python.md", "").finish();
 }

@@ -8,5 +8,7 @@ mod graphs;
 mod invariants;
 mod mutants;
 mod schemas;
+#[path = "../../../../tests/skipping.rs"]
+mod skipping;
 mod support;
 mod units;

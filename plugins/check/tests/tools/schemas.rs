@@ -10,10 +10,8 @@ use crate::support::{Folder, call, errs, fails, passes};
 fn the_whole_2020_12_suite_passes() {
     let suite = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../../../shared/data/schemas/json-schema-test-suite");
-    let Ok(files) = suite.join("tests/draft2020-12").read_dir() else {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", suite.display());
-        return eprintln!("left out: {} is missing", suite.display());
-    };
+    let Some(tests) = crate::skipping::optional(suite.join("tests/draft2020-12")) else { return };
+    let files = tests.read_dir().unwrap();
     let (folders, mut count, mut wrong) =
         (json!({"http://localhost:1234/": suite.join("remotes")}), 0, Vec::new());
     for file in files {

@@ -8,15 +8,11 @@ use fumehood_sdk::Value;
 
 use super::mistake;
 
-/// The rows of a file in the shared data, or none if that is missing outside CI.
+/// The rows of a file in the shared data, or none if the test is skipped for want of it.
 fn rows(name: &str) -> Option<Vec<Value>> {
     let path =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/rewards").join(name);
-    let Ok(file) = std::fs::File::open(&path) else {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
-        eprintln!("left out: {} is missing", path.display());
-        return None;
-    };
+    let file = std::fs::File::open(crate::skipping::optional(path)?).unwrap();
     let lines = BufReader::new(GzDecoder::new(file)).lines();
     Some(lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect())
 }
