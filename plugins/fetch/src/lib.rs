@@ -17,7 +17,7 @@ use crate::body::Body;
 /// The most bytes that are shown of a title, a URL or one header.
 const WIDTH: usize = 2000;
 /// The most bytes of JSON that a response's headers take together.
-const HEADER_ROOM: usize = 6000;
+const HEADER_ROOM: usize = 4000;
 /// The methods that only read, and so may be sent again for a later page.
 const REPEATABLE: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 /// The most bytes of JSON that a text takes which cannot be paged, and is given whole.
@@ -27,12 +27,11 @@ const RESPONSE_FILE: &str = "/out/response.txt";
 
 #[input]
 struct Get {
-    /// An http or https URL.
     url: String,
     /// Return HTML as it is, not as Markdown.
     #[serde(default)]
     raw: bool,
-    /// Where to continue, from an earlier result's `next`.
+    /// From `next`.
     #[serde(default)]
     offset: usize,
 }
@@ -53,6 +52,7 @@ struct Document {
 #[output]
 struct Content {
     /// The body's text. Empty if it is binary.
+    #[schemars(extend("x-text" = true))]
     content: String,
     /// What a binary body is.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,9 +94,8 @@ impl Content {
     }
 }
 
-/// Fetches a URL and returns its text, with HTML as Markdown. Follows redirects, and runs no
-/// scripts. Only origins that the user allowed can be reached. If the result has `next`, there is
-/// more: repeat the call with those fields.
+/// Gets a URL's text, with HTML as Markdown, from an origin that the user allowed.
+/// If a result has `next`, there is more: repeat the call with those fields.
 #[tool(read_only)]
 fn get(input: Get) -> Result<Document> {
     let (url, response) = send::follow(send::parse(&input.url)?)?;
@@ -119,16 +118,14 @@ fn get(input: Get) -> Result<Document> {
 
 #[input]
 struct Exchange {
-    /// An http or https URL.
     url: String,
     /// GET (the default), HEAD, POST, PUT, PATCH, DELETE or OPTIONS.
     method: Option<String>,
-    /// Header names and their values.
     #[serde(default)]
     headers: BTreeMap<String, String>,
     /// The text to send. Give its content-type in headers.
     body: Option<String>,
-    /// Where to continue, from an earlier result's `next`.
+    /// From `next`.
     #[serde(default)]
     offset: usize,
 }
@@ -142,10 +139,8 @@ struct Reply {
     content: Content,
 }
 
-/// Sends one HTTP request, and returns the response's status, headers and unconverted text. Follows
-/// no redirect. Only origins and methods that the user allowed work. If the result has `next`, there
-/// is more: repeat the call with those fields. The response to POST, PUT, PATCH or DELETE comes in
-/// one piece: never repeat such a call to read more of it.
+/// Sends one HTTP request that the user allowed. Gives the status, headers and unconverted text.
+/// Follows no redirect. Never repeat a POST, PUT, PATCH or DELETE to read more of its response.
 #[tool(read_only)]
 fn request(input: Exchange) -> Result<Reply> {
     let url = send::parse(&input.url)?;

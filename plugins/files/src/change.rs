@@ -10,7 +10,6 @@ use crate::{lookalike, path};
 
 #[input]
 struct Write {
-    /// The file.
     path: String,
     /// Its whole text, written exactly as given.
     content: String,
@@ -24,8 +23,7 @@ struct Written {
     created: bool,
 }
 
-/// Creates a file or replaces all of its text, and makes any missing folders. To change a part of a
-/// file, use edit.
+/// Creates or replaces a file, and makes missing folders. To change a part of one, use edit.
 #[tool]
 fn write(input: Write) -> Result<Written> {
     let path = lookalike::find(&input.path)?;
@@ -54,7 +52,6 @@ fn with_folders(path: &str, act: impl FnOnce() -> std::io::Result<()>) -> Result
 
 #[input]
 struct Move {
-    /// The file, link or folder to move.
     from: String,
     /// Its whole new path, name included.
     to: String,
@@ -69,7 +66,7 @@ struct Moved {
     to: String,
 }
 
-/// Moves or renames a file or folder, and makes any missing folders. Fails if the new path is taken.
+/// Moves or renames a file or folder, and makes missing folders.
 #[tool]
 fn r#move(input: Move) -> Result<Moved> {
     let from = lookalike::find(&input.from)?;
@@ -101,7 +98,6 @@ fn existing(path: &str) -> Result<Kind> {
 
 #[input]
 struct Delete {
-    /// The file, link or folder.
     path: String,
     /// Also delete all that a folder holds.
     #[serde(default)]
@@ -115,7 +111,7 @@ struct Deleted {
     deleted: usize,
 }
 
-/// Deletes a file, a link (not its target) or a folder. A folder must be empty, unless recursive is set.
+/// Deletes a file, a link or an empty folder.
 #[tool]
 fn delete(input: Delete) -> Result<Deleted> {
     let path = path::clean(&input.path)?;

@@ -20,7 +20,7 @@ struct Diff {
     path: Option<String>,
     /// Compare the file at path with this file instead.
     other: Option<String>,
-    /// Where to continue, from an earlier result's `next`.
+    /// From `next`.
     #[serde(default)]
     offset: usize,
 }
@@ -28,14 +28,13 @@ struct Diff {
 #[output]
 struct Difference {
     /// Empty if nothing differs.
+    #[schemars(extend("x-text" = true))]
     diff: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<Next>,
 }
 
-/// Shows all changes made in the workspace so far, as a unified diff against the user's own folder.
-/// It can also compare two files. If the result has `next`, there is more: repeat the call with
-/// those fields.
+/// Shows the workspace's changes so far as a unified diff, or compares two files.
 #[tool(read_only)]
 fn diff(input: Diff) -> Result<Difference> {
     let path = input.path.as_deref().map(lookalike::find).transpose()?;

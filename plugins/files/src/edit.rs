@@ -14,9 +14,8 @@ const NAMED: usize = 10;
 
 #[input]
 struct Edit {
-    /// The file.
     path: String,
-    /// The exact text to replace, whitespace included. It must occur once, unless all is set.
+    /// The exact text, with no line numbers. It must occur once, unless all is set.
     old: String,
     /// The text to put in its place.
     new: String,

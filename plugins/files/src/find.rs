@@ -14,18 +14,19 @@ const DEFAULT_LIMIT: usize = 500;
 
 #[input]
 struct List {
-    /// The folder. Default: the working folder.
+    /// Default: the working folder.
     path: Option<String>,
-    /// How many levels to list. Default: 1.
+    /// Levels to list. Default: 1.
     depth: Option<usize>,
-    /// The most entries to return. Default: 500.
+    /// Default: 500.
     limit: Option<usize>,
-    /// How many entries to skip.
+    /// From `next`.
     offset: Option<usize>,
 }
 
 #[output]
 struct Listing {
+    #[schemars(extend("x-text" = "{kind} {path} {size}"))]
     entries: Vec<Entry>,
     /// What could not be read, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -44,8 +45,7 @@ struct Entry {
     size: Option<u64>,
 }
 
-/// Lists a folder's entries in order of name, with their kinds and sizes. If the result has `next`,
-/// there is more: repeat the call with those fields.
+/// Lists a folder's entries, with their kinds and sizes in bytes.
 #[tool(read_only)]
 fn list(input: List) -> Result<Listing> {
     const OVERHEAD: usize = r#"{"path":"","kind":"file","size":123456789012},"#.len();
@@ -75,14 +75,13 @@ fn list(input: List) -> Result<Listing> {
 
 #[input]
 struct Glob {
-    /// Such as `*.py` or `src/**/*.{c,h}`. With no `/` it matches a name at any depth. `*` stays
-    /// within a name, and `**` crosses folders.
+    /// Such as `*.py` or `src/**/*.{c,h}`. With no `/` it matches a name at any depth.
     pattern: String,
-    /// The folder that the pattern starts from. Default: the working folder.
+    /// The folder to start from.
     path: Option<String>,
-    /// The most paths to return. Default: 500.
+    /// Default: 500.
     limit: Option<usize>,
-    /// How many paths to skip.
+    /// From `next`.
     offset: Option<usize>,
 }
 
@@ -90,6 +89,7 @@ struct Glob {
 #[derive(Default)]
 struct Paths {
     /// Folders end with `/`.
+    #[schemars(extend("x-text" = true))]
     paths: Vec<String>,
     /// What could not be read, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -98,8 +98,7 @@ struct Paths {
     next: Option<Next>,
 }
 
-/// Finds files and folders whose paths match a glob pattern, in order of name. If the result has
-/// `next`, there is more: repeat the call with those fields.
+/// Finds files and folders by a glob pattern.
 #[tool(read_only)]
 fn glob(input: Glob) -> Result<Paths> {
     let base = lookalike::find(input.path.as_deref().unwrap_or("."))?;

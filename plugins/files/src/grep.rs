@@ -22,32 +22,32 @@ const WIDTH: usize = 300;
 
 #[input]
 struct Grep {
-    /// A regular expression, matched within each line. No look-around or backreferences.
+    /// A regular expression, with no look-around or backreferences.
     pattern: String,
     /// A file or folder. Default: the working folder.
     path: Option<String>,
-    /// Search only files that match, such as `*.py` or `src/**/*.{c,h}`. A leading `!` excludes.
+    /// Only these files, such as `*.py`. A leading `!` excludes.
     glob: Option<String>,
     /// The pattern is plain text.
     #[serde(default)]
     fixed: bool,
-    /// Ignore letter case.
     #[serde(default)]
     ignore_case: bool,
-    /// Lines to show before and after each match, up to 50.
+    /// Lines to show around each match.
     #[serde(default)]
     context: usize,
-    /// Return only the paths of files with a match.
+    /// Give only the paths.
     #[serde(default)]
     files_only: bool,
-    /// The most matching lines, or with files_only files, to return. Default: 100.
+    /// The most matches. Default: 100.
     limit: Option<usize>,
-    /// How many of them to skip.
+    /// From `next`.
     offset: Option<usize>,
 }
 
 #[output]
 struct Matches {
+    #[schemars(extend("x-text" = "{path}\n{lines}"))]
     files: Vec<Matched>,
     /// What could not be searched, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -64,8 +64,7 @@ struct Matched {
     lines: Vec<String>,
 }
 
-/// Searches text files for lines that match a pattern. Skips binary files and links. If the result
-/// has `next`, there is more: repeat the call with those fields.
+/// Searches text files for lines that match. Skips binary files and links.
 #[tool(read_only)]
 fn grep(input: Grep) -> Result<Matches> {
     ensure!(input.context <= MAX_CONTEXT, "context may be at most {MAX_CONTEXT} lines");

@@ -1,27 +1,28 @@
 //! The `read` tool.
 
 use encoding_rs::UTF_8;
-use fumehood_sdk::{Context, Result, ensure, input, output, tool};
+use fumehood_sdk::{Context, Result, ensure, fs, input, output, tool};
 
-use crate::lookalike;
 use crate::text::{self, Text};
+use crate::{lookalike, path};
 
 #[input]
 struct Read {
-    /// The file.
     path: String,
-    /// The first line to read, from 1. A negative number counts from the end: -20 reads the last 20.
+    /// From 1. -20 reads the last 20 lines.
     start_line: Option<i64>,
-    /// The last line to read. Default: the end of the file.
+    /// The last line to read.
     end_line: Option<usize>,
-    /// The character of the first line to start at, from 1. Only for a line too long for one call.
+    /// Where to go on in a very long line.
     column: Option<usize>,
 }
 
 #[output]
+#[derive(Default)]
 struct Excerpt {
     path: String,
     /// The lines, with no numbers added.
+    #[schemars(extend("x-text" = true, "x-first-line" = "start_line"))]
     content: String,
     start_line: usize,
     end_line: usize,
@@ -32,6 +33,9 @@ struct Excerpt {
     /// The file has CRLF line ends, which are shown as LF.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     crlf: bool,
+    /// Where a copy was left, if the file is an image. A server shows that to the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<Position>,
 }
@@ -43,13 +47,19 @@ struct Position {
     column: usize,
 }
 
-/// Reads a text file, or a range of its lines. If the result has `next`, there is more: repeat the
-/// call with those fields.
+/// Reads a file's lines, or shows a PNG, JPEG, GIF or WebP image.
+/// If a result has `next`, there is more: repeat the call with those fields.
 #[tool(read_only)]
 fn read(input: Read) -> Result<Excerpt> {
     let path = lookalike::find(&input.path)?;
     let bytes = text::load_unpacked(&path)?;
-    let text = Text::decode(&bytes).with_context(|| {
+    let text = Text::decode(&bytes);
+    if text.is_none() && is_image(&bytes) {
+        let copy = format!("/out/{}", path::split(&path).1);
+        fs::write(&copy, bytes)?;
+        return Ok(Excerpt { path, image: Some(copy), ..Excerpt::default() });
+    }
+    let text = text.with_context(|| {
         let start = bytes[..bytes.len().min(16)].escape_ascii();
         format!("{path} is not text: it is {} bytes of binary data, starting {start}", bytes.len())
     })?;
@@ -67,7 +77,7 @@ fn read(input: Read) -> Result<Excerpt> {
     let lines = body.split_inclusive('\n').take(last).skip(start_line - 1);
     let wanted = gather(lines, column)
         .with_context(|| format!("column {column} is past the end of line {start_line}"))?;
-    let content = page::fit(&wanted);
+    let content = page::fit_numbered(&wanted, format!("{total_lines}\\t").len());
     let shown = content.lines().count();
     let next = (content.len() < wanted.len()).then(|| match content.ends_with('\n') {
         true => Position { start_line: start_line + shown, column: 1 },
@@ -85,8 +95,15 @@ fn read(input: Read) -> Result<Excerpt> {
             false => (text.encoding != UTF_8).then(|| name.to_owned()),
         },
         crlf: body.contains("\r\n"),
+        image: None,
         next,
     })
+}
+
+fn is_image(bytes: &[u8]) -> bool {
+    let starts: [&[u8]; 4] = [b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
+    let is_webp = bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP");
+    is_webp || starts.iter().any(|start| bytes.starts_with(start))
 }
 
 fn first_line(asked: Option<i64>, total: usize) -> usize {

@@ -2,8 +2,8 @@
 
 use fumehood_sdk::{Result, ensure, output};
 
-/// The bytes of JSON that a page's content may take. The server cuts at about 50,000.
-pub const ROOM: usize = 40_000;
+/// The bytes of JSON that a page's content may take. The server cuts a whole result at 40 KiB.
+pub const ROOM: usize = 36_000;
 
 /// Present if there is more: repeat the call with these fields.
 #[output]
@@ -27,9 +27,14 @@ fn byte_cost(byte: u8) -> usize {
 
 /// The start of a text that fits a page. It ends with a line, unless the first line is too long.
 pub fn fit(text: &str) -> &str {
+    fit_numbered(text, 0)
+}
+
+/// The same for a text whose lines will each get a number, of at most this many bytes.
+pub fn fit_numbered(text: &str, number_cost: usize) -> &str {
     let mut used = 0;
     let Some(end) = text.bytes().position(|byte| {
-        used += byte_cost(byte);
+        used += byte_cost(byte) + if byte == b'\n' { number_cost } else { 0 };
         used > ROOM
     }) else {
         return text;
