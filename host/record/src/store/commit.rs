@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use super::index::{Index, Key, request_key};
 use super::layout::{Lock, sync_folder};
-use super::pack::{Appender, Entry, FULL, Kind, Pack};
+use super::outline::{LARGE_RECORD, Outline};
+use super::pack::{Appender, Entry, FULL, Kind, Pack, Reader};
 use super::staging::SMALL;
 use super::{Execution, Staging, Store, hashing, hints};
 use crate::{Blob, BlobRef, Bundle, Error, Record, Result, RunId, Source};
@@ -18,19 +19,35 @@ use fumehood_format::encoding::encode;
 #[derive(Default)]
 struct Batch {
     blobs: BTreeSet<BlobRef>,
-    /// Each encoded, with its request's key.
-    records: BTreeMap<RunId, (Vec<u8>, i64)>,
+    records: BTreeMap<RunId, Encoded>,
+    /// The pieces of the large records.
+    pieces: BTreeMap<BlobRef, Blob>,
     /// A child's comes before its parent's.
     executions: Vec<Execution>,
     /// The runs whose receipts the store may have already.
     repeated: HashSet<RunId>,
 }
 
+/// A record, or its outline, ready for a pack.
+struct Encoded {
+    kind: Kind,
+    bytes: Vec<u8>,
+    request_key: i64,
+}
+
 impl Batch {
     fn push(&mut self, record: &Record, executions: impl IntoIterator<Item = Execution>) {
         self.blobs.extend(record.blobs());
         let bytes = encode(record);
-        self.records.insert(RunId::of(&bytes), (bytes, request_key(&record.request)));
+        let run = RunId::of(&bytes);
+        let request_key = request_key(&record.request);
+        let mut encoded = Encoded { kind: Kind::Record, bytes, request_key };
+        if encoded.bytes.len() > LARGE_RECORD {
+            let (outline, pieces) = Outline::cut(&encoded.bytes, request_key);
+            self.pieces.extend(pieces.into_iter().map(|piece| (piece.reference(), piece)));
+            encoded = Encoded { kind: Kind::Outline, bytes: outline.encode(run), request_key };
+        }
+        self.records.insert(run, encoded);
         self.executions.extend(executions);
     }
 }
@@ -91,8 +108,9 @@ impl Store {
             staging.blobs.get(blob).cloned().ok_or_else(missing)
         };
         let blobs: Vec<Blob> = batch.blobs.iter().map(staged).collect::<Result<_>>()?;
-        let (small, large): (Vec<_>, Vec<_>) =
+        let (mut small, large): (Vec<_>, Vec<_>) =
             (blobs.into_iter()).partition(|blob| blob.reference().size <= SMALL);
+        small.extend(batch.pieces.values().cloned());
 
         // The slow work comes before the lock.
         let mut copies = Vec::new();
@@ -106,6 +124,9 @@ impl Store {
         }
 
         let lock = self.lock_and_catch_up()?;
+        if !batch.pieces.is_empty() {
+            self.layout.allow_outlines(&lock)?;
+        }
         let mut placed = Vec::new();
         let added = (self.place_large(copies, &mut staging, &mut placed))
             .and_then(|()| self.append(&lock, &small, &batch));
@@ -195,8 +216,12 @@ impl Store {
         let objects: Vec<_> =
             digests.chain(batch.records.keys().map(|run| (Kind::Record, run.0))).collect();
         let places = self.query(Some(lock), |index| index.locate_all(&objects))?;
-        let held = objects.iter().zip(places).map(|(object, place)| self.object_at(place, *object));
-        let is_new: Vec<bool> = held.map(|held| Ok(held?.is_none())).collect::<Result<_>>()?;
+        let mut reader = Reader::new(&self.layout.packs);
+        let mut is_new = Vec::new();
+        for (object, place) in objects.iter().zip(places) {
+            let held = place.map(|place| reader.read(place)).transpose()?.flatten();
+            is_new.push(held.is_none_or(|(entry, _)| entry.object() != *object));
+        }
         let new_blobs = blobs.iter().zip(&is_new).filter(|(_, is_new)| **is_new);
         let new_records =
             batch.records.iter().zip(&is_new[blobs.len()..]).filter(|(_, is_new)| **is_new);
@@ -207,18 +232,19 @@ impl Store {
             let digest = blob.reference().digest.0;
             entries.push((appender.push(Kind::Blob, digest, &blob.to_vec()?)?, Key::None));
         }
-        for ((run, (record, request)), _) in new_records {
-            entries.push((appender.push(Kind::Record, run.0, record)?, Key::Request(*request)));
+        for ((run, record), _) in new_records {
+            let entry = appender.push(record.kind, run.0, &record.bytes)?;
+            entries.push((entry, Key::Request(record.request_key)));
         }
-        for (run, bytes) in new_executions {
+        for (key, bytes) in new_executions {
             let entry = appender.push(Kind::Execution, Kind::Execution.digest(&bytes), &bytes)?;
-            entries.push((entry, Key::Run(run)));
+            entries.push((entry, key));
         }
         Ok(entries)
     }
 
     /// Encodes executions, and leaves out the repeated ones that the store has already.
-    fn new_executions(&self, lock: &Lock, batch: &Batch) -> Result<Vec<(RunId, Vec<u8>)>> {
+    fn new_executions(&self, lock: &Lock, batch: &Batch) -> Result<Vec<(Key, Vec<u8>)>> {
         let (mut asked, mut held) = (HashSet::new(), HashSet::new());
         let mut new = Vec::new();
         for execution in &batch.executions {
@@ -230,7 +256,7 @@ impl Store {
                 held.extend(known.iter().map(|known| (known.child, encode(&known.receipt))));
             }
             if !is_repeated || held.insert((execution.child, encode(&execution.receipt))) {
-                new.push((run, encode(execution)));
+                new.push((Key::of_execution(execution), encode(execution)));
             }
         }
         Ok(new)

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::Store;
 use super::layout::sync_folder;
-use super::pack::{Appender, Entry, HEADER, Kind, Pack, Place};
+use super::pack::{Appender, Entry, HEADER, Kind, Pack, Place, Reader};
 use crate::{Error, Result};
 use fumehood_format::CHUNK;
 use fumehood_format::Doing;
@@ -76,10 +76,11 @@ impl Store {
         let mut staging = self.stage();
         let (draft, _) = staging.new_file()?;
         let mut appender = Appender::open(draft.clone(), next, 0)?;
+        let mut reader = Reader::new(folder);
         for entry in &thinned.kept {
             let place = Place { pack: thinned.pack, ..entry.place };
             let changed = || Error::Damaged("a pack changed during gc".to_owned());
-            let (_, bytes) = place.read(folder)?.ok_or_else(changed)?;
+            let (_, bytes) = reader.read(place)?.ok_or_else(changed)?;
             appender.push(entry.kind, entry.digest, &bytes)?;
         }
         appender.sync()?;

@@ -8,6 +8,7 @@ use super::Store;
 use super::collections::Root;
 use super::commit::now_us;
 use super::compact::Thinned;
+use super::forget::Collected;
 use super::local::{remove_undo_files, undo_blobs};
 use super::pack::{Entry, HEADER, Kind, Pack};
 use super::staging::remove_abandoned;
@@ -34,22 +35,6 @@ pub struct Retention {
     pub dry_run: bool,
 }
 
-/// What a collection did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Collected {
-    /// The runs that were removed, newest first.
-    pub removed: Vec<RunId>,
-    /// How many runs are left.
-    pub kept: usize,
-    /// The collections that are left, and keep their runs or files.
-    pub collections: Vec<String>,
-    /// The bytes that were given back.
-    pub freed: u64,
-    /// The bytes that the runs left take.
-    pub size: u64,
-}
-
 /// What stays.
 #[derive(Default)]
 struct Live {
@@ -64,8 +49,18 @@ impl Store {
         let _removal = self.layout.removal_lock()?;
         let lock = self.layout.write_lock()?;
         let folder = &self.layout.packs;
-        let survey = Survey::take(folder, &Pack::current(folder)?)?;
         let roots = Root::all(&self.layout)?;
+        let is_only_by_name = retention.forget_collections.is_empty()
+            && retention.older_than.is_none()
+            && retention.max_size.is_none()
+            && !retention.drop_damaged
+            && !retention.dry_run;
+        if is_only_by_name
+            && let Some(forgotten) = self.forget_few(&lock, &roots, &retention.forget)?
+        {
+            return Ok(forgotten);
+        }
+        let survey = Survey::take(folder, &Pack::current(folder)?)?;
         // A record, a receipt or a head that cannot be read no longer says what it needs.
         let damaged = !survey.damage.is_empty() || roots.iter().any(|root| root.head.is_err());
         if damaged && !retention.drop_damaged {
@@ -106,8 +101,8 @@ impl Store {
         let stays = |entry: &&Entry| match entry.kind {
             Kind::Gap => false,
             Kind::Execution => executions.contains(&(entry.place.pack.number, entry.place.offset)),
-            kind if survey.objects.get(&(kind, entry.digest)) != Some(&entry.place) => false,
-            Kind::Record => live.runs.contains(&RunId(entry.digest)),
+            _ if survey.objects.get(&entry.object()) != Some(&entry.place) => false,
+            Kind::Record | Kind::Outline => live.runs.contains(&RunId(entry.digest)),
             Kind::Blob => live.blobs.contains(&BlobId(entry.digest)),
         };
         let mut dead_files = blob_files(&self.layout)?;
@@ -221,11 +216,11 @@ impl Store {
             let place = survey.objects.get(&(Kind::Record, run.0));
             size += receipts.get(&run).unwrap_or(&0)
                 + place.map_or(0, |place| HEADER + u64::from(place.length));
-            let Some(record) = survey.record(&self.layout.packs, run)? else {
+            let Some((record, pieces)) = survey.record(&self.layout.packs, run)? else {
                 continue;
             };
             pending.extend(record.children());
-            let new = record.blobs().filter(|blob| {
+            let new = record.blobs().chain(pieces).filter(|blob| {
                 !live.blobs.contains(&blob.digest) && more.blobs.insert(blob.digest)
             });
             size += new.map(|blob| HEADER + blob.size).sum::<u64>();

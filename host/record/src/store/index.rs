@@ -8,6 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Execution;
+use super::outline::Outline;
 use super::pack::{Entry, Kind, Pack, Place};
 use crate::{Error, Record, Request, RunId};
 use fumehood_format::encoding::{decode, encode};
@@ -35,21 +36,27 @@ impl From<Failure> for Error {
     }
 }
 
+/// The version that [`SCHEMA`] sets. An older index is made again from the packs.
+const VERSION: u32 = 2;
 const SCHEMA: &str = "
     begin;
-    create table if not exists packs (
+    drop table if exists packs;
+    drop table if exists objects;
+    drop table if exists executions;
+    drop table if exists requests;
+    create table packs (
         number integer primary key, generation integer, length integer);
-    create table if not exists objects (
+    create table objects (
         digest blob, kind integer, pack integer, at integer, length integer,
         primary key (digest, kind)) without rowid;
-    create table if not exists executions (
-        pack integer, at integer, length integer, run blob,
+    create table executions (
+        pack integer, at integer, length integer, run blob, is_child integer,
         primary key (pack, at)) without rowid;
-    create index if not exists executions_by_run on executions (run);
-    create table if not exists requests (
+    create index executions_by_run on executions (run, is_child);
+    create table requests (
         key integer, pack integer, at integer, length integer,
         primary key (key, pack, at)) without rowid;
-    pragma user_version = 1;
+    pragma user_version = 2;
     commit;";
 
 /// How much of a digest finds an object. What is found is checked against all of it.
@@ -65,9 +72,18 @@ pub(super) struct Index(Connection);
 pub(super) enum Key {
     None,
     /// An execution's run.
-    Run(RunId),
+    Run {
+        run: RunId,
+        is_child: bool,
+    },
     /// A record's [`request_key`].
     Request(i64),
+}
+
+impl Key {
+    pub(super) fn of_execution(execution: &Execution) -> Self {
+        Self::Run { run: execution.receipt.run, is_child: execution.child }
+    }
 }
 
 /// Enough of a request's digest to find its records by.
@@ -86,7 +102,7 @@ impl Index {
         connection.execute_batch(
             "pragma synchronous = normal; pragma secure_delete = on; pragma cache_size = -32768",
         )?;
-        if connection.query_row("pragma user_version", [], |row| row.get::<_, u32>(0))? == 0 {
+        if connection.query_row("pragma user_version", [], |row| row.get::<_, u32>(0))? < VERSION {
             connection.query_row("pragma journal_mode = wal", [], |_| Ok(()))?;
             connection.execute_batch(SCHEMA)?;
         }
@@ -135,9 +151,9 @@ impl Index {
                     Kind::Blob | Kind::Gap => Ok(Key::None),
                     Kind::Record => decode(bytes)
                         .map(|record: Record| Key::Request(request_key(&record.request))),
-                    Kind::Execution => {
-                        decode(bytes).map(|one: Execution| Key::Run(one.receipt.run))
-                    }
+                    Kind::Execution => decode(bytes).map(|one: Execution| Key::of_execution(&one)),
+                    Kind::Outline => Ok(Outline::decode(bytes, RunId(entry.digest))
+                        .map_or(Key::None, |outline| Key::Request(outline.request_key))),
                 };
                 Ok(self.insert(&entry, key.unwrap_or(Key::None))?)
             })?;
@@ -193,7 +209,7 @@ impl Index {
                 .prepare_cached("insert or replace into objects values (?, ?, ?, ?, ?)")?
                 .execute(params![
                     &entry.digest[..KEY],
-                    entry.kind as u8,
+                    entry.kind.of_object() as u8,
                     pack.number,
                     at,
                     length
@@ -201,9 +217,9 @@ impl Index {
         }
         match key {
             Key::None => 0,
-            Key::Run(run) => (self.0)
-                .prepare_cached("insert or replace into executions values (?, ?, ?, ?)")?
-                .execute(params![pack.number, at, length, run.0])?,
+            Key::Run { run, is_child } => (self.0)
+                .prepare_cached("insert or replace into executions values (?, ?, ?, ?, ?)")?
+                .execute(params![pack.number, at, length, run.0, is_child])?,
             Key::Request(key) => (self.0)
                 .prepare_cached("insert or replace into requests values (?, ?, ?, ?)")?
                 .execute(params![key, pack.number, at, length])?,
@@ -264,6 +280,12 @@ impl Index {
             Ok((place(row)?, RunId(row.get(4)?)))
         })?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// How many runs there are that were not only called by others.
+    pub(super) fn count_runs(&self) -> Result<usize> {
+        let sql = "select count(distinct run) from executions where not is_child";
+        Ok(self.0.query_row(sql, [], |row| row.get::<_, u32>(0))? as usize)
     }
 
     /// The first two runs whose ids lie in a range.

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use crate::{BlobId, Error, Result};
 use fumehood_format::Doing;
 
+/// The layout of a new store. It becomes [`WITH_OUTLINES`] once it holds one.
 const FORMAT: u32 = 1;
+const WITH_OUTLINES: u32 = 2;
 const FORMAT_PREFIX: &str = "fumehood store ";
 
 #[derive(Clone, Debug)]
@@ -76,6 +78,15 @@ impl Layout {
         sync_folder(&self.root)
     }
 
+    /// Marks the store as one that holds outlines, which an older release would take for damage.
+    pub(super) fn allow_outlines(&self, _: &Lock) -> Result<()> {
+        let marker = format!("{FORMAT_PREFIX}{WITH_OUTLINES}\n");
+        if fs::read_to_string(self.root.join("format")).is_ok_and(|text| text == marker) {
+            return Ok(());
+        }
+        replace_file(&self.root, "format", marker.as_bytes())
+    }
+
     pub(super) fn index(&self) -> PathBuf {
         self.root.join("index.sqlite")
     }
@@ -141,8 +152,8 @@ fn lock(folder: &Path, how: fn(&File) -> std::io::Result<()>) -> Result<Lock> {
 fn check_format(text: &str, marker: &Path) -> Result<()> {
     let found = text.trim().strip_prefix(FORMAT_PREFIX);
     match found.and_then(|number| number.parse().ok()) {
-        Some(FORMAT) => Ok(()),
-        Some(found) if found > FORMAT => Err(Error::NewerFormat { what: "store", found }),
+        Some(FORMAT | WITH_OUTLINES) => Ok(()),
+        Some(found) if found > WITH_OUTLINES => Err(Error::NewerFormat { what: "store", found }),
         _ => Err(std::io::Error::other(
             "it is not a fumehood store's marker; choose another folder for the store",
         ))

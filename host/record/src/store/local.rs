@@ -100,6 +100,12 @@ fn undo_names(layout: &Layout) -> Result<Vec<String>> {
     names.collect::<std::io::Result<_>>().doing("list", &folder)
 }
 
+/// The runs that have undo data.
+pub(super) fn runs_with_undo_data(layout: &Layout) -> Result<HashSet<RunId>> {
+    let names = undo_names(layout)?;
+    Ok(names.iter().filter_map(|name| name.trim_end_matches(PINS).parse().ok()).collect())
+}
+
 /// The blobs that the undo data of these runs has pinned. The caller is gc.
 pub(super) fn undo_blobs(layout: &Layout, runs: &HashSet<RunId>) -> Result<Vec<BlobId>> {
     let mut blobs = Vec::new();

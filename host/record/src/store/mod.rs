@@ -8,6 +8,7 @@
 mod collections;
 mod commit;
 mod compact;
+mod forget;
 mod gc;
 mod hashing;
 mod hints;
@@ -15,11 +16,14 @@ mod index;
 mod large;
 mod layout;
 mod local;
+mod outline;
 mod pack;
 mod staging;
 mod survey;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_at_scale;
 mod trusted;
 mod verify;
 
@@ -34,10 +38,12 @@ use crate::{Blob, BlobRef, Error, Receipt, Record, Request, Result, RunId, Sourc
 use fumehood_format::encoding::{decode, is_default};
 use index::Index;
 use layout::{Layout, Lock};
+use outline::StoredRecord;
 use pack::{Kind, Pack, Place};
 
 pub use collections::{CollectionFiles, CollectionLock, GcGuard, Head};
-pub use gc::{Collected, Retention};
+pub use forget::Collected;
+pub use gc::Retention;
 pub use local::{Origin, UndoFile};
 pub use staging::Staging;
 pub use verify::Audit;
@@ -143,8 +149,8 @@ impl Store {
         let key = index::request_key(request);
         let mut records = Vec::new();
         for place in self.query(None, |index| index.records_of(key, most))? {
-            let found = place.read(&self.layout.packs)?;
-            let record = found.and_then(|(_, bytes)| decode::<Record>(&bytes).ok());
+            let found = self.record_at(None, Some(place), None)?;
+            let record = found.and_then(|found| decode::<Record>(&found.bytes).ok());
             records.extend(record.filter(|record| record.request == *request));
         }
         Ok(records)
@@ -204,6 +210,25 @@ impl Store {
         }
     }
 
+    /// A run's record, if the index leads to all of it.
+    fn stored_record(&self, lock: Option<&Lock>, run: RunId) -> Result<Option<StoredRecord>> {
+        let place = self.query(lock, |index| index.locate(Kind::Record, &run.0))?;
+        self.record_at(lock, place, Some(run))
+    }
+
+    /// The record at a place, if it is whole and, where a run is named, is that run's.
+    fn record_at(
+        &self,
+        lock: Option<&Lock>,
+        place: Option<Place>,
+        run: Option<RunId>,
+    ) -> Result<Option<StoredRecord>> {
+        let found = place.map(|place| place.read(&self.layout.packs)).transpose()?.flatten();
+        let found = found.filter(|(entry, _)| run.is_none_or(|run| entry.digest == run.0));
+        let Some(found) = found else { return Ok(None) };
+        StoredRecord::of(found, |piece| self.packed(lock, Kind::Blob, piece.0))
+    }
+
     /// A packed object, if the index leads to bytes that match its digest.
     fn packed(&self, lock: Option<&Lock>, kind: Kind, digest: [u8; 32]) -> Result<Option<Vec<u8>>> {
         self.object_at(self.query(lock, |index| index.locate(kind, &digest))?, (kind, digest))
@@ -212,7 +237,7 @@ impl Store {
     fn object_at(&self, place: Option<Place>, object: (Kind, [u8; 32])) -> Result<Option<Vec<u8>>> {
         let Some(place) = place else { return Ok(None) };
         let found = place.read(&self.layout.packs)?;
-        let found = found.filter(|(entry, _)| (entry.kind, entry.digest) == object);
+        let found = found.filter(|(entry, _)| entry.object() == object);
         Ok(found.map(|(_, bytes)| bytes))
     }
 
@@ -309,8 +334,8 @@ fn remove_index(layout: &Layout, _: &Lock) {
 
 impl Source for Store {
     fn record(&self, run: RunId) -> Result<Record> {
-        let bytes = self.settled(|lock| self.packed(lock, Kind::Record, run.0))?;
-        let bytes = bytes.ok_or_else(|| self.missing(run, "record"))?;
+        let found = self.settled(|lock| self.stored_record(lock, run))?;
+        let bytes = found.ok_or_else(|| self.missing(run, "record"))?.bytes;
         decode(&bytes).map_err(|why| Error::Damaged(format!("run {run:.12} is malformed: {why}")))
     }
 

@@ -30,6 +30,8 @@ pub(super) enum Kind {
     Execution = 3,
     /// Bytes that gc has removed without moving those after them. They are never read.
     Gap = 4,
+    /// A large record's [list of pieces](super::outline), under the record's digest.
+    Outline = 5,
 }
 
 impl Kind {
@@ -38,9 +40,24 @@ impl Kind {
             Self::Blob => BlobId::of(bytes).0,
             Self::Record => RunId::of(bytes).0,
             Self::Execution => ReceiptId::of(bytes).0,
-            Self::Gap => [0; 32],
+            Self::Gap | Self::Outline => [0; 32],
         }
     }
+
+    /// The kind of the object that an entry of this kind stands for.
+    pub(super) fn of_object(self) -> Self {
+        if self == Self::Outline { Self::Record } else { self }
+    }
+}
+
+/// What an outline ends with, which ties its other bytes to its entry's digest.
+pub(super) fn outline_check(digest: &[u8; 32], body: &[u8]) -> [u8; 32] {
+    blake3::keyed_hash(digest, body).into()
+}
+
+/// The bytes that every entry of a kind starts with.
+pub(super) fn start_of_entry(kind: Kind) -> Vec<u8> {
+    [&MAGIC[..], &[kind as u8]].concat()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -156,7 +173,7 @@ impl Pack {
             }
             bytes.resize(entry.place.length as usize, 0);
             file.read_exact(&mut bytes).doing("read", &path)?;
-            if entry.kind.digest(&bytes) == entry.digest {
+            if entry.matches(&bytes) {
                 visit(entry, &bytes)?;
             } else {
                 scanned.damage.push(offset);
@@ -183,28 +200,64 @@ impl Place {
 
     /// The entry there and its bytes, if the pack still holds them whole.
     pub(super) fn read(self, folder: &Path) -> Result<Option<(Entry, Vec<u8>)>> {
+        Reader::new(folder).read(self)
+    }
+}
+
+/// Reads entries, and keeps the last pack open, since the next entry is usually in it too.
+pub(super) struct Reader<'a> {
+    folder: &'a Path,
+    open: Option<(Pack, File)>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(folder: &'a Path) -> Self {
+        Self { folder, open: None }
+    }
+
+    /// The entry at a place and its bytes, if the pack still holds them whole.
+    pub(super) fn read(&mut self, place: Place) -> Result<Option<(Entry, Vec<u8>)>> {
         use io::ErrorKind::{NotFound, UnexpectedEof};
-        let path = self.pack.path(folder);
-        let read = || {
-            let file = File::open(&path)?;
-            let mut header = [0; HEADER as usize];
-            file.read_exact_at(&mut header, self.offset)?;
-            let entry = Entry::parse(&header, self.pack, self.offset);
-            let Some(entry) = entry.filter(|entry| entry.kind != Kind::Gap) else {
-                return Ok(None);
-            };
-            let mut bytes = vec![0; entry.place.length as usize];
-            file.read_exact_at(&mut bytes, self.offset + HEADER)?;
-            io::Result::Ok((entry.kind.digest(&bytes) == entry.digest).then_some((entry, bytes)))
-        };
-        match read() {
+        match self.try_to_read(place) {
+            Ok(found) => Ok(found),
             Err(error) if matches!(error.kind(), NotFound | UnexpectedEof) => Ok(None),
-            read => read.doing("read", &path),
+            Err(error) => Err(error).doing("read", &place.pack.path(self.folder)),
         }
+    }
+
+    fn try_to_read(&mut self, place: Place) -> io::Result<Option<(Entry, Vec<u8>)>> {
+        let file = match &mut self.open {
+            Some((pack, file)) if *pack == place.pack => file,
+            other => &mut other.insert((place.pack, File::open(place.pack.path(self.folder))?)).1,
+        };
+        let mut header = [0; HEADER as usize];
+        file.read_exact_at(&mut header, place.offset)?;
+        let entry = Entry::parse(&header, place.pack, place.offset);
+        let Some(entry) = entry.filter(|entry| entry.kind != Kind::Gap) else {
+            return Ok(None);
+        };
+        let mut bytes = vec![0; entry.place.length as usize];
+        file.read_exact_at(&mut bytes, place.offset + HEADER)?;
+        Ok(entry.matches(&bytes).then_some((entry, bytes)))
     }
 }
 
 impl Entry {
+    /// What it stands for, as the index and a survey name it.
+    pub(super) fn object(&self) -> (Kind, [u8; 32]) {
+        (self.kind.of_object(), self.digest)
+    }
+
+    /// Whether these are the bytes that it was written with.
+    fn matches(&self, bytes: &[u8]) -> bool {
+        match bytes.split_last_chunk() {
+            Some((body, check)) if self.kind == Kind::Outline => {
+                outline_check(&self.digest, body) == *check
+            }
+            _ => self.kind.digest(bytes) == self.digest,
+        }
+    }
+
     pub(super) fn header(&self) -> [u8; HEADER as usize] {
         let mut header = [0; HEADER as usize];
         header[..4].copy_from_slice(&MAGIC);
@@ -222,7 +275,7 @@ impl Entry {
 
     fn parse(header: &[u8; HEADER as usize], pack: Pack, offset: u64) -> Option<Self> {
         let fields = header.strip_prefix(&MAGIC)?;
-        let kinds = [Kind::Blob, Kind::Record, Kind::Execution, Kind::Gap];
+        let kinds = [Kind::Blob, Kind::Record, Kind::Execution, Kind::Gap, Kind::Outline];
         let entry = Self {
             kind: kinds.into_iter().find(|kind| *kind as u8 == fields[0])?,
             digest: fields[5..37].try_into().ok()?,

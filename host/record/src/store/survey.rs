@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Execution;
 use super::layout::Layout;
+use super::outline::StoredRecord;
 use super::pack::{Entry, Kind, Pack, Place};
 use crate::{BlobId, BlobRef, Record, Result, RunId};
 use fumehood_format::Doing;
@@ -33,7 +34,7 @@ impl Survey {
             let scanned = pack.scan(folder, 0..size, |entry, bytes| {
                 entries.push(entry);
                 if entry.kind != Kind::Execution {
-                    survey.objects.insert((entry.kind, entry.digest), entry.place);
+                    survey.objects.insert(entry.object(), entry.place);
                 } else if let Ok(Execution { child, imported_us, receipt, .. }) = decode(bytes) {
                     let arrived = (!child).then(|| imported_us.unwrap_or(receipt.started_us));
                     survey.executions.push((entry.place, receipt.run, arrived));
@@ -47,13 +48,22 @@ impl Survey {
         Ok(survey)
     }
 
-    /// A run's record, if it is whole.
-    pub(super) fn record(&self, folder: &Path, run: RunId) -> Result<Option<Record>> {
-        let Some(place) = self.objects.get(&(Kind::Record, run.0)) else {
-            return Ok(None);
+    /// A run's record, if it is whole, and the pieces that it is stored in.
+    pub(super) fn record(
+        &self,
+        folder: &Path,
+        run: RunId,
+    ) -> Result<Option<(Record, Vec<BlobRef>)>> {
+        let read = |object| self.objects.get(&object).map_or(Ok(None), |place| place.read(folder));
+        let Some(entry) = read((Kind::Record, run.0))? else { return Ok(None) };
+        let read_piece = |piece: BlobId| Ok(read((Kind::Blob, piece.0))?.map(|(_, bytes)| bytes));
+        let Some(stored) = StoredRecord::of(entry, read_piece)? else { return Ok(None) };
+        let sized = |digest: BlobId| BlobRef {
+            digest,
+            size: self.objects[&(Kind::Blob, digest.0)].length.into(),
         };
-        let record = place.read(folder)?;
-        Ok(record.and_then(|(_, bytes)| decode(&bytes).ok()))
+        let pieces = stored.pieces.into_iter().map(sized).collect();
+        Ok(decode(&stored.bytes).ok().map(|record| (record, pieces)))
     }
 }
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::testing::{assert_whole, begin, commit};
 
-fn store() -> (TempDir, Store) {
+pub(super) fn store() -> (TempDir, Store) {
     let folder = TempDir::new().unwrap();
     let store = Store::open(folder.path()).unwrap();
     (folder, store)
@@ -25,11 +25,11 @@ fn only_pack(folder: &TempDir) -> PathBuf {
     pack.path(&packs)
 }
 
-fn delete_index(folder: &TempDir) {
+pub(super) fn delete_index(folder: &TempDir) {
     fs::remove_file(folder.path().join("index.sqlite")).unwrap();
 }
 
-fn holds_bytes(folder: &Path, needle: &[u8]) -> bool {
+pub(super) fn holds_bytes(folder: &Path, needle: &[u8]) -> bool {
     fs::read_dir(folder).unwrap().flatten().any(|entry| {
         let path = entry.path();
         match fs::read(&path) {
@@ -39,13 +39,13 @@ fn holds_bytes(folder: &Path, needle: &[u8]) -> bool {
     })
 }
 
-fn forget(store: &Store, run: RunId) -> Collected {
+pub(super) fn forget(store: &Store, run: RunId) -> Collected {
     let retention = Retention { forget: vec![run], ..Retention::default() };
     store.collect(&retention).unwrap()
 }
 
 #[track_caller]
-fn assert_clean(store: &Store, runs: usize) {
+pub(super) fn assert_clean(store: &Store, runs: usize) {
     let audit = store.verify().unwrap();
     assert_eq!((audit.problems, audit.runs), (vec![], runs));
 }
@@ -264,8 +264,8 @@ fn somebody_elses_folder_is_not_adopted() {
 #[test]
 fn a_newer_store_is_refused() {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("format"), "fumehood store 2\n").unwrap();
+    fs::write(folder.path().join("format"), "fumehood store 3\n").unwrap();
     let opened = Store::open(folder.path());
-    assert!(matches!(opened, Err(Error::NewerFormat { found: 2, .. })));
+    assert!(matches!(opened, Err(Error::NewerFormat { found: 3, .. })));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }

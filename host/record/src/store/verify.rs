@@ -58,7 +58,7 @@ impl Store {
 
         let mut whole: HashMap<BlobRef, bool> = HashMap::new();
         for &run in &runs {
-            let Some(record) = survey.record(folder, run)? else {
+            let Some((record, _)) = survey.record(folder, run)? else {
                 problems.push(format!("run {run}: its record is missing or changed"));
                 continue;
             };
