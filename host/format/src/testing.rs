@@ -43,6 +43,7 @@ pub(crate) fn every_field() -> (Record, Receipt) {
             args: vec![text()],
             clock: 1,
             env: BTreeMap::from([(text(), text())]),
+            folders: BTreeMap::from([(text(), blob)]),
             guest: blob,
             http: BTreeMap::from([(text(), vec![text()])]),
             input: Some(blob),

@@ -10,6 +10,23 @@ use crate::{Error, Result};
 /// What stands in a response where a secret was echoed.
 const REPLACEMENT: &[u8] = b"[secret]";
 
+/// The keys that local model servers tell their users to set. They are public, and to replace them
+/// would change replies such as "the empty set".
+const PLACEHOLDERS: [&str; 10] = [
+    "dummy",
+    "empty",
+    "fake",
+    "lm-studio",
+    "none",
+    "not-needed",
+    "ollama",
+    "placeholder",
+    "sk-no-key-required",
+    "unused",
+];
+/// The length below which a value is in any text by chance, and so is no secret.
+const SHORTEST: usize = 4;
+
 /// A header that the host adds to each request for one origin.
 #[derive(Clone)]
 pub struct Secret {
@@ -77,6 +94,12 @@ impl Secret {
 /// Replaces each echo of a secret, in which any character may be escaped as in JSON or in a URL.
 /// Letter case is ignored, since header names arrive in lower case.
 pub(super) fn redact(bytes: Vec<u8>, secrets: &[Secret]) -> Vec<u8> {
+    let is_secret = |hidden: &&str| {
+        hidden.len() >= SHORTEST
+            && !PLACEHOLDERS.iter().any(|known| known.eq_ignore_ascii_case(hidden))
+    };
+    let secrets: Vec<&str> =
+        secrets.iter().map(|secret| &*secret.hidden).filter(is_secret).collect();
     if secrets.is_empty() {
         return bytes;
     }
@@ -84,7 +107,7 @@ pub(super) fn redact(bytes: Vec<u8>, secrets: &[Secret]) -> Vec<u8> {
     let mut rest = bytes.as_slice();
     while let Some((&first, after_first)) = rest.split_first() {
         // The longest, so that a secret which starts with another leaves no tail.
-        match secrets.iter().filter_map(|secret| echo_length(rest, &secret.hidden)).max() {
+        match secrets.iter().filter_map(|hidden| echo_length(rest, hidden)).max() {
             Some(length) => {
                 clean.extend_from_slice(REPLACEMENT);
                 rest = &rest[length..];
@@ -174,6 +197,14 @@ mod tests {
             hidden: hidden.to_owned(),
         };
         String::from_utf8(redact(text.into(), &[secret])).unwrap()
+    }
+
+    #[test]
+    fn a_placeholder_for_a_key_changes_no_reply() {
+        for placeholder in ["EMPTY", "x", "ollama"] {
+            let reply = r#"{"text": "the empty set", "model": "ollama"}"#;
+            assert_eq!(redacted(placeholder, reply), reply);
+        }
     }
 
     #[test]

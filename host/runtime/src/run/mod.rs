@@ -5,7 +5,9 @@ mod explain;
 
 use std::collections::BTreeMap;
 
-use fumehood_record::{Blob, BlobRef, Decision, Outcome, Receipt, Record, RunId, Source, json};
+use fumehood_record::{
+    Blob, BlobRef, Cause, Decision, Outcome, Receipt, Record, RunId, Source, json,
+};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -50,6 +52,9 @@ pub struct Report<'a> {
     pub run: RunId,
     /// How it ended.
     pub outcome: Outcome,
+    /// Which trap or quota ended it. It is left out for other outcomes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// A command's own exit code if it exited, and else the run's [exit status](Run::exit_status).
     pub exit_code: u32,
     /// The tool's result.
@@ -162,6 +167,7 @@ impl Run {
         Report {
             run: self.id,
             outcome: self.record.result.outcome,
+            cause: self.record.result.cause,
             exit_code: self.own_exit_code().unwrap_or(self.exit_status().into()),
             output: output.and_then(|output| serde_json::from_str(output).ok()),
             verdict: self.record.result.verdict,
