@@ -3,6 +3,7 @@
 mod endings;
 mod files;
 mod pipes;
+mod plugins;
 mod programs;
 mod views;
 
@@ -33,17 +34,16 @@ fn run(program: &str, options: Value) -> String {
     format!("run {program} {options}")
 }
 
-/// The report of a command line, with its cause. The run must replay elsewhere with the same fuel.
+/// The report of a command line. The run must replay elsewhere with the same fuel.
 #[track_caller]
 fn replayed(lab: &Lab, args: &[impl AsRef<std::ffi::OsStr>]) -> Value {
-    let mut report = lab.json(args);
+    let report = lab.json(args);
     let other = Lab::new();
     let bundle = other.path("run.fume");
     let id = report["run"].as_str().unwrap_or_else(|| panic!("{report}"));
     lab.fumehood(&["export", id, "-o", bundle.to_str().unwrap()]).expect(0);
     let replay = other.fumehood(&["replay", "run.fume"]).expect(0).json();
     assert_eq!(json!([replay["replay"], replay["fuel_check"]]), json!(["identical", "compared"]));
-    report["cause"] = lab.json(&["show", id])["result"]["cause"].clone();
     report
 }
 

@@ -57,6 +57,13 @@ int fumehood_is_executable(int folder, const char *path, size_t length, int *exe
 FUMEHOOD_IMPORT(set_executable)
 int fumehood_set_executable(int folder, const char *path, size_t length, int executable);
 
+/* For a module with an embedded description, which makes it a plugin. Gives the length of
+ * {"input": ..., "tool": ...}, and the text too if it fits. ENOENT if it was started as a program. */
+FUMEHOOD_IMPORT(call_input) int fumehood_call_input(char *buffer, size_t room, size_t *length);
+
+/* Sets that call's result, which is JSON, or else its error. */
+FUMEHOOD_IMPORT(call_output) int fumehood_call_output(int is_error, const char *text, size_t length);
+
 #undef FUMEHOOD_IMPORT
 
 #ifdef __cplusplus
