@@ -1,153 +1,108 @@
-"""The files that no mount supplies: the library under /python, and the usual ones of /dev.
-
-Packages find their data with `open`, `os.listdir` and the like, so those answer from memory here.
-"""
+"""`open` and the standard streams, for the descriptors of the table and the usual names in /dev."""
 
 import builtins
-import errno
 import io
 import os
-import posix
-import stat
 import sys
-import zlib
-from _weakrefset import WeakSet
+from types import MethodType
+from typing import IO, Any
+from weakref import WeakSet, ref
 
-from sandbox.frames import in_place_of
+from sandbox import descriptors
+from sandbox.frames import replace
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import IO, Any, Self
-
-ROOT = "/python"
-MODIFIED = 946_684_800
-"""The time that host files have too."""
-PIECE = 1 << 20
-"""The most that the host takes in one write."""
 STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 
 written: WeakSet[IO[Any]] = WeakSet()
 """The files that were opened for writing."""
+paths: dict[int, str] = {}
+"""The path from which each number was last opened for writing."""
 
-_files: dict[str, tuple[int, bytes]] = {}
-"""Each file's size, and its bytes, compressed."""
-_folders: dict[str, list[str]] = {"/": []}
+_raws: dict[int, list[ref[io.FileIO]]] = {}
+"""The raw files on each descriptor that is still the C library's."""
 _real_open = io.open
 
 
-def add(path: str, data: bytes) -> None:
-    """Puts a file in the library."""
-    _files[path] = len(data), zlib.compress(data, 4)
-    known = False
-    while not known:
-        path, name = os.path.split(path)
-        known = path in _folders
-        _folders.setdefault(path, []).append(name)
+class _Raw(io.FileIO):
+    """A raw file that follows the table of descriptors."""
 
+    def read(self, size: int | None = -1, /) -> Any:
+        if size is None or size < 0:
+            return self.readall()
+        try:
+            return os.read(self.fileno(), size)
+        except BlockingIOError:
+            return None
 
-def _inside(path: Any) -> str | None:
-    """The path in its plain form, if it is in the library."""
-    if not isinstance(path, (str, bytes, os.PathLike)):
-        return None
-    text = os.fsdecode(path)
-    if not text.startswith(ROOT):
-        return None
-    text = os.path.normpath(text)
-    return text if f"{text}/".startswith(f"{ROOT}/") else None
+    def readall(self) -> Any:
+        pieces = []
+        while piece := self.read(descriptors.PIECE):
+            pieces.append(piece)
+        return b"".join(pieces) if pieces else piece
 
+    def readinto(self, buffer: Any, /) -> Any:
+        try:
+            return os.readinto(self.fileno(), buffer)
+        except BlockingIOError:
+            return None
 
-def _error(code: int, path: str) -> OSError:
-    return OSError(code, os.strerror(code), path)
+    def write(self, data: Any, /) -> Any:
+        try:
+            return _write_whole(self.fileno(), data)
+        except BlockingIOError:
+            return None
 
+    def seekable(self) -> bool:
+        return not isinstance(descriptors.table.get(self.fileno()), descriptors.Stream)
 
-def _stat(path: str) -> os.stat_result:
-    if path in _files:
-        mode, size = stat.S_IFREG | 0o444, _files[path][0]
-    elif path in _folders:
-        mode, size = stat.S_IFDIR | 0o555, 0
-    else:
-        raise _error(errno.ENOENT, path)
-    times = {f"st_{kind}time_ns": MODIFIED * 10**9 for kind in "amc"}
-    inode = zlib.crc32(os.fsencode(path))
-    return os.stat_result((mode, inode, -1, 1, 0, 0, size, MODIFIED, MODIFIED, MODIFIED), times)
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        return os.lseek(self.fileno(), offset, whence)
 
+    def tell(self) -> int:
+        return self.seek(0, os.SEEK_CUR)
 
-def _access(path: str, mode: int) -> bool:
-    return (path in _files or path in _folders) and not mode & os.W_OK
-
-
-def _listdir(path: str) -> list[str]:
-    if path not in _folders:
-        raise _error(errno.ENOTDIR if path in _files else errno.ENOENT, path)
-    return sorted(_folders[path])
-
-
-class _Entry:
-    """An `os.DirEntry` of the library."""
-
-    def __init__(self, folder: str, name: str) -> None:
-        self.name, self.path = name, f"{folder}/{name}"
-
-    def __fspath__(self) -> str:
-        return self.path
-
-    def is_dir(self, *, follow_symlinks: bool = True) -> bool:
-        return self.path in _folders
-
-    def is_file(self, *, follow_symlinks: bool = True) -> bool:
-        return self.path in _files
-
-    def is_symlink(self) -> bool:
-        return False
-
-    is_junction = is_symlink
-
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
-        return _stat(self.path)
-
-
-class _Scan:
-    """What `os.scandir` returns for a folder of the library."""
-
-    def __init__(self, path: str) -> None:
-        self._entries = iter([_Entry(path, name) for name in _listdir(path)])
-
-    def __iter__(self) -> Iterator[_Entry]:
-        return self
-
-    def __next__(self) -> _Entry:
-        return next(self._entries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
+    def truncate(self, size: int | None = None, /) -> int:
+        size = self.tell() if size is None else size
+        os.ftruncate(self.fileno(), size)
+        return size
 
     def close(self) -> None:
-        self._entries = iter(())
+        if self.closed or vars(self).get("_is_released"):
+            return
+        if self.closefd and self.fileno() in descriptors.table:
+            vars(self)["_is_released"] = True
+            descriptors.close(self.fileno(), lambda: io.FileIO.close(self))
+        else:
+            io.FileIO.close(self)
 
 
-class _Content(io.BytesIO):
-    """A file of the library, opened."""
-
-    mode = "rb"
-
-    def __init__(self, path: str) -> None:
-        if path not in _files:
-            raise _error(errno.EISDIR if path in _folders else errno.ENOENT, path)
-        super().__init__(zlib.decompress(_files[path][1]))
-        self.name = path
+def _write_whole(number: int, data: Any) -> int:
+    """An unbuffered text stream drops what its file does not take in one call, so this gives all."""
+    done = os.write(number, data)
+    with memoryview(data) as whole, whole.cast("B") as view:
+        while done < len(view) and os.get_blocking(number):
+            done += os.write(number, view[done:])
+    return done
 
 
-class _Null(io.BytesIO):
-    """/dev/null, opened."""
+def _adopt(number: int) -> None:
+    """Has the raw files that are open on a descriptor follow the table."""
+    for known in _raws.pop(number, ()):
+        if (raw := known()) is not None and not raw.closed:
+            for name in "read readall readinto write seekable seek tell truncate close".split():
+                setattr(raw, name, MethodType(vars(_Raw)[name], raw))
 
-    name = os.devnull
 
-    def write(self, data: Any) -> int:
-        return memoryview(data).nbytes
+def _note(file: Any) -> None:
+    raw = getattr(file, "buffer", file)
+    raw = getattr(raw, "raw", raw)
+    if type(raw) is io.FileIO:
+        others = [known for known in _raws.get(raw.fileno(), ()) if not _is_gone(known())]
+        _raws[raw.fileno()] = [*others, ref(raw)]
+
+
+def _is_gone(raw: io.FileIO | None) -> bool:
+    return raw is None or raw.closed
 
 
 def _open(
@@ -160,65 +115,72 @@ def _open(
     closefd: bool = True,
     opener: Any = None,
 ) -> IO[Any]:
-    writing = isinstance(mode, str) and mode.strip("rbt") != ""
     name = os.fspath(file) if isinstance(file, (str, os.PathLike)) else None
-    content: io.BytesIO
-    if path := _inside(file):
-        if writing:
-            raise _error(errno.EROFS, path)
-        content = _Content(path)
-    elif name == os.devnull:
-        content = _Null()
+    if name in STREAMS:
+        file = STREAMS[name]
+        closefd = False
+    opened: Any
+    if isinstance(file, int) and file in descriptors.table:
+        opened = _buffered(_Raw(file, mode.replace("t", ""), closefd), mode, buffering)
+        if "b" not in mode:
+            opened = io.TextIOWrapper(opened, encoding, errors, newline, buffering == 1)
+            opened.mode = mode
     else:
-        if name in STREAMS:
-            file, closefd = STREAMS[name], False
         opened = _real_open(file, mode, buffering, encoding, errors, newline, closefd, opener)
-        if writing:
-            written.add(opened)
-        return opened
-    return content if "b" in mode else io.TextIOWrapper(content, encoding, errors, newline)
+        _note(opened)
+    if mode.strip("rbt"):
+        written.add(opened)
+        if isinstance(file, (str, os.PathLike)) and opener is None:
+            paths[opened.fileno()] = os.path.join(os.getcwd(), os.fsdecode(file))
+    result: IO[Any] = opened
+    return result
 
 
-def _divert(name: str, own: Any) -> None:
-    """Has a function of `os` call `own` instead, for a path in the library."""
-    real = getattr(posix, name)
-
-    def either(path: Any = None, *args: Any, **kwargs: Any) -> Any:
-        inside = _inside(path)
-        return own(inside, *args) if inside else real(path, *args, **kwargs)
-
-    diverted = in_place_of(real, either)
-    for module in (posix, os):
-        setattr(module, name, diverted)
-    for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-        if real in supported:
-            supported.add(diverted)
+def _buffered(raw: _Raw, mode: str, buffering: int) -> Any:
+    if buffering == 0:
+        if "b" not in mode:
+            raise ValueError("can't have unbuffered text I/O")
+        return raw
+    size = buffering if buffering > 1 else io.DEFAULT_BUFFER_SIZE
+    if "+" in mode:
+        return io.BufferedRandom(raw, size)
+    return io.BufferedReader(raw, size) if "r" in mode else io.BufferedWriter(raw, size)
 
 
-def _write_whole(raw: Any) -> None:
-    """An unbuffered text stream drops what its file does not take in one call, so this takes all."""
+def open_standard_streams(*, is_buffered: bool) -> None:
+    """Makes `sys.stdin`, `sys.stdout` and `sys.stderr` as the interpreter does when it starts."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        raw = io.FileIO(number, "w" if number else "r", closefd=False)
+        raw.name = f"<{name}>"
+        buffer: Any = raw
+        if not number:
+            buffer = io.BufferedReader(raw, descriptors.PIECE)
+        elif is_buffered:
+            buffer = io.BufferedWriter(raw, descriptors.PIECE)
+        else:
+            vars(raw)["write"] = _writer_of_all(raw)
+        errors = "backslashreplace" if name == "stderr" else "surrogateescape"
+        by_line = name == "stderr" and is_buffered
+        text = io.TextIOWrapper(buffer, "utf-8", errors, "\n", by_line, not is_buffered)
+        vars(text)["mode"] = raw.mode[0]
+        _raws[number] = [ref(raw)]
+        vars(sys).update({name: text, f"__{name}__": text})
+
+
+def _writer_of_all(raw: io.FileIO) -> Any:
     real = raw.write
 
     def write(data: Any) -> int:
-        done: int = real(data)
-        if done >= PIECE:
-            with memoryview(data).cast("B") as view:
-                while done < len(view):
-                    done += real(view[done:])
-        return done
+        done = real(data)
+        if type(data) is bytes and done == len(data):
+            return done
+        rest = bytes(data)[done:]
+        return done + _write_whole(raw.fileno(), rest) if rest else done
 
-    raw.write = write
+    return write
 
 
 def install() -> None:
-    """From now on, /python is what was added."""
-    _write_whole(sys.stdout.buffer)
-    _write_whole(sys.stderr.buffer)
-    opener = in_place_of(_real_open, _open)
-    for module in (builtins, io, sys.modules["_io"]):
-        vars(module)["open"] = opener
-    _divert("stat", _stat)
-    _divert("lstat", _stat)
-    _divert("access", _access)
-    _divert("listdir", _listdir)
-    _divert("scandir", _Scan)
+    """Has `open` use the table."""
+    replace("open", _open, io, builtins, sys.modules["_io"])
+    descriptors.on_adoption.append(_adopt)

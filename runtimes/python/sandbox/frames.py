@@ -1,5 +1,9 @@
 """Keeps this package's frames out of tracebacks."""
 
+import _imp
+import gc
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -26,9 +30,25 @@ def frameless(function: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-def in_place_of(original: Any, function: Callable[..., Any]) -> Any:
-    """The function, made to pass for a built-in one, which does not become a method in a class."""
+def replace(name: str, function: Callable[..., Any], *modules: Any) -> None:
+    """Puts a function in some modules, made to pass for a built-in one of that name."""
     wrapper = frameless(function)
-    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-        setattr(wrapper, name, getattr(original, name))
-    return staticmethod(wrapper)
+    original = getattr(modules[0], name, None)
+    wrapper.__module__ = getattr(original, "__module__", modules[0].__name__)
+    wrapper.__name__ = wrapper.__qualname__ = name
+    wrapper.__doc__ = (original or function).__doc__
+    # A built-in function does not become a method in a class.
+    replacement: Any = staticmethod(wrapper)
+    for module in modules:
+        setattr(module, name, replacement)
+    for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        if original in supported:
+            supported.add(replacement)
+
+
+def hide() -> None:
+    """Gives this package's code, and that beside it, the file name by which its frames are known."""
+    folder = os.path.dirname(os.path.dirname(hide.__code__.co_filename)) + "/"
+    for function in gc.get_objects():
+        if type(function) is type(hide) and function.__code__.co_filename.startswith(folder):
+            vars(_imp)["_fix_co_filename"](function.__code__, FILENAME)

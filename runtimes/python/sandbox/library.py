@@ -5,22 +5,44 @@ of the workspace takes the place of one of the library's, and a call pays only f
 """
 
 import builtins
+import marshal
 import sys
 import zipimport
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import FileFinder, SourceFileLoader, SourcelessFileLoader
 
-from sandbox import adapt, files
 from sandbox.frames import frameless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType
+    from collections.abc import Callable, Sequence
+    from types import CodeType, ModuleType
     from typing import Any
 
-STANDARD = f"{files.ROOT}/lib/python3.14"
-PACKAGES = f"{STANDARD}/site-packages"
+PACKAGES = "/usr/local/packages"
+"""Where `fumehood install python --with` puts packages."""
+SCRIPTS = "/usr/local/bin"
+BYTECODE_HEADER = 16
+
+PRELOADED = """
+    argparse array ast asyncio base64 bisect calendar cmath codeop collections configparser
+    contextlib copy csv dataclasses datetime decimal difflib doctest enum fnmatch fractions
+    functools glob graphlib gzip hashlib heapq hmac html.parser importlib.metadata
+    importlib.resources inspect
+    ipaddress itertools json locale logging math numbers operator pathlib pickle pkgutil platform
+    pprint queue random re runpy secrets shlex shutil sqlite3 statistics string struct subprocess
+    sysconfig tarfile tempfile textwrap threading timeit tokenize tomllib traceback typing
+    unicodedata unittest unittest.mock urllib.parse uuid warnings weakref xml.etree.ElementTree
+    zipfile __future__ bdb cmd code concurrent.futures.thread email.message email.parser gettext
+    importlib.abc importlib.readers logging.handlers pdb py_compile pydoc urllib.request _colorize
+    _pylong _strptime _suggestions encodings.ascii encodings.cp437 encodings.latin_1
+    encodings.unicode_escape encodings.utf_16 encodings.utf_8_sig
+""".split()
+"""The modules that are worth their size in the snapshot. Any other is compiled when imported."""
 
 waiting: dict[str, ModuleType] = {}
+on_restore: dict[str, Callable[[Any], object]] = {}
+"""For some modules, what renews all that they took from the clock or from chance at install."""
+_roots: list[str] = []
 _needs: dict[str, set[str]] = {}
 """The names that each module's import asked for or put in `sys.modules`."""
 _importing: list[set[str]] = []
@@ -28,30 +50,59 @@ _importing: list[set[str]] = []
 _real_import = builtins.__import__
 
 
-class _Loader(SourceFileLoader):
-    """Loads a module of the library."""
+class _Preloading:
+    """A loader of the library's modules, which takes one that is waiting if it can."""
+
+    name: str
 
     @frameless
     def exec_module(self, module: ModuleType) -> None:
+        execute = super().exec_module  # type: ignore[misc]
         if self.name in waiting and sys.modules.get(self.name) is module:
             del sys.modules[self.name]
             restore(self.name)
-            return
-        if _importing:
-            self._exec_noting_needs(module)
+        elif _importing:
+            before = set(sys.modules)
+            needs = _needs[self.name] = {self.name.rpartition(".")[0]}
+            _importing.append(needs)
+            try:
+                execute(module)
+            finally:
+                _importing.pop()
+            needs.update(sys.modules.keys() - before)
         else:
-            super().exec_module(module)
-        adapt.after_import(self.name, module)
+            execute(module)
 
-    def _exec_noting_needs(self, module: ModuleType) -> None:
-        before = set(sys.modules)
-        needs = _needs[self.name] = {self.name.rpartition(".")[0]}
-        _importing.append(needs)
+
+class _SourceLoader(_Preloading, SourceFileLoader):
+    """Loads a module of the library from its source."""
+
+
+class _BytecodeLoader(_Preloading, SourcelessFileLoader):  # type: ignore[misc]
+    """Loads a module of a library that has no sources."""
+
+
+class _PackageLoader(SourceFileLoader):
+    """Loads a module of an added package, from the bytecode that was made at install."""
+
+    def get_code(self, fullname: str) -> CodeType | None:
+        folder, _, name = self.path.removesuffix(".py").rpartition("/")
         try:
-            super().exec_module(module)
-        finally:
-            _importing.pop()
-        needs.update(sys.modules.keys() - before)
+            data = self.get_data(f"{folder}/__pycache__/{name}.{sys.implementation.cache_tag}.pyc")
+        except FileNotFoundError:
+            return super().get_code(fullname)
+        code: CodeType = marshal.loads(memoryview(data)[BYTECODE_HEADER:])
+        return code
+
+
+class _FreshLoader(SourceFileLoader):
+    """Loads any other module, always from its source.
+
+    All host files have one time, so cached bytecode could not be told from that of an edited file.
+    """
+
+    def path_stats(self, path: str) -> Any:
+        raise OSError
 
 
 class _AnyName:
@@ -69,10 +120,6 @@ class _Finder(FileFinder):
         self._path_cache = _AnyName()
 
 
-def _loader(name: str, path: str) -> SourceFileLoader:
-    return (_Loader if path.startswith(f"{files.ROOT}/") else SourceFileLoader)(name, path)
-
-
 def _noting_import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> ModuleType:
@@ -83,14 +130,27 @@ def _noting_import(
     return module
 
 
-def install() -> None:
-    """From now on, modules come from the library, and what each one needs is noted."""
-    # All host files have one time, so a cached module could not be told from an edited one.
-    sys.dont_write_bytecode, sys.pycache_prefix = True, "/tmp/pycache"
-    loader: Any = _loader
-    sys.path_hooks[:] = [_Finder.path_hook((loader, [".py"])), zipimport.zipimporter]
+def install(roots: Sequence[str], suffix: str) -> None:
+    """From now on, modules come from the library, and what each one needs is noted.
+
+    `roots` are the library's folders, and `suffix` is that of its files: `.py` or `.pyc`.
+    """
+    own = _SourceLoader if suffix == ".py" else _BytecodeLoader
+    in_library = _Finder.path_hook((own, [suffix]))
+    in_packages = _Finder.path_hook((_PackageLoader, [".py"]))
+    elsewhere = _Finder.path_hook((_FreshLoader, [".py"]))
+
+    def find(path: str) -> Any:
+        if any(f"{path}/".startswith(f"{root}/") for root in roots):
+            return in_library(path)
+        return in_packages(path) if f"{path}/".startswith(f"{PACKAGES}/") else elsewhere(path)
+
+    sys.dont_write_bytecode = True
+    sys.pycache_prefix = "/tmp/pycache"
+    sys.path_hooks[:] = [frameless(find), zipimport.zipimporter]
     sys.path_importer_cache.clear()
-    sys.path[:0] = [STANDARD, PACKAGES]
+    _roots[:] = roots
+    sys.path[:0] = roots
     _importing.append(set())
     builtins.__import__ = _noting_import
 
@@ -99,10 +159,10 @@ def set_aside() -> None:
     """Takes the library's modules out of `sys.modules`, to wait for an import."""
     builtins.__import__ = _real_import
     _importing.clear()
-    sys.path[:] = [STANDARD, PACKAGES]
+    sys.path[:] = _roots
     sys.path_importer_cache.clear()
     specs = {name: getattr(module, "__spec__", None) for name, module in sys.modules.items()}
-    own = {name for name, spec in specs.items() if spec and isinstance(spec.loader, _Loader)}
+    own = {name for name, spec in specs.items() if spec and isinstance(spec.loader, _Preloading)}
     for name, spec in specs.items():
         # A frozen module is found before any file is, and would be run a second time.
         if name.partition(".")[0] in own and not (spec and spec.origin == "frozen"):
@@ -119,5 +179,6 @@ def restore(name: str) -> None:
         if name in waiting:
             module = waiting.pop(name)
             sys.modules.setdefault(name, module)
-            adapt.after_waiting(name, module)
+            if name in on_restore:
+                on_restore[name](module)
             wanted.update(_needs.get(name, ()))

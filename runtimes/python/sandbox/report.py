@@ -4,8 +4,9 @@ import sys
 import traceback
 from contextlib import suppress
 from types import TracebackType
+from typing import NamedTuple
 
-from sandbox import frames, library, unsupported
+from sandbox import frames, system, unsupported
 
 KEPT_FRAMES = 40
 """How many frames are shown at each end of a very long traceback."""
@@ -15,18 +16,33 @@ reserve: bytes | None = bytes(2 << 20)
 """Memory to give back when the code fails, so that running out of it can be reported."""
 
 
-def ending(error: BaseException) -> str | None:
-    """Reports the exception that ended the code. Returns the tool's error, if it is one."""
+class Ending(NamedTuple):
+    """How the code ended: its exit status and, unless that is 0, the tool's error."""
+
+    status: int
+    failure: str | None
+
+
+SUCCESS = Ending(0, None)
+
+
+def ending(error: BaseException) -> Ending:
+    """Reports the exception that ended the code."""
     if isinstance(error, SystemExit):
         return _exit(error.code)
     # What `traceback` imports as it goes must not come from the workspace.
-    path, sys.path = sys.path, [library.STANDARD]
+    path = sys.path
+    sys.path = list(system.LIBRARY)
     try:
         _shorten(error)
         summary = _summary(error)
         if sys.excepthook is sys.__excepthook__:
             with suppress(Exception):
+                sys.stdout.flush()
+            with suppress(Exception):
                 print("".join(traceback.format_exception(error)), end="", file=sys.stderr)
+                if missing := _missing(error):
+                    print(advice(missing), file=sys.stderr)
     finally:
         sys.path = path
     if sys.excepthook is not sys.__excepthook__:
@@ -36,16 +52,17 @@ def ending(error: BaseException) -> str | None:
             return _exit(leaving.code)
         except BaseException:
             sys.__excepthook__(type(error), error, error.__traceback__)
-    return summary
+    return Ending(130 if isinstance(error, KeyboardInterrupt) else 1, summary)
 
 
-def _exit(code: object) -> str | None:
+def _exit(code: object) -> Ending:
     if code is None or isinstance(code, int):
-        return f"the code exited with status {int(code)}" if code else None
+        status = (code or 0) & 0xFF
+        return Ending(status, f"the code exited with status {status}") if status else SUCCESS
     with suppress(Exception):
         print(code, file=sys.stderr)
-        return f"the code exited with status 1: {code!s:.{MAX_SUMMARY}}"
-    return "the code exited with status 1"
+        return Ending(1, f"the code exited with status 1: {code!s:.{MAX_SUMMARY}}")
+    return Ending(1, "the code exited with status 1")
 
 
 def _shorten(error: BaseException) -> None:
@@ -72,11 +89,25 @@ def _summary(error: BaseException) -> str:
         if reason := unsupported.reason_for(error):
             detail = summary if reason in summary else f"{summary}: {reason}"
             return f"unsupported: {detail}. That is a limit of the sandbox, not a fault of the code"
+    missing = _missing(error)
+    return f"{summary}. {advice(missing)}" if missing else summary
+
+
+def _missing(error: BaseException) -> str | None:
+    """The package for lack of which the code failed, unless the error already says what to do."""
     cause = error.__context__ if isinstance(error, ImportError) else error.__cause__
     missing = error if isinstance(error, ModuleNotFoundError) else cause
-    if isinstance(missing, ModuleNotFoundError) and missing.name and "." not in missing.name:
-        summary += (
-            f". If {missing.name} is a pure-Python package, the user can add it with `fumehood "
-            f"install python --with PACKAGE`; {unsupported.NATIVE}"
-        )
-    return summary
+    if not isinstance(missing, ModuleNotFoundError) or unsupported.reason_for(error):
+        return None
+    return missing.name if missing.name and "." not in missing.name else None
+
+
+def advice(module: str) -> str:
+    """How to get a module that is not installed."""
+    if reason := unsupported.MODULES.get(module):
+        return reason[0].upper() + reason[1:]
+    package = module if module == "pytest" else "PACKAGE"
+    return (
+        f"If {module} is from a pure-Python package, the user can add it with "
+        f"`fumehood install python --with {package}`"
+    )

@@ -5,44 +5,48 @@ Each refusal has the type that a library would catch in order to do without.
 
 import errno
 import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
 
+from sandbox import system
 from sandbox.frames import frameless
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, NoReturn
-
-DUPLICATES = "duplicate file descriptors are unsupported in this sandbox"
+FORKS = "fork and multiprocessing are unsupported in this sandbox"
+NAMED_PIPES = "named pipes are unsupported in this sandbox"
 NATIVE = "native extensions are unsupported in this sandbox"
-PROCESSES = "subprocesses are unsupported in this sandbox"
 SIGNALS = "signals are unsupported in this sandbox"
 SOCKETS = "sockets are unsupported in this sandbox"
-THREADS = "threads are unsupported in this sandbox"
-USERS = "users and permissions are unsupported in this sandbox"
-REASONS = (DUPLICATES, NATIVE, PROCESSES, SIGNALS, SOCKETS, THREADS, USERS)
+THREADS = "threads that must take turns are unsupported in this sandbox"
+USERS = "other users are unsupported in this sandbox"
+VIRTUAL = "virtual environments are unsupported in this sandbox"
+SCIENTIFIC = (
+    "it is in the scientific build, which the user can add with "
+    "`fumehood install python --scientific`"
+)
+REASONS = (FORKS, NAMED_PIPES, NATIVE, SIGNALS, SOCKETS, THREADS, USERS, VIRTUAL, SCIENTIFIC)
 
-_MODULES = {
+SCIENTIFIC_MODULES = "PIL lxml matplotlib numpy pandas scipy seaborn sklearn statsmodels".split()
+
+MODULES = {
     **dict.fromkeys(sys.stdlib_module_names, NATIVE),
     **dict.fromkeys(
-        "Crypto PIL cffi cryptography cv2 duckdb gmpy2 grpc h5py jax lxml matplotlib numba numpy "
-        "orjson pandas polars psutil psycopg2 pyarrow pydantic_core scipy seaborn shapely skimage "
-        "sklearn statsmodels tensorflow torch xgboost z3".split(),
+        "Crypto cffi cryptography cv2 duckdb gmpy2 grpc h5py jax numba orjson polars psutil "
+        "psycopg2 pyarrow pydantic_core shapely skimage tensorflow torch xgboost z3".split(),
         NATIVE,
     ),
-    **dict.fromkeys(
-        "_multiprocessing _posixshmem _posixsubprocess ensurepip venv".split(), PROCESSES
-    ),
-    **dict.fromkeys(["grp", "pwd"], USERS),
+    **dict.fromkeys([] if system.IS_SCIENTIFIC else SCIENTIFIC_MODULES, SCIENTIFIC),
+    **dict.fromkeys("_multiprocessing _posixshmem _posixsubprocess".split(), FORKS),
+    **dict.fromkeys(["ensurepip", "venv"], VIRTUAL),
     "_ssl": SOCKETS,
 }
+"""Why each of some modules is not there, if it is not."""
 
 
 def refusing(reason: str) -> Callable[..., Any]:
     """A function that raises, whatever it is given."""
 
     def refuse(*args: object, **kwargs: object) -> NoReturn:
-        raise RuntimeError(reason) if reason == THREADS else OSError(errno.ENOTSUP, reason)
+        raise OSError(errno.ENOTSUP, reason)
 
     return frameless(refuse)
 
@@ -65,8 +69,8 @@ class LastFinder:
     @frameless
     def find_spec(name: str, path: object = None, target: object = None) -> None:
         # Above the wrapper and `_find_spec` is an import, or else code that is only asking.
-        if name in _MODULES and sys._getframe(3).f_code.co_name == "_find_and_load_unlocked":
-            raise ModuleNotFoundError(f"No module named {name!r}: {_MODULES[name]}", name=name)
+        if name in MODULES and sys._getframe(3).f_code.co_name == "_find_and_load_unlocked":
+            raise ModuleNotFoundError(f"No module named {name!r}: {MODULES[name]}", name=name)
 
 
 def reason_for(error: BaseException | None) -> str | None:

@@ -6,17 +6,18 @@ use std::path::PathBuf;
 use fumehood_sdk::sources::PYTHON_BUILDER;
 
 use super::script::{Built, Script, failed_to_load};
+use crate::assembly::PackageChange;
 use crate::environment::Environment;
 use crate::error::{Context, Result, refuse};
 use crate::project::{Project, PyProject};
-use crate::python::packages::{self, Wanted};
-use crate::python::toolchain::{self, App};
+use crate::python::resolve::{self, Target};
+use crate::python::toolchain::{self, App, PYTHON, Tool};
 use crate::{embedded, files};
 
 pub(super) const SCRIPT: Script = Script { builder: &PYTHON_BUILDER, sources, build };
 
-/// The version of the interpreter in componentize-py.
-const PYTHON: &str = "3.14";
+/// Without HTTP and the toolbox, which Python does not use and every call would pay to link.
+const WORLD: &str = "world app { export tools; }";
 const REQUIREMENTS: &str = "requirements.txt";
 const MAX_ENTRIES: usize = 100_000;
 
@@ -68,8 +69,8 @@ fn build(env: &Environment<'_>, project: &Project) -> Result<Built> {
     files::replace(&builder.join("package.json"), &files::to_json(&package))?;
 
     let folders = [copy.as_path(), &site, &builder];
-    let app = App { module: "_fumehood_app", folders: &folders };
-    let component = toolchain::componentize(env, &app)?.map_err(|printed| {
+    let app = App { module: "_fumehood_app", folders: &folders, world: WORLD };
+    let component = toolchain::componentize(env, &Tool::FromIndex, &app)?.map_err(|printed| {
         failed_to_load(project, &fs::read_to_string(builder.join("error.txt")).unwrap_or(printed))
     })?;
     Ok(Built { component, description: files::read_text(&builder.join("description.json"))? })
@@ -87,12 +88,12 @@ fn install(env: &Environment<'_>, project: &Project, dependencies: &[String]) ->
     if site.exists() {
         fs::remove_dir_all(&site).context(format!("cannot remove {}", site.display()))?;
     }
-    let requirements = if locked.is_some() {
-        Wanted::File(REQUIREMENTS)
-    } else {
-        Wanted::Requirements(dependencies)
+    let change = match locked {
+        Some(_) => PackageChange { requirements: vec![REQUIREMENTS.into()], ..Default::default() },
+        None => PackageChange { with: dependencies.to_vec(), ..Default::default() },
     };
-    packages::fetch(env, &requirements, &project.root, &site)?;
+    let target = Target { version: PYTHON, built_in: &[] };
+    resolve::update(env, &change, &target, &project.root, &site, None)?;
     files::replace(&record, &wanted)?;
     Ok(site)
 }

@@ -1,95 +1,90 @@
-//! Builds and installs the `python` tool: CPython, the program in runtimes/python, and any packages.
+//! Assembles the default build of the `python` tool: CPython and the program in runtimes/python.
 
 pub(crate) mod packages;
+pub(crate) mod resolve;
 mod stack;
 pub(crate) mod toolchain;
 
+use std::fs;
 use std::path::Path;
 
 use fumehood_languages::PYTHON;
-use fumehood_record::{Outcome, Store};
-use fumehood_runtime::Installed;
-use fumehood_runtime::{Call, Description, Guest};
-use serde_json::json;
+use fumehood_record::BlobId;
+use fumehood_runtime::{Description, Guest, Installed};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 
 use crate::assembly::{Assembled, Member, Parts};
 use crate::environment::Environment;
-use crate::error::{Context, Error, Result, refuse};
-use crate::{embedded, files};
-use packages::Wanted;
-use toolchain::App;
+use crate::error::{Context, Result, refuse};
+use crate::{archive, embedded, files};
+use resolve::Target;
+use toolchain::{App, Tool};
 
-const NAME: &str = "python";
-/// The custom section that lists the added packages, as a JSON array.
-const PACKAGES: &str = "fumehood:packages";
+/// The custom section that ends the interpreter proper, and holds a digest of what it was built from.
+const SOURCES: &str = "fumehood:sources";
+const NOTE: &str = "Native packages cannot be imported; for numpy, pandas, scipy and matplotlib the user can run `fumehood install python --scientific`.";
 
-/// Builds the tool with exactly the pip requirements that are asked for, and runs it once.
+/// Makes the tool with its packages. The installed interpreter is kept if it has the same sources.
 pub(crate) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
-    let app = parts.work.join("app");
-    let site = parts.work.join("packages");
-    let wanted = Wanted::Requirements(&parts.change.with);
-    let packages = packages::fetch(env, &wanted, Path::new("."), &site)?;
-    env.progress.note("building python, which takes a minute or two");
-    let guest = build(env, &app, &site, &packages)?;
-    try_out(env, &guest, &parts.work.join("store"))?;
+    // First, since a refusal of a package need not cost a build.
+    let target = Target { version: toolchain::PYTHON, built_in: &[] };
+    let packages = packages::fetch(env, parts, &target)?;
 
-    let name = |package: &str| package.split("==").next().map(str::to_owned);
-    let mut removed = earlier_packages(&Installed::here()?).unwrap_or_default();
-    removed.retain(|old| packages.iter().all(|new| name(new) != name(old)));
-    let warnings = files::read_text(&app.join("warnings.txt"))?.lines().map(String::from).collect();
-    Ok(Assembled { members: vec![Member::new(guest)], packages, removed, warnings })
+    let app = parts.work.join("app");
+    embedded::unpack(&PYTHON, &app)?;
+    let description: Description =
+        serde_json::from_slice(&files::read(&app.join("description.json"))?)
+            .context("cannot read python's description")?;
+    let sources = (env!("CARGO_PKG_VERSION"), embedded::list(&PYTHON, ""));
+    let sources = BlobId::of(&files::to_json(&sources)).to_string();
+    let component = match installed_interpreter(&parts.manifest.name, &sources)? {
+        Some(component) => component,
+        None => build(env, parts, &app, &sources)?,
+    };
+    let guest = Guest::from_bytes(&parts.manifest.name, component)?;
+    let member =
+        Member { note: NOTE.to_owned(), ..Member::new(guest.with_description(&description)?) };
+    packages.add_to(env, member)
 }
 
-/// The packages of the tool that is installed now.
-fn earlier_packages(installed: &Installed) -> Option<Vec<String>> {
-    let bytes = files::read(&installed.find(NAME)?).ok()?;
-    Parser::new(0).parse_all(&bytes).map_while(Result::ok).find_map(|payload| match payload {
-        Payload::CustomSection(list) if list.name() == PACKAGES => {
-            serde_json::from_slice(list.data()).ok()
+/// The interpreter that is installed, without its description and files, if it has these sources.
+fn installed_interpreter(name: &str, sources: &str) -> Result<Option<Vec<u8>>> {
+    let file = Installed::here()?.find(name);
+    let Some(mut bytes) = file.and_then(|file| fs::read(file).ok()) else { return Ok(None) };
+    let end = Parser::new(0).parse_all(&bytes).map_while(Result::ok).find_map(|part| match part {
+        Payload::CustomSection(own)
+            if own.name() == SOURCES && own.data() == sources.as_bytes() =>
+        {
+            Some(own.range().end)
         }
         _ => None,
-    })
+    });
+    Ok(end.map(|end| {
+        bytes.truncate(end);
+        bytes
+    }))
 }
 
-fn build(env: &Environment<'_>, app: &Path, site: &Path, packages: &[String]) -> Result<Guest> {
-    embedded::unpack(&PYTHON, app)?;
-    let file = app.join("description.json");
-    let mut description: Description =
-        serde_json::from_slice(&files::read(&file)?).context("cannot read python's description")?;
-    // An agent learns from the description what it can import.
-    for tool in description.tools.iter_mut().filter(|_| !packages.is_empty()) {
-        tool.description += &format!(" Also installed: {}", packages.join(", "));
+fn build(env: &Environment<'_>, parts: &Parts<'_>, app: &Path, sources: &str) -> Result<Vec<u8>> {
+    env.progress.note("building python, which takes a minute or two");
+    let unpacked = parts.work.join("componentize-py");
+    for wheel in parts.archives {
+        archive::unzip(&files::read(wheel)?, |_| true, &unpacked)
+            .context("cannot unpack componentize-py")?;
     }
-    files::replace(&file, &files::to_json(&description))?;
-
-    let app = App { module: "app", folders: &[app, site] };
-    let component = toolchain::componentize(env, &app)?.map_err(|said| {
-        let hint = "a package may have crashed as it was imported; try with fewer of them";
-        refuse(format!("cannot build python:\n{said}"), hint)
+    let world = files::read_text(&app.join("app.wit"))?;
+    let app = App { module: "app", folders: &[app], world: &world };
+    let component = toolchain::componentize(env, &Tool::Unpacked(&unpacked), &app)?;
+    let component = component.map_err(|said| {
+        refuse(
+            format!("cannot build python:\n{said}"),
+            "it needs python3, 3.9 or later, on the PATH",
+        )
     })?;
     let mut component =
         stack::deepen(&component).context("cannot enlarge the stack of the build")?;
-    let list = CustomSection { name: PACKAGES.into(), data: files::to_json(&packages).into() };
-    list.append_to_component(&mut component);
-    Guest::from_bytes(NAME, component)?.with_description(&description)
-}
-
-/// Runs the tool once, which also leaves it compiled in the cache.
-fn try_out(env: &Environment<'_>, guest: &Guest, store: &Path) -> Result<()> {
-    let mut call = Call::new(guest.clone());
-    call.input = Some(json!({"code": "print(6 * 7)"}).to_string());
-    let run = env.runtime.run(&Store::open(store)?, call, env.progress.watch())?;
-    match run.record.result.outcome {
-        Outcome::Ok if run.stdout == "42\n" => Ok(()),
-        Outcome::Cancelled => Err(Error::Cancelled),
-        _ => Err(refuse(
-            format!(
-                "the python that was built does not work: {}",
-                run.error().unwrap_or(run.stdout)
-            ),
-            "a package may have changed the interpreter as it was imported; try with fewer of them",
-        )),
-    }
+    let mark = CustomSection { name: SOURCES.into(), data: sources.as_bytes().into() };
+    mark.append_to_component(&mut component);
+    Ok(component)
 }

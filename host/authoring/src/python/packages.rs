@@ -1,143 +1,173 @@
-//! The packages that `--with` or a project asks for, as pure-Python wheels for the guest's interpreter.
+//! The packages of the `python` tool, in either build. They are files of the installed guest, so a
+//! change to them builds no interpreter.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
-use super::toolchain::{self, run};
+use fumehood_record::sys::PermissionsExt;
+use fumehood_record::{Outcome, Source, Store};
+use fumehood_runtime::{Call, Installed, Mount, Run};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::resolve::{self, Target, Updated};
+use crate::assembly::{Assembled, Member, Parts};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result, refuse};
 use crate::files;
 
-/// Has pip choose only wheels that need nothing but CPython 3.14.
-const PURE: [&str; 5] = [
-    "--python-version=3.14",
-    "--implementation=cp",
-    "--abi=none",
-    "--platform=any",
-    "--only-binary=:all:",
-];
+/// Where the guest has the packages, and their scripts.
+const PACKAGES: &str = "/usr/local/packages";
+const SCRIPTS: &str = "/usr/local/bin";
+/// The file that `sys.executable` names.
+const LAUNCHER: &str = "#!/bin/sh\nexec python3 \"$@\"\n";
+const COMPILE: &str = include_str!("in_guest/compile.py");
+const CHECK: &str = include_str!("in_guest/check.py");
+/// How many times a call's usual fuel, time and space compiling or importing the packages may take.
+const ALLOWANCE: u64 = 16;
 
-/// Runs pip with the guest's environment markers. Even with the options above it would take the
-/// host's, and so miss a dependency such as `audioop-lts; python_version >= "3.13"`.
-const AS_THE_GUEST: &str = r#"import runpy
-from pip._vendor.packaging import markers
-guest = dict(markers.default_environment(), python_version="3.14", python_full_version="3.14.0",
-    implementation_name="cpython", implementation_version="3.14.0", sys_platform="wasi",
-    platform_python_implementation="CPython", platform_system="wasi", platform_machine="wasm32")
-markers.default_environment = guest.copy
-runpy.run_module("pip", run_name="__main__")"#;
-
-/// How many of the packages that pip could not find are looked into.
-const MAX_SUSPECTS: usize = 8;
-
-/// What pip is asked for.
-pub(crate) enum Wanted<'a> {
-    Requirements(&'a [String]),
-    /// Those in a requirements file.
-    File(&'a str),
+/// Packages that are on the host, and that the guest has yet to compile and try.
+pub(crate) struct Fetched {
+    work: PathBuf,
+    folder: PathBuf,
+    scripts: PathBuf,
+    /// Those of the earlier installation, each as `NAME==VERSION`.
+    earlier: Vec<String>,
+    updated: Updated,
 }
 
-impl Wanted<'_> {
-    /// Refuses what pip would not take as a requirement.
-    fn arguments(&self) -> Result<Vec<String>> {
-        let requirements = match self {
-            Self::File(path) => return Ok(vec![format!("--requirement={path}")]),
-            Self::Requirements(requirements) => requirements,
-        };
-        let is_odd = |text: &&String| text.trim().is_empty() || text.trim().starts_with('-');
-        match requirements.iter().find(is_odd) {
-            Some(text) => Err(refuse(
-                format!("{text:?} is not a package"),
-                "give a pip requirement, such as sympy or 'sympy==1.14.0'",
-            ))?,
-            None => Ok(requirements.to_vec()),
-        }
-    }
+/// What `check.py` reports.
+#[derive(Deserialize)]
+struct Checked {
+    /// The packages that do not work without their native files.
+    native: Vec<String>,
+    warnings: Vec<String>,
 }
 
-/// Unpacks the packages and their dependencies `into` a folder, and returns each as `NAME==VERSION`.
-/// Relative paths start `from` another.
+/// Takes the packages of the tool that is installed, and makes the change that is asked for.
 pub(crate) fn fetch(
     env: &Environment<'_>,
-    wanted: &Wanted<'_>,
-    from: &Path,
-    into: &Path,
-) -> Result<Vec<String>> {
-    let arguments = wanted.arguments()?;
-    fs::create_dir_all(into).context(format!("cannot make {}", into.display()))?;
-    if arguments.is_empty() {
-        return Ok(Vec::new());
+    parts: &Parts<'_>,
+    target: &Target<'_>,
+) -> Result<Fetched> {
+    let folder = parts.work.join("packages");
+    let scripts = parts.work.join("scripts");
+    fs::create_dir_all(&folder).context("cannot make a temporary folder")?;
+    copy_installed(&parts.manifest.name, &folder, parts.change.fresh)?;
+    let earlier = resolve::list(&folder)?;
+    if parts.change.fresh {
+        fs::remove_dir_all(&folder).context("cannot remove a temporary folder")?;
     }
-    let tool = toolchain::componentize_py(env)?;
-    let pip = || toolchain::pip(&tool, &["-c", AS_THE_GUEST]);
-    env.progress.doing("fetching packages");
-    let mut install = pip();
-    install.args(["install", "--no-compile", "--no-warn-conflicts", "--progress-bar=off"]);
-    install.args(PURE).arg("--target").arg(into).args(arguments).current_dir(from);
-    if let Err(said) = run(env, &mut install)? {
-        let mut native = Vec::new();
-        for name in suspects(&said).into_iter().take(MAX_SUSPECTS) {
-            if !is_listed(env, pip(), &name, &PURE)? && is_listed(env, pip(), &name, &[])? {
-                native.push(name);
+    for name in ["python", "python3"] {
+        files::replace(&scripts.join(name), LAUNCHER.as_bytes())?;
+    }
+    let updated =
+        resolve::update(env, parts.change, target, Path::new("."), &folder, Some(&scripts))?;
+    make_executable(&scripts).context("cannot make the packages' scripts executable")?;
+    Ok(Fetched { work: parts.work.to_owned(), folder, scripts, earlier, updated })
+}
+
+/// Copies the installed guest's packages into a folder, or with `only_names`, makes their folders.
+fn copy_installed(name: &str, folder: &Path, only_names: bool) -> Result<()> {
+    let installed = Installed::here()?;
+    let Some(own) = installed.files(name).and_then(|mut own| own.folders.remove(PACKAGES)) else {
+        return Ok(());
+    };
+    for (path, blob) in own.files() {
+        let copy = folder.join(path);
+        fs::create_dir_all(copy.parent().unwrap_or(folder)).context("cannot copy the packages")?;
+        if !only_names {
+            let content = installed.read_content(blob).ok_or_else(|| {
+                let message = format!("the installed file {PACKAGES}/{path} is missing or damaged");
+                refuse(message, "start again with --fresh, and name the packages with --with")
+            })?;
+            fs::write(copy, content.to_vec()?).context("cannot copy the packages")?;
+        }
+    }
+    Ok(())
+}
+
+fn make_executable(folder: &Path) -> std::io::Result<()> {
+    fs::read_dir(folder)?
+        .try_for_each(|entry| fs::set_permissions(entry?.path(), PermissionsExt::from_mode(0o755)))
+}
+
+impl Fetched {
+    /// Gives the packages to an interpreter, which makes their bytecode and imports the new ones.
+    /// That also shows that it works, and leaves it compiled in the cache.
+    pub(crate) fn add_to(self, env: &Environment<'_>, mut member: Member) -> Result<Assembled> {
+        let store = Store::open(&self.work.join("packages-store"))?;
+        let packages = resolve::list(&self.folder)?;
+        member.folders.insert(SCRIPTS.to_owned(), self.scripts.clone());
+        if !packages.is_empty() {
+            self.compile(env, &store, &member)?;
+            // An agent learns from the description what it can import.
+            member.note += &format!(" Also installed: {}", packages.join(", "));
+        }
+        member.folders.insert(PACKAGES.to_owned(), self.folder.clone());
+        let mut warnings = self.check(env, &store, &member)?;
+        warnings.extend(self.updated.warnings);
+
+        let name = |package: &str| package.split("==").next().map(str::to_owned);
+        let mut removed = self.earlier;
+        removed.retain(|old| packages.iter().all(|new| name(new) != name(old)));
+        Ok(Assembled { members: vec![member], packages, removed, warnings })
+    }
+
+    fn compile(&self, env: &Environment<'_>, store: &Store, member: &Member) -> Result<()> {
+        env.progress.doing("compiling packages");
+        let mut call = member.call();
+        call.mounts.push(Mount::overlay(&self.folder, PACKAGES).planted());
+        call.input = Some(json!({"code": COMPILE, "args": [PACKAGES]}).to_string());
+        for (path, change) in &run(env, store, call)?.record.result.changes {
+            let inside = path.strip_prefix(PACKAGES).and_then(|rest| rest.strip_prefix('/'));
+            if let (Some(inside), Some(content)) = (inside, change.content()) {
+                files::replace(&self.folder.join(inside), &store.blob(content)?.to_vec()?)?;
             }
         }
-        Err(refusal(&native, &said))?;
+        Ok(())
     }
-    unpacked(into)
-}
 
-/// The packages that pip found no version of, or that it names as the cause of a conflict.
-fn suspects(said: &str) -> BTreeSet<String> {
-    let name = |line: &str| {
-        let before = ["No matching distribution found for ", " depends on ", "The user requested "];
-        let (_, rest) = before.iter().find_map(|words| line.split_once(words))?;
-        let name = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).next()?;
-        name.starts_with(|c: char| c.is_ascii_alphanumeric()).then(|| name.to_owned())
-    };
-    said.lines().filter_map(name).collect()
-}
-
-/// Whether the index has any version of a package that these options allow.
-fn is_listed(
-    env: &Environment<'_>,
-    mut pip: Command,
-    name: &str,
-    options: &[&str],
-) -> Result<bool> {
-    Ok(run(env, pip.args(["index", "versions", "--retries=0", name]).args(options))?.is_ok())
-}
-
-fn refusal(native: &[String], said: &str) -> Error {
-    if native.is_empty() {
-        let errors = said.find("ERROR:").map_or(said, |start| &said[start..]);
-        let message = format!("pip cannot install the packages:\n{errors}");
-        let hint = "check their names and versions, and that PyPI or PIP_INDEX_URL can be reached";
-        return refuse(message, hint);
-    }
-    let message = format!(
-        "there is no pure-Python wheel of {}, and native extensions are unsupported in the sandbox",
-        native.join(" or ")
-    );
-    let hint = "add only pure-Python packages; for one that is published only as source, name the file that `pip wheel` makes";
-    refuse(message, hint)
-}
-
-/// Lists what pip unpacked. A wheel that it built from a local folder may be native after all.
-fn unpacked(folder: &Path) -> Result<Vec<String>> {
-    let mut packages = Vec::new();
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    for entry in entries.context("cannot list the packages")? {
-        let file_name = entry.file_name();
-        let stem = file_name.to_str().and_then(|name| name.strip_suffix(".dist-info"));
-        let Some((name, version)) = stem.and_then(|stem| stem.split_once('-')) else { continue };
-        let wheel = files::read_text(&entry.path().join("WHEEL"))?;
-        if !wheel.lines().any(|line| line.starts_with("Tag:") && line.trim().ends_with("-any")) {
-            Err(refusal(&[name.to_owned()], ""))?;
+    /// Returns the warnings about packages that fail to import.
+    fn check(&self, env: &Environment<'_>, store: &Store, member: &Member) -> Result<Vec<String>> {
+        env.progress.doing("trying it out");
+        let mut call = member.call();
+        let added = json!(self.updated.added).to_string();
+        call.input = Some(json!({"code": CHECK, "stdin": added}).to_string());
+        let stdout = run(env, store, call)?.stdout;
+        let report = stdout.lines().rev().find_map(|line| serde_json::from_str(line).ok());
+        let Checked { native, warnings } = report.ok_or_else(|| failure("it printed no report"))?;
+        if native.is_empty() {
+            return Ok(warnings);
         }
-        packages.push(format!("{name}=={version}"));
+        let message = format!(
+            "{} cannot work without native code, and native extensions are unsupported in the sandbox",
+            native.join(" and ")
+        );
+        let lines = Vec::from_iter([message].into_iter().chain(warnings));
+        Err(refuse(
+            lines.join("\n"),
+            "leave out what needs it; to skip a line of a file, add --without NAME",
+        ))
     }
-    packages.sort();
-    Ok(packages)
+}
+
+fn run(env: &Environment<'_>, store: &Store, mut call: Call) -> Result<Run> {
+    call.budget.fuel *= ALLOWANCE;
+    call.budget.timeout_us *= ALLOWANCE;
+    call.limits.read *= ALLOWANCE;
+    call.limits.scratch *= ALLOWANCE;
+    let run = env.runtime.run(store, call, env.progress.watch())?;
+    match run.record.result.outcome {
+        Outcome::Ok => Ok(run),
+        Outcome::Cancelled => Err(Error::Cancelled),
+        _ => Err(failure(&run.error().unwrap_or(run.stderr))),
+    }
+}
+
+fn failure(why: &str) -> Error {
+    refuse(
+        format!("python does not work with these packages: {why}"),
+        "a package may have ended the interpreter as it was imported; try with fewer of them",
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::environment::{Environment, POLL_INTERVAL};
@@ -10,77 +10,95 @@ use crate::error::{Context, Error, Result, refuse};
 use crate::{embedded, files};
 
 const VERSION: &str = "0.25.1";
+/// The version of the interpreter in it.
+pub(crate) const PYTHON: &str = "3.14";
 /// How many of a failed program's last lines are shown.
 const SHOWN_LINES: usize = 30;
 /// Runs componentize-py as its own script does, but reports a failure without that script's frames.
-const LAUNCHER: &str = "import componentize_py
+/// Its first argument is a folder to find it in, or is empty.
+const LAUNCHER: &str = "import sys
+sys.path[:0] = filter(None, [sys.argv.pop(1)])
+import componentize_py
 try: componentize_py.script()
 except AssertionError as error: raise SystemExit(str(error))";
 
-/// The pinned componentize-py, which is installed on first use. It has a virtual environment to
-/// itself, so `python` is beside it, with pip.
-pub(super) fn componentize_py(env: &Environment<'_>) -> Result<PathBuf> {
+/// Where componentize-py comes from.
+pub(crate) enum Tool<'a> {
+    /// pip installs the pinned version on first use.
+    FromIndex,
+    /// A folder holds its wheel, unpacked.
+    Unpacked(&'a Path),
+}
+
+/// The Python of a virtual environment in the cache, which ignores the user's modules and settings.
+/// It has pip and any `requirement`, and is made on first use.
+pub(super) fn environment(
+    env: &Environment<'_>,
+    name: &str,
+    requirement: Option<&str>,
+) -> Result<Command> {
     let tools = env.tools_folder()?;
-    let folder = tools.join(format!("componentize-py-{VERSION}"));
-    let (program, whole) = (folder.join("bin/componentize-py"), folder.join("whole"));
+    let folder = tools.join(name);
+    let whole = folder.join("whole");
+    let python = || {
+        let mut python = Command::new(folder.join("bin/python"));
+        // These override any configuration that would have pip install somewhere else.
+        python.arg("-I").env("PIP_USER", "0").env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
+        python
+    };
     let unwritable = |error| {
         let message = format!("cannot write to {}: {error}", tools.display());
         refuse(message, "name another folder with FUMEHOOD_CACHE")
     };
 
     // A virtual environment cannot be moved, so it is made in place, under a lock, and then marked.
-    env.progress.doing("installing componentize-py");
+    env.progress.doing("preparing pip");
     let lock = fs::create_dir_all(&tools).and_then(|()| File::create(tools.join("lock")));
     let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(unwritable)?;
     // An upgrade of the system's Python breaks an environment that was whole.
-    if whole.exists() && run(env, Command::new(&program).arg("--version"))?.is_ok() {
-        return Ok(program);
+    if whole.exists() && run(env, python().args(["-c", "import pip"]))?.is_ok() {
+        return Ok(python());
     }
     if whole.exists() {
         fs::remove_file(&whole).map_err(unwritable)?;
     }
-    create_environment(env, &folder)?;
-    let mut install = pip(&program, &["-m", "pip"]);
-    install.args([
-        "install",
-        "--quiet",
-        "--only-binary=:all:",
-        &format!("componentize-py=={VERSION}"),
-    ]);
-    run(env, &mut install)?.map_err(|why| {
-        refuse(
-            format!("pip cannot install componentize-py {VERSION}:\n{why}"),
-            "it needs Python 3.9 or later, and PyPI or the index that PIP_INDEX_URL names",
-        )
-    })?;
-    File::create(whole).map_err(unwritable)?;
-    Ok(program)
-}
-
-fn create_environment(env: &Environment<'_>, folder: &Path) -> Result<()> {
     let mut venv = Command::new("python3");
-    run(env, venv.args(["-I", "-m", "venv", "--clear"]).arg(folder))?.map_err(|why| {
+    run(env, venv.args(["-I", "-m", "venv", "--clear"]).arg(&folder))?.map_err(|why| {
         refuse(
-            format!("python3 cannot make an environment for componentize-py:\n{why}"),
+            format!("python3 cannot make an environment for {name}:\n{why}"),
             "install Python 3.9 or later with venv and pip: on Debian or Ubuntu, `apt install python3-venv`",
         )
-    })
+    })?;
+    if let Some(requirement) = requirement {
+        let mut install = python();
+        install.args(["-m", "pip", "--disable-pip-version-check", "--no-input", "install"]);
+        install.args(["--quiet", "--only-binary=:all:", requirement]);
+        run(env, &mut install)?.map_err(|why| {
+            refuse(
+                format!("pip cannot install {requirement}:\n{why}"),
+                "it needs Python 3.9 or later, and PyPI or the index that PIP_INDEX_URL names",
+            )
+        })?;
+    }
+    File::create(&whole).map_err(unwritable)?;
+    Ok(python())
 }
 
-/// The Python that is beside componentize-py, which ignores the user's modules and settings.
-fn python(componentize_py: &Path) -> Command {
-    let mut python = Command::new(componentize_py.with_file_name("python"));
-    python.arg("-I");
-    python
-}
-
-/// The pip that is beside componentize-py, started by these arguments to Python. It follows the user's settings for the index.
-pub(super) fn pip(componentize_py: &Path, launcher: &[&str]) -> Command {
-    let mut pip = python(componentize_py);
-    pip.args(launcher).args(["--disable-pip-version-check", "--no-input"]);
-    // These override any configuration that would have it install somewhere else.
-    pip.env("PIP_USER", "0").env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
-    pip
+fn launcher(env: &Environment<'_>, tool: &Tool<'_>) -> Result<Command> {
+    match tool {
+        Tool::FromIndex => {
+            let requirement = format!("componentize-py=={VERSION}");
+            let name = format!("componentize-py-{VERSION}");
+            let mut python = environment(env, &name, Some(&requirement))?;
+            python.args(["-c", LAUNCHER, ""]);
+            Ok(python)
+        }
+        Tool::Unpacked(folder) => {
+            let mut python = Command::new("python3");
+            python.args(["-I", "-S", "-c", LAUNCHER]).arg(folder);
+            Ok(python)
+        }
+    }
 }
 
 /// A Python program to make a plugin of.
@@ -90,20 +108,22 @@ pub(crate) struct App<'a> {
     /// Where modules are found; the host's own packages never are. The build sees these folders as
     /// `/0`, `/1` and so on, and writes `__pycache__` into them.
     pub(crate) folders: &'a [&'a Path],
+    /// The WIT of a world named `app`, which exports `tools`.
+    pub(crate) world: &'a str,
 }
 
 /// Builds a component. The inner error is what the build printed, such as a module's traceback.
 pub(crate) fn componentize(
     env: &Environment<'_>,
+    tool: &Tool<'_>,
     app: &App<'_>,
 ) -> Result<Result<Vec<u8>, String>> {
-    let mut build = python(&componentize_py(env)?);
-    build.args(["-c", LAUNCHER]).env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
+    let mut build = launcher(env, tool)?;
+    build.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
     let work = files::temporary_folder()?;
     let (contract, output) = (work.path().join("wit"), work.path().join("plugin.wasm"));
     embedded::unpack(&fumehood_sdk::sources::WIT, &contract)?;
-    // Without HTTP and the toolbox, which Python does not use and every call would pay to link.
-    files::replace(&contract.join("app.wit"), b"world app { export tools; }")?;
+    files::replace(&contract.join("app.wit"), app.world.as_bytes())?;
     // It adds the packages of the active environment, or else the system's. So it gets an empty one.
     fs::create_dir_all(work.path().join("lib/site-packages")).context("cannot make a folder")?;
     build.env("VIRTUAL_ENV", work.path());
