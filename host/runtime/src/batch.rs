@@ -11,7 +11,7 @@ use fumehood_record::{Budget, Limits, Store};
 use serde::{Serialize, Serializer};
 
 use crate::description::check_weight;
-use crate::{Call, CallReader, CallSpec, Error, Result, Run, Runtime, Transaction, Watch};
+use crate::{Call, CallReader, CallSpec, Error, Overrides, Result, Run, Runtime, Transaction, Watch};
 
 /// How many calls may be submitted and not yet taken. Half of that makes a group worth a sync.
 const WINDOW: usize = 4096;
@@ -29,6 +29,8 @@ pub struct BatchOptions {
     pub limits: Limits,
     /// The limits that are not.
     pub budget: Budget,
+    /// The limits that the user gave, which hold whatever a tool would get by default.
+    pub overrides: Overrides,
     /// Whether stored runs may stand for calls.
     pub reuse: bool,
     /// The guests whose tools every call may call.
@@ -112,7 +114,7 @@ impl Batch {
             jobs => jobs,
         };
         let shared = Shared {
-            reader: CallReader::new(runtime.clone()),
+            reader: CallReader::new(runtime.clone()).overriding(options.overrides),
             runtime,
             options,
             store,

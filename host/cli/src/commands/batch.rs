@@ -49,7 +49,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let mut options = BatchOptions::default();
     (options.jobs, options.reuse) = (args.jobs.unwrap_or(0).into(), args.reuse);
     (options.allow_tool, options.labels) = (args.allow_tool, args.label.into_iter().collect());
-    args.limits.given().apply(&mut options.limits, &mut options.budget);
+    options.overrides = args.limits.given();
     let console = &context.console;
     let watch: Arc<dyn Watch> = console.watch(Echo::Nothing);
     let batch =

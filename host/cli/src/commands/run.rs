@@ -136,10 +136,9 @@ impl Args {
         spec.reuse = Some(self.reuse);
         spec.labels = Some(self.label.into_iter().collect());
 
-        let (mut limits, mut budget) = Default::default();
-        Overrides { max_read: self.max_read, ..self.limits.given() }
-            .apply(&mut limits, &mut budget);
-        let mut call = CallReader::new(runtime.clone()).call(spec, limits, budget)?;
+        let given = Overrides { max_read: self.max_read, ..self.limits.given() };
+        let reader = CallReader::new(runtime.clone()).overriding(given);
+        let mut call = reader.call(spec, Default::default(), Default::default())?;
         call.fields = words.map(|word| word.parse()).collect::<Result<_, _>>()?;
         call.input = self.input.map(read_input).transpose()?;
         Ok(call)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Limits, json};
 use fumehood_report::Role;
-use fumehood_runtime::{Description, Result, Secret, Tool, Toolbox};
+use fumehood_runtime::{Call, Description, Result, Secret, Tool, Toolbox};
 use toml::{Spanned, Value};
 
 use super::file::{File, MAX_TEXT, Origin, Output, Step, Text, read_text};
@@ -161,15 +161,18 @@ impl Prepared {
             written.secret.iter().map(|one| origin.about(one, Secret::from_env(one.get_ref())));
         let memory = Limits::default().memory;
         let timeout = origin.amount::<Time>(written.timeout.as_ref())?;
+        let own_budget = Call::own_budget(&guest, tool);
+        let usual_fuel = own_budget.map_or(USUAL_FUEL, |budget| budget.fuel);
+        let usual_timeout_us = own_budget.map_or(USUAL_TIMEOUT_US, |budget| budget.timeout_us);
         let pinned = Pinned {
             guest: guest.reference().digest,
             tool: tool.name.clone(),
             input: Vec::new(),
             callees: toolbox.callees(Some(&guest), loader.runtime, loader.watch)?,
             http: written.allow_http.iter().map(|grant| grant.get_ref().clone()).collect(),
-            fuel: origin.amount(written.fuel.as_ref())?.map_or(USUAL_FUEL, |Count(fuel)| fuel),
+            fuel: origin.amount(written.fuel.as_ref())?.map_or(usual_fuel, |Count(fuel)| fuel),
             memory: origin.amount(written.memory.as_ref())?.map_or(memory, |Size(size)| size),
-            timeout_us: timeout.map_or(USUAL_TIMEOUT_US, Time::micros),
+            timeout_us: timeout.map_or(usual_timeout_us, Time::micros),
         };
         let (http, secrets) = (http.collect::<Result<_>>()?, secrets.collect::<Result<_>>()?);
         let properties = tool.input_schema["properties"].as_object();

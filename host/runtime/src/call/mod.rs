@@ -11,11 +11,16 @@ use fumehood_record::{Budget, Limits};
 
 use crate::spec::Grants;
 use crate::toolbox::Table;
-use crate::{Description, Field, Fixtures, GrantedTool, Guest, HttpGrant, Mount, Secret, Toolbox};
+use crate::{
+    Description, Field, Fixtures, GrantedTool, Guest, HttpGrant, Mount, Secret, Tool, Toolbox,
+};
 
 pub use reader::CallReader;
 pub use resolve::check_request;
 pub(crate) use resolve::{Resolved, canonical_object, check_folders_of, check_strings};
+
+/// How many default budgets a tool gets that limits its own processes.
+const OWN_BUDGET_FACTOR: u64 = 10_000;
 
 /// What to run, and all that it is granted. Start from [`Call::new`].
 #[non_exhaustive]
@@ -90,6 +95,19 @@ impl Call {
             labels: BTreeMap::new(),
             reuse: false,
         }
+    }
+
+    /// The fuel and the deadline of a call that names none, if the tool's schema says that it limits
+    /// each of its processes itself. Only a built-in guest is believed, since a run could take weeks.
+    pub fn own_budget(guest: &Guest, tool: &Tool) -> Option<Budget> {
+        let says_so = tool.input_schema["x-meters-processes"] == true;
+        if !says_so || Guest::built_in_as(guest.reference()).ok().flatten().is_none() {
+            return None;
+        }
+        let mut budget = Budget::default();
+        budget.fuel *= OWN_BUDGET_FACTOR;
+        budget.timeout_us *= OWN_BUDGET_FACTOR;
+        Some(budget)
     }
 
     /// A call of one of a toolbox's tools, with its grants and no input yet. It has these limits

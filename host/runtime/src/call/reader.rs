@@ -9,7 +9,7 @@ use quick_cache::sync::Cache;
 
 use super::Call;
 use crate::spec::{CallSpec, Instant, amount};
-use crate::{Error, Fixtures, GuestKind, Result, Runtime, Toolbox};
+use crate::{Error, Fixtures, Guest, GuestKind, Overrides, Result, Runtime, Toolbox};
 
 /// How many toolboxes, and how many bundles of fixtures, a reader keeps.
 const KEPT: usize = 16;
@@ -19,19 +19,34 @@ pub struct CallReader {
     runtime: Runtime,
     toolboxes: Cache<PathBuf, Toolbox>,
     fixtures: Cache<PathBuf, Fixtures>,
+    overrides: Overrides,
 }
 
 impl CallReader {
     /// A reader that finds guests as this runtime does.
     pub fn new(runtime: Runtime) -> Self {
-        Self { runtime, toolboxes: Cache::new(KEPT), fixtures: Cache::new(KEPT) }
+        let overrides = Overrides::default();
+        Self { runtime, toolboxes: Cache::new(KEPT), fixtures: Cache::new(KEPT), overrides }
     }
 
-    /// The call that a spec states. It has these limits unless the spec gives others.
+    /// The same, where each call has the limits that the user gave, unless its spec gives others.
+    pub fn overriding(self, overrides: Overrides) -> Self {
+        Self { overrides, ..self }
+    }
+
+    /// The call that a spec states. It has these limits unless the spec gives others. A tool that
+    /// has a [budget of its own](Call::own_budget) gets that in place of the default one.
     pub fn call(&self, spec: CallSpec, limits: Limits, budget: Budget) -> Result<Call> {
         let unnamed = || Error::call("the call names no guest", "name a plugin, or a .wasm file");
         let guest = self.runtime.guest_at(spec.guest.as_deref().ok_or_else(unnamed)?)?;
         let mut call = Call { limits, budget, ..Call::new(guest) };
+        if budget == Budget::default() && Guest::is_built_in(call.guest.name()) {
+            let description = self.runtime.describe(&call.guest, Arc::new(()))?;
+            let tool = description.tool(call.guest.name(), spec.tool.as_deref()).ok();
+            call.budget =
+                tool.and_then(|tool| Call::own_budget(&call.guest, tool)).unwrap_or(budget);
+        }
+        self.overrides.apply(&mut call.limits, &mut call.budget);
         self.grant(&spec, &mut call)?;
         if let Some(stdin) = &spec.stdin {
             if self.runtime.describe(&call.guest, Arc::new(()))?.kind != GuestKind::Command {

@@ -120,7 +120,7 @@ impl Guest {
     }
 
     /// The name of the built-in plugin with these bytes.
-    fn built_in_as(reference: BlobRef) -> Result<Option<String>> {
+    pub(crate) fn built_in_as(reference: BlobRef) -> Result<Option<String>> {
         // This is asked for each run of a bundle, so only a plugin of that size is unpacked, and once.
         static KNOWN: [OnceLock<BlobRef>; BUILT_IN.len()] =
             [const { OnceLock::new() }; BUILT_IN.len()];
