@@ -46,10 +46,16 @@ fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 
 /// The fields that a text names.
 pub(super) fn fields(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).into_iter().filter_map(|piece| match piece {
+    let names = pieces(text).into_iter().filter_map(|piece| match piece {
         Piece::Field(name) => Some(name),
         Piece::Text(_) => None,
-    })
+    });
+    names.flat_map(|name| [name].into_iter().chain(alternatives(name)))
+}
+
+/// The fields of a name such as `query or title`, which means the first that a row has.
+fn alternatives(name: &str) -> impl Iterator<Item = &str> {
+    name.split(" or ").map(str::trim).filter(move |one| *one != name)
 }
 
 /// Every string in a value.
@@ -98,7 +104,8 @@ pub(super) fn lookup<'r>(row: &'r Row, name: &str) -> Result<&'r str, String> {
         let first = top(names.next()?)?;
         names.try_fold(first, inner)
     };
-    match top(name).or_else(nested) {
+    let either = || alternatives(name).find_map(|one| lookup(row, one).ok());
+    match top(name).or_else(nested).or_else(either) {
         Some("null") => Err(format!("the field {name:?} is null")),
         Some(value) => Ok(value),
         None => {
@@ -260,6 +267,7 @@ mod tests {
         for (text, filled) in [
             (r"\boxed{{{n}}}", r"\boxed{123456789012345678901234567890}"),
             (r"\frac{{1+2}}{3} {{ a.b.1 }} {{}}", r"\frac{{1+2}}{3} z {{}}"),
+            ("{{absent or none or cell or n}}", "2.5"),
             (r#"{{"{{"}}n}} {{q}}"#, r#"{{n}} {{message}} "x""#),
         ] {
             assert_eq!(fill(text, Some(&row())).unwrap(), filled);
