@@ -33,7 +33,7 @@ components:
     scripts/components
 
 # Measure against the peers: all of scripts/bench, or those named
-bench *names="overhead grading answers serve eval report metamath lean sat capsid robot scan":
+bench *names="overhead grading answers serve eval report metamath lean sat capsid robot scan cc":
     scripts/guests c
     scripts/wheel
     cargo build --release --locked -p fumehood -p fumehood-python -p bare
@@ -48,6 +48,11 @@ lockfiles *names:
 real-model:
     cargo build --release --locked -p fumehood
     python3 scripts/bench/real_model.py "${CARGO_TARGET_DIR:-target}/release/fumehood"
+
+# Mend bugs in real projects as an agent does, through the official MCP client, and replay the work
+agent *jobs:
+    cargo build --release --locked -p fumehood
+    scripts/check-agent {{jobs}}
 
 # Build the Python wheel into target/wheels
 wheel:
@@ -65,6 +70,11 @@ aarch64 *bundles:
 eda:
     cargo build --release --locked -p fumehood
     scripts/check-eda
+
+# Install cc, and compare it with GCC
+cc:
+    cargo build --release --locked -p fumehood
+    scripts/check-cc
 
 # Do all that CI does
 ci:

@@ -11,3 +11,9 @@ pub use manifest::{Assembly, Manifest, Package, Registry};
 
 /// The program of the `python` tool, and its description.
 pub static PYTHON: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
+
+/// The files that `cc` adds to the compiler's own, as they lie in /usr.
+pub static CC_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cc/usr");
+
+/// The component of plugins/cc, compressed.
+pub static CC_DRIVER: &[u8] = include_bytes!("cc/cc.wasm.zst");

@@ -76,6 +76,17 @@ pub fn install(env: &Environment<'_>, source: &Path, options: Options) -> Result
     }
 }
 
+/// Removes a plugin, or a runtime with its companions and its files.
+pub fn uninstall(installed: &Installed, name: &str) -> Result<()> {
+    let is_own = |name: &&String| installed.provenance(name).is_none();
+    let runtime = Manifest::find(name, None).filter(|runtime| is_own(&&runtime.name));
+    installed.remove(name)?;
+    for companion in runtime.iter().flat_map(|runtime| &runtime.companions).filter(is_own) {
+        installed.remove(companion)?;
+    }
+    installed.remove_unused_files()
+}
+
 fn install_runtime(env: &Environment<'_>, recipe: &Recipe, options: &Options) -> Result<Report> {
     if options.name.is_some() || options.digest.is_some() || !options.keys.is_empty() {
         return Err(refuse(

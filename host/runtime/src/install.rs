@@ -33,6 +33,8 @@ pub struct GuestFiles {
     pub note: String,
     /// The command that installs it.
     pub command: String,
+    /// Whether that command gives the same bytes everywhere.
+    pub reproducible: bool,
 }
 
 impl Installed {
@@ -45,16 +47,13 @@ impl Installed {
         files: &GuestFiles,
     ) -> Result<Guest> {
         Self::check_name(name)?;
-        let unwritable = |error| unwritable(&self.contents(), &error);
-        fs::create_dir_all(self.contents()).map_err(unwritable)?;
-        // Another install would take this one's new files for unused ones.
-        let lock = File::open(self.contents()).map_err(unwritable)?;
-        lock.lock().map_err(unwritable)?;
+        let _lock = self.lock_files()?;
 
         let mut listed = InstalledFiles {
             folders: BTreeMap::new(),
             note: files.note.clone(),
             command: files.command.clone(),
+            reproducible: files.reproducible,
         };
         for (path, folder) in &files.folders {
             let mut snapshot = Snapshot::default();
@@ -67,11 +66,33 @@ impl Installed {
         let mut used = self.files_in_use();
         used.extend(listed.blobs().map(|blob| self.content(blob)));
         self.put(name, &guest)?;
-        let kept = fs::read_dir(self.contents()).map_err(unwritable)?.flatten();
-        for unused in kept.map(|entry| entry.path()).filter(|path| !used.contains(path)) {
-            write(&unused, &[])?;
-        }
+        self.remove_files_but(&used)?;
         Ok(guest)
+    }
+
+    /// Removes the files that no installed guest lists.
+    #[doc(hidden)]
+    pub fn remove_unused_files(&self) -> Result<()> {
+        if !self.contents().exists() {
+            return Ok(());
+        }
+        let _lock = self.lock_files()?;
+        self.remove_files_but(&self.files_in_use())
+    }
+
+    /// Keeps other installs out, which would take this one's new files for unused ones.
+    fn lock_files(&self) -> Result<File> {
+        let folder = self.contents();
+        let opened = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+        let locked = opened.and_then(|lock| lock.lock().map(|()| lock));
+        locked.map_err(|error| unwritable(&folder, &error))
+    }
+
+    fn remove_files_but(&self, used: &HashSet<PathBuf>) -> Result<()> {
+        let folder = self.contents();
+        let kept = fs::read_dir(&folder).map_err(|error| unwritable(&folder, &error))?;
+        let kept = kept.flatten().map(|entry| entry.path());
+        kept.filter(|path| !used.contains(path)).try_for_each(|unused| write(&unused, &[]))
     }
 
     fn files_in_use(&self) -> HashSet<PathBuf> {

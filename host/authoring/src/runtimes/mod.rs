@@ -1,6 +1,7 @@
 //! The installer of language runtimes. It fetches what a manifest pins, has the manifest's step
 //! assemble it, and only then replaces what is installed.
 
+mod clang;
 mod copy;
 mod download;
 mod index;
@@ -77,7 +78,12 @@ pub(crate) fn install(
         packages.iter().fold(recipe.command.clone(), |line, name| line + " --with " + name);
     let mut digest = None;
     for Member { guest, folders, note } in members {
-        let files = GuestFiles { folders, note, command: command.clone() };
+        let files = GuestFiles {
+            folders,
+            note,
+            command: command.clone(),
+            reproducible: manifest.reproducible,
+        };
         let guest = installed.install_with_files(guest.name(), &guest, &files)?;
         digest = Some(guest.reference().digest);
     }
@@ -122,7 +128,7 @@ fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
     match &parts.manifest.assembly {
         Assembly::Componentize => python::assemble(env, parts),
         Assembly::Scientific => Err(refuse("this build cannot assemble it", "update fumehood")),
-        Assembly::Clang => Err(refuse("this build cannot assemble it", "update fumehood")),
+        Assembly::Clang => clang::assemble(env, parts),
         Assembly::Copy { guest, folders } => copy::assemble(env, parts, guest, folders),
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         ))?;
     }
     for name in &args.names {
-        installed.remove(name)?;
+        fumehood_authoring::install::uninstall(&installed, name)?;
         if context.json {
             context.console.json(&json!({"removed": name}));
         } else {

@@ -28,6 +28,9 @@ pub struct InstalledFiles {
     pub note: String,
     /// The command that installs it. In a stranger's guest, this is the stranger's text.
     pub command: String,
+    /// Whether that command gives the same bytes everywhere, so that a thin bundle can leave them out.
+    #[serde(default)]
+    pub reproducible: bool,
 }
 
 impl InstalledFiles {

@@ -1,0 +1,3 @@
+// What is precompiled when the compiler is installed.
+
+#include <bits/stdc++.h>
