@@ -10,7 +10,7 @@ from blake3 import blake3
 
 # The keys of each fixed map, by its place: `x*` is an item of `x`, and `a|b` is a choice.
 SCHEMA = """run: observed request result; limits: memory output read scratch; mounts*: access kind;
-request: args? clock env? guest http? input? limits mounts? profile seed tool? toolbox?;
+request: args? clock env? folders? guest http? input? limits mounts? profile seed tool? toolbox?;
 observed: calls? exchanges? executable? files? listings? lookups? paid? programs? stdin?
 stdin_ended? tools? unloadable?; files*: found; paid*: fuel setup;
 calls*: run|refused; exchanges*: answer body? headers? method url; answer: response;
@@ -18,10 +18,12 @@ listings*: found; response: body headers status; lookups*: file|symlink; changes
 file: content from?; result: cause? changes? events? executable? exit_code? message? operations
 outcome output? stderr? stdout? transcript verdict?;
 events*: action count denial? failed? target?;
-budget: fuel stack timeout_us; collection: documents? kind name runs; documents*: content kind;
+budget: fuel stack timeout_us; omission: blobs command release;
+collection: documents? kind name runs; documents*: content kind;
 receipt: backtrace? budget engine fuel fuel_exact? guest labels? peak_memory run started_us wall_us
 """
 FIELDS = {at[:-1]: names for at, *names in map(str.split, SCHEMA.split(";"))}
+FOLLOWERS = {"^": "R", "R": "E", "E": "ERCOB", "C": "COB", "O": "OB", "B": "B"}
 MALFORMED = ValueError, TypeError, LookupError, AttributeError, RecursionError
 
 
@@ -46,7 +48,8 @@ def canonical(v: Any, at: str, refs: set[tuple[bytes, int]]) -> Any:
         need(ok, f"unknown, missing or empty field in {at}")
     elif isinstance(v.get("digest"), bytes):
         need(len(v) == 2 and type(v.get("size")) is int, "bad blob reference")
-        refs.add((v["digest"], v["size"]))
+        if at != "folders*":
+            refs.add((v["digest"], v["size"]))
     return {k: canonical(v[k], k if names else at + "*", refs) for k in sorted(v, key=str.encode)}
 
 
@@ -69,14 +72,18 @@ def read(file: bytes) -> list[bytes]:
         length = int.from_bytes(data[at + 33 : at + 41])
         body, at = data[at + 41 : at + 41 + length], at + 41 + length
         need(at <= size, "an entry is cut short")
-        need(
-            last + kind in ("^R", "RE", "EE", "ER", "EC", "CC", "EB", "CB", "BB"),
-            "unknown or misplaced entry",
-        )
+        need(kind in FOLLOWERS[last], "unknown or misplaced entry")
         if (last := kind) == "B":
             need(blake3(body).digest() == digest, "wrong blob digest")
             need((digest, length) not in blobs, "a blob comes twice")
             blobs.add((digest, length))
+            continue
+        if kind == "O":
+            left_out = set[tuple[bytes, int]]()
+            again = msgpack.packb(canonical(msgpack.unpackb(body), "omission", left_out))
+            need(again == body and blake3(body).digest() == digest, "wrong omission")
+            need(not left_out & blobs, "a blob is left out twice")
+            blobs |= left_out
             continue
         what = {"R": "run", "E": "receipt", "C": "collection"}[kind]
         again = msgpack.packb(value := canonical(msgpack.unpackb(body), what, refs))
@@ -86,12 +93,18 @@ def read(file: bytes) -> list[bytes]:
         if kind == "R":
             need(digest not in runs and length <= 128 << 20, "a record is repeated or too large")
             runs.append(digest)
+            found = [
+                path for path, it in value["observed"].get("files", {}).items() if "found" in it
+            ]
+            for folder, owner in value["request"].get("folders", {}).items():
+                if any(path.startswith(folder + "/") for path in found):
+                    refs.add((owner["digest"], owner["size"]))
             awaited |= {c["run"] for c in value["observed"].get("calls", []) if "run" in c}
         elif kind == "C":
             need(set(value["runs"]) <= set(runs), "a collection names a run that is missing")
         else:
             need(value["run"] == runs[-1], "a receipt is of another run")
-    need(last in "ECB" and awaited <= set(runs), "a record, a receipt or a child run is missing")
+    need(last in "ECOB" and awaited <= set(runs), "a record, a receipt or a child run is missing")
     need(blobs == refs, "the blobs are not exactly those referred to")
     return runs
 

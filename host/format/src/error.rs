@@ -29,6 +29,9 @@ pub enum Error {
     /// The file is not a whole, well-formed bundle.
     #[error("{0}")]
     BadBundle(String),
+    /// A thin bundle lacks a blob that is needed. The text says how to get it.
+    #[error("the bundle is thin, and needs a runtime that is not installed here; {0}")]
+    LeftOut(String),
     /// A bundle inflates past the limit.
     #[error("the bundle inflates to {}, past the limit of {}", Size(*.size), Size(*.limit))]
     TooLarge {
@@ -97,6 +100,10 @@ impl Error {
                  and `fumehood gc --drop-damaged` clears what is damaged"
             }
             Self::BadBundle(_) => "ask its sender for a fresh copy, made by `fumehood export`",
+            Self::LeftOut(_) => {
+                "it must be the very same build; to keep one of your own, set FUMEHOOD_PLUGINS to an \
+                 empty folder for that install and for this command"
+            }
             Self::TooLarge { .. } | Self::TooMuchText { .. } => {
                 "if you trust its sender, raise the limit with --max-bundle"
             }

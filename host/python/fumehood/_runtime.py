@@ -233,11 +233,13 @@ class Runtime:
         dry_run: bool = False,
         include_hidden: bool = False,
         allow_secrets: bool = False,
+        thin: bool = False,
     ) -> dict[str, Any]:
         """Writes runs or an evaluation to a bundle, and reports what is in it.
 
         It is refused if a file that matches `deny` would leave, or by default, a task's hidden
-        answers, a private key or a token. `sign` is the file of a private key.
+        answers, a private key or a token. `sign` is the file of a private key. `thin` leaves out
+        the language runtimes that the receiver can install.
         """
         if file is None and not dry_run:
             raise CallError("there is no file to write", "give `file`, or `dry_run=True`")
@@ -249,6 +251,7 @@ class Runtime:
             "deny": [os.fspath(glob) for glob in _several(deny)],
             "include_hidden": bool(include_hidden),
             "allow_secrets": bool(allow_secrets),
+            "thin": bool(thin),
         }
         report = _waiting.interruptible(lambda stop: _native.export(engine, names, given, stop))
         return dict(json.loads(report))

@@ -8,8 +8,7 @@ use fumehood_runtime::BatchOptions;
 use pyo3::prelude::*;
 
 use crate::engine::{Engine, parse_all};
-use crate::thin_bundle::ThinBundle;
-use crate::{Result, refuse, to_json};
+use crate::{Result, refuse, to_json, transfer};
 
 /// How long `take` keeps Python from its signals.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -79,8 +78,7 @@ impl Batch {
             self.kept.as_ref().map(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner));
         let receipts = kept.map(|mut kept| std::mem::take(&mut *kept)).unwrap_or_default();
         py.detach(|| {
-            Ok(ThinBundle::of(&self.store, receipts, |blob| known.contains(&blob.digest))?
-                .to_bytes())
+            Ok(transfer::pack(&self.store, receipts, |blob| known.contains(&blob.digest))?.0)
         })
     }
 }

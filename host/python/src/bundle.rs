@@ -24,6 +24,7 @@ pub(crate) struct Exporting {
     deny: Vec<String>,
     include_hidden: bool,
     allow_secrets: bool,
+    thin: bool,
 }
 
 /// What the receiver expects, as a dict.
@@ -54,6 +55,9 @@ pub(crate) fn export(
         options.deny = given.deny;
         options.include_hidden = given.include_hidden;
         options.allow_secrets = given.allow_secrets;
+        if given.thin {
+            options.leave_out = fumehood_runtime::Installed::here()?.reproducible_runtimes();
+        }
         let mut export = Export::plan(&engine.store, &names, &options)?;
         if let Some(file) = given.file.filter(|_| !stop.watch().cancelled()) {
             export.write(&engine.store, &file, key.as_ref())?;

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use fumehood_record::{BlobId, BlobRef, Source, Store};
+use fumehood_record::{Blob, BlobId, BlobRef, Source, Store};
 use fumehood_runtime::{Ceiling, Options, Replay, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::limits::Limits;
-use crate::thin_bundle::ThinBundle;
-use crate::{Result, Stop, refuse, to_json};
+use crate::{Result, Stop, refuse, to_json, transfer};
 
 /// A blob's digest and size.
 type Named = (String, u64);
@@ -112,19 +111,23 @@ impl Engine {
         py.detach(|| {
             let receipts = runs.iter().map(|run| self.store.receipt(self.store.resolve(run)?));
             let receipts = receipts.collect::<fumehood_record::Result<_>>()?;
-            let bundle = ThinBundle::of(&self.store, receipts, |blob| blob.size > large)?;
-            let left_out = bundle.left_out().map(|blob| (blob.digest.to_string(), blob.size));
-            Ok((bundle.to_bytes(), left_out.collect()))
+            let (bytes, left_out) =
+                transfer::pack(&self.store, receipts, |blob| blob.size > large)?;
+            Ok((bytes, left_out.iter().map(|blob| (blob.digest.to_string(), blob.size)).collect()))
         })
     }
 
     /// Stores a thin bundle's runs. `supply` gives the bytes of each digest that it and the store both lack.
     fn unpack(&self, py: Python<'_>, bytes: &[u8], supply: &Bound<'_, PyAny>) -> PyResult<()> {
-        let mut bundle = py.detach(|| ThinBundle::from_bytes(bytes))?;
-        for blob in py.detach(|| bundle.fill_from(&self.store)) {
-            bundle.supply(supply.call1((blob.digest.to_string(),))?.extract::<&[u8]>()?);
+        if bytes.is_empty() {
+            return Ok(());
         }
-        Ok(py.detach(|| bundle.import(&self.store))?)
+        let mut bundle =
+            py.detach(|| -> Result<_> { Ok(transfer::unpack(&self.store, bytes)?) })?;
+        for blob in bundle.lacking() {
+            bundle.supply(Blob::new(supply.call1((blob.digest.to_string(),))?.extract::<&[u8]>()?));
+        }
+        Ok(py.detach(|| -> Result<()> { Ok(self.store.import_runs(&bundle, bundle.runs())?) })?)
     }
 }
 

@@ -8,7 +8,7 @@ mod evaluate;
 mod install;
 mod limits;
 mod session;
-mod thin_bundle;
+mod transfer;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -95,6 +95,7 @@ mod runtime;
 pub mod signing;
 mod small_file;
 pub mod spec;
+mod thin;
 mod toolbox;
 mod transaction;
 mod watch;

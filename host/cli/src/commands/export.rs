@@ -6,6 +6,7 @@ use anyhow::Result;
 use fumehood_eval::Export;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, ExportOptions};
+use fumehood_runtime::Installed;
 use fumehood_runtime::signing::PrivateKey;
 
 use crate::context::Context;
@@ -40,6 +41,9 @@ pub(crate) struct Options {
     /// Export although something in the bundle looks like a private key or a token
     #[arg(long)]
     allow_secrets: bool,
+    /// Leave out the language runtimes that the receiver can install
+    #[arg(long)]
+    thin: bool,
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
@@ -53,6 +57,9 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
     options.deny.clone_from(&args.deny);
     options.include_hidden = args.include_hidden;
     options.allow_secrets = args.allow_secrets;
+    if args.thin {
+        options.leave_out = Installed::here()?.reproducible_runtimes();
+    }
     console.doing("checking what would leave");
     let mut leaving = Export::plan(&store, names, &options)?;
     if let Some(path) = args.output.as_deref().filter(|_| !args.dry_run) {
@@ -64,6 +71,11 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
     } else {
         console.out(&in_words(&leaving));
         leaving.signer.iter().for_each(|key| console.out(&format!("signed by {key}")));
+    }
+    if args.thin && leaving.plan.left_out.is_empty() {
+        console.note(
+            "nothing was left out: no run uses an installed runtime that is the same for everyone",
+        );
     }
     if leaving.withheld > 0 {
         console.hint(&format!(
@@ -113,6 +125,9 @@ fn in_words(leaving: &Export) -> String {
     rows.extend(plan.listings.iter().map(|folder| row("names in", folder, None)));
     rows.extend(plan.http.iter().map(|(request, size)| row("HTTP", request, Some(*size))));
     rows.extend(plan.variables.iter().map(|name| row("variable", name, None)));
+    for (command, size) in &plan.left_out {
+        rows.push(row("but not", &format!("what `{command}` installs"), Some(*size)));
+    }
     let always = match plan.runs.len() {
         1 => "the guest, its input and its output",
         _ => "their guests, inputs and outputs",

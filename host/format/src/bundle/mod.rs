@@ -8,6 +8,7 @@
 //! [`check_file`] reads the frame around the compressed stream. The caller inflates that stream, and
 //! [`Contents::read`] checks what comes out.
 
+mod omission;
 mod read;
 
 use std::collections::HashMap;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use crate::encoding::decode;
 use crate::{Blob, BlobRef, Collection, Error, Receipt, Record, Result, RunId, Source, Storage};
 
+pub use omission::Omission;
 pub use read::{Frame, Spool, check_file};
 
 /// How a bundle starts.
@@ -39,6 +41,8 @@ pub const RECEIPT: u8 = b'E';
 pub const BLOB: u8 = b'B';
 /// The kind of an entry that holds a collection.
 pub const COLLECTION: u8 = b'C';
+/// The kind of an entry that lists blobs which are left out.
+pub const OMISSION: u8 = b'O';
 
 /// What a bundle holds, read and checked whole.
 #[derive(Debug)]
@@ -51,6 +55,9 @@ pub struct Contents {
     runs: HashMap<RunId, Spooled>,
     /// Where each blob is in the spool.
     blobs: HashMap<BlobRef, u64>,
+    /// The blobs that it leaves out and that have not been supplied.
+    lacking: HashMap<BlobRef, Arc<Omission>>,
+    supplied: HashMap<BlobRef, Blob>,
 }
 
 /// A run's record and receipts, in the spool.
@@ -61,6 +68,18 @@ struct Spooled {
 }
 
 impl Contents {
+    /// The blobs that it leaves out and that have not been supplied.
+    pub fn lacking(&self) -> Vec<BlobRef> {
+        self.lacking.keys().copied().collect()
+    }
+
+    /// Takes a blob, if it is one that was left out.
+    pub fn supply(&mut self, blob: Blob) {
+        if self.lacking.remove(&blob.reference()).is_some() {
+            self.supplied.insert(blob.reference(), blob);
+        }
+    }
+
     fn run(&self, run: RunId) -> Result<&Spooled> {
         (self.runs.get(&run)).ok_or_else(|| Error::UnknownRun(run.to_string()))
     }
@@ -82,9 +101,10 @@ impl Source for Contents {
     }
 
     fn blob(&self, blob: BlobRef) -> Result<Blob> {
-        match self.blobs.get(&blob) {
-            Some(&offset) => Ok(self.spooled(blob, offset)),
-            None => Err(Error::BadBundle(format!("the bundle has no blob {}", blob.digest))),
-        }
+        let held = self.blobs.get(&blob).map(|&offset| self.spooled(blob, offset));
+        held.or_else(|| self.supplied.get(&blob).cloned()).ok_or_else(|| {
+            let unknown = || Error::BadBundle(format!("the bundle has no blob {}", blob.digest));
+            self.lacking.get(&blob).map_or_else(unknown, |omission| omission.error())
+        })
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    BLOB, COLLECTION, Contents, DEFAULT_LIMIT, ENTRY_HEADER, FORMAT, HEADER, MAGIC, RECEIPT, RUN,
-    Spooled, TRAILER,
+    BLOB, COLLECTION, Contents, DEFAULT_LIMIT, ENTRY_HEADER, FORMAT, HEADER, MAGIC, OMISSION,
+    Omission, RECEIPT, RUN, Spooled, TRAILER,
 };
 use crate::encoding::{MAX_ENCODED, decode};
 use crate::{
@@ -69,6 +69,8 @@ impl Contents {
                 collections: Vec::new(),
                 runs: HashMap::new(),
                 blobs: HashMap::new(),
+                lacking: HashMap::new(),
+                supplied: HashMap::new(),
             },
             out: spool,
         };
@@ -194,6 +196,7 @@ impl<R: Read> Reader<'_, '_, R> {
             [RUN] => self.run(RunId(digest), length),
             [RECEIPT] => self.receipt(ReceiptId(digest), length),
             [COLLECTION] => self.collection(CollectionId(digest), length),
+            [OMISSION] => self.omission(BlobId(digest), length),
             [BLOB] => self.blob(BlobRef { digest: BlobId(digest), size: length }),
             _ => Err(damaged(self.name, "an entry is of no known kind")),
         }
@@ -261,7 +264,24 @@ impl<R: Read> Reader<'_, '_, R> {
         Ok(())
     }
 
-    /// Reads a record, a receipt or a collection.
+    fn omission(&mut self, id: BlobId, length: u64) -> Result<()> {
+        let (bytes, spooled) = self.small(length)?;
+        let bad = |why: &str| damaged(self.name, format!("a list of what it leaves out {why}"));
+        if spooled.reference().digest != id {
+            return Err(bad("does not match its digest"));
+        }
+        let omission: Arc<Omission> =
+            Arc::new(decode(&bytes).map_err(|why| bad(&format!("is malformed: {why}")))?);
+        for blob in &omission.blobs {
+            if !self.needed.remove(blob) {
+                return Err(bad("repeats a blob, or has one that its runs do not need"));
+            }
+            self.bundle.lacking.insert(*blob, Arc::clone(&omission));
+        }
+        Ok(())
+    }
+
+    /// Reads an entry that is not a blob.
     fn small(&mut self, length: u64) -> Result<(Vec<u8>, Blob)> {
         if length > MAX_ENCODED {
             return Err(damaged(self.name, "a record is larger than 128MiB"));

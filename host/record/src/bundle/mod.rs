@@ -75,6 +75,16 @@ impl Bundle {
     pub fn collections(&self) -> &[Collection] {
         &self.0.collections
     }
+
+    /// The blobs that a thin bundle leaves out, and that have not been supplied yet.
+    pub fn lacking(&self) -> Vec<BlobRef> {
+        self.0.lacking()
+    }
+
+    /// Gives a thin bundle a blob that it leaves out. Any other is ignored.
+    pub fn supply(&mut self, blob: Blob) {
+        self.0.supply(blob);
+    }
 }
 
 impl Source for Bundle {

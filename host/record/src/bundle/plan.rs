@@ -1,13 +1,13 @@
 //! What a bundle would give away, and the guards that it must pass before it is written.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Serialize;
 
 use super::{Bundle, Exported};
-use crate::{BlobRef, Collection, Error, Record, Result, RunId, Source};
+use crate::{BlobRef, Collection, Error, Omission, Record, Result, RunId, Source};
 
 /// What may leave in a bundle. By default nothing hidden and no credential may.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,9 @@ pub struct ExportOptions {
     pub include_hidden: bool,
     /// Whether what looks like a private key or a token may leave.
     pub allow_secrets: bool,
+    /// The runtimes to leave out, with all of their blobs. With any, the bundle is thin.
+    #[doc(hidden)]
+    pub leave_out: Vec<Omission>,
 }
 
 /// An export that has passed its guards, with what leaves besides guests, inputs and results.
@@ -37,8 +40,13 @@ pub struct ExportPlan {
     pub http: BTreeSet<(String, u64)>,
     /// How many runs may hold a task's hidden files or answers, and leave without their evaluation.
     pub hidden_runs: usize,
+    /// The runtimes that stay behind: the command that installs each, and the bytes that it saves.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub left_out: BTreeMap<String, u64>,
     #[serde(skip)]
     collections: Vec<Collection>,
+    #[serde(skip)]
+    omissions: Vec<Omission>,
 }
 
 /// A file that leaves in a bundle.
@@ -111,6 +119,7 @@ impl ExportPlan {
                 with_their_tasks.extend(&collection.runs);
             }
         }
+        let mut of_guests = HashSet::new();
         for run in source.with_descendants(&plan.runs)? {
             if !with_their_tasks.contains(&run)
                 && source.receipts(run)?.iter().any(|one| one.labels.contains_key(Self::HIDDEN))
@@ -118,8 +127,11 @@ impl ExportPlan {
                 allow_hidden(format!("run {run:.12}"))?;
                 plan.hidden_runs += 1;
             }
-            plan.add(&source.record(run)?);
+            let record = source.record(run)?;
+            of_guests.extend(record.blobs_of_guests());
+            plan.add(&record);
         }
+        plan.leave_out(&options.leave_out, of_guests);
         if let Some(file) = plan.files.iter().find(|file| is_denied(&file.path, &deny)) {
             return Err(Error::Refused {
                 message: format!(
@@ -131,7 +143,7 @@ impl ExportPlan {
         }
         if !options.allow_secrets {
             let files = plan.files.iter().map(|file| (file.path.as_str(), file.content));
-            Bundle::refuse_secrets(source, &plan.runs, collections, files)?;
+            Bundle::refuse_secrets(source, &plan.runs, collections, files, &plan.omissions)?;
         }
         Ok(plan)
     }
@@ -145,12 +157,28 @@ impl ExportPlan {
             let message = format!("{} exists, and is not a bundle", path.display());
             return Err(Error::Refused { message, hint: "name a new file, such as run.fume" });
         }
-        Bundle::write_unguarded(source, &self.runs, &self.collections, path)
+        Bundle::write_unguarded(source, &self.runs, &self.collections, &self.omissions, path)
+    }
+
+    /// Leaves out those of the runtimes' blobs that the runs have from their guests.
+    fn leave_out(&mut self, runtimes: &[Omission], mut of_guests: HashSet<BlobRef>) {
+        for mut omission in runtimes.iter().cloned() {
+            omission.blobs.retain(|blob| of_guests.remove(blob));
+            if !omission.blobs.is_empty() {
+                let size: u64 = omission.blobs.iter().map(|blob| blob.size).sum();
+                *self.left_out.entry(omission.command.clone()).or_default() += size;
+                self.omissions.push(omission);
+            }
+        }
     }
 
     fn add(&mut self, record: &Record) {
         let observed = &record.observed;
-        let read = observed.files.iter().map(|(path, file)| (path.as_str(), file.found().copied()));
+        let is_callers = |path: &&String| {
+            !record.request.folders.keys().any(|own| Path::new(path).starts_with(own))
+        };
+        let read = observed.files.iter().filter(|(path, _)| is_callers(path));
+        let read = read.map(|(path, file)| (path.as_str(), file.found().copied()));
         let written =
             record.result.changes.iter().map(|(path, change)| (path.as_str(), change.content()));
         for (path, content) in read.chain(written).chain([("stdin", observed.stdin)]) {
@@ -161,7 +189,7 @@ impl ExportPlan {
             let size = exchange.blobs().map(|body| body.size).sum();
             self.http.insert((format!("{} {}", exchange.method, exchange.url), size));
         }
-        self.listings.extend(observed.listings.keys().cloned());
+        self.listings.extend(observed.listings.keys().filter(is_callers).cloned());
         self.variables.extend(record.request.env.keys().cloned());
     }
 }

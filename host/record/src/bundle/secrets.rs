@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Bundle;
 use crate::secret::{find_secret, find_secret_in};
-use crate::{BlobRef, Collection, Error, Record, Result, RunId, Source};
+use crate::{BlobRef, Collection, Error, Omission, Record, Result, RunId, Source};
 
 /// How many places a refusal names.
 const NAMED: usize = 5;
@@ -19,6 +19,7 @@ impl Bundle {
         runs: &[RunId],
         collections: &[Collection],
         files: impl IntoIterator<Item = (&'a str, BlobRef)>,
+        omissions: &[Omission],
     ) -> Result<()> {
         let mut search = Search::default();
         for (path, content) in files {
@@ -32,6 +33,10 @@ impl Bundle {
             for document in &collection.documents {
                 search.name_part(document.content, || format!("a document of {}", collection.name));
             }
+        }
+        for left_out in omissions.iter().flat_map(|omission| &omission.blobs) {
+            search.files.remove(left_out);
+            search.parts.remove(left_out);
         }
         search.finish(source)
     }

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::Bundle;
-use crate::{Collection, Error, Result, RunId, Source, sys};
+use crate::{BlobId, Collection, Error, Omission, Result, RunId, Source, sys};
 use fumehood_format::Doing;
 use fumehood_format::ReceiptId;
-use fumehood_format::bundle::{BLOB, COLLECTION, ENTRY_HEADER, MAGIC, RECEIPT, RUN, TRAILER};
+use fumehood_format::bundle::{
+    BLOB, COLLECTION, ENTRY_HEADER, MAGIC, OMISSION, RECEIPT, RUN, TRAILER,
+};
 use fumehood_format::encoding::encode;
 
 const COMPRESSION_LEVEL: i32 = 3;
@@ -29,10 +31,21 @@ impl Bundle {
         source: &dyn Source,
         runs: &[RunId],
         collections: &[Collection],
+        omissions: &[Omission],
         path: &Path,
     ) -> Result<Exported> {
         let failed = |error| Error::Io { action: format!("write {}", path.display()), error };
-        sys::replace_file(path, 0o666, failed, |file| write(source, runs, collections, file, path))
+        sys::replace_file(path, 0o666, failed, |file| {
+            write(source, runs, collections, omissions, file, path)
+        })
+    }
+
+    /// The bytes of a thin bundle, which passes no guard: it is for another node of one's own cluster.
+    #[doc(hidden)]
+    pub fn pack(source: &dyn Source, runs: &[RunId], omission: Omission) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        write(source, runs, &[], &[omission], &mut bytes, Path::new("a bundle in memory"))?;
+        Ok(bytes)
     }
 }
 
@@ -50,6 +63,7 @@ fn write(
     source: &dyn Source,
     runs: &[RunId],
     collections: &[Collection],
+    omissions: &[Omission],
     out: impl Write,
     path: &Path,
 ) -> Result<Exported> {
@@ -70,6 +84,15 @@ fn write(
     for collection in collections {
         blobs.extend(collection.documents.iter().map(|document| document.content));
         push_entry(&mut records, COLLECTION, collection.id().0, &encode(collection));
+    }
+    for omission in omissions {
+        let mut omission = omission.clone();
+        omission.blobs.retain(|blob| blobs.remove(blob));
+        if !omission.blobs.is_empty() {
+            let bytes = encode(&omission);
+            push_entry(&mut records, OMISSION, BlobId::of(&bytes).0, &bytes);
+            format = format.max(2);
+        }
     }
     let blob_bytes: u64 = blobs.iter().map(|blob| ENTRY_HEADER + blob.size).sum();
     let inflated = records.len() as u64 + blob_bytes;

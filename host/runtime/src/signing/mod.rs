@@ -174,6 +174,7 @@ pub fn sign_bundle(path: &Path, key: &PrivateKey) -> Result<u64> {
 }
 
 /// Opens a bundle as [`Bundle::open`] does, and checks its signature as [`Signatures::check`] does.
+/// A thin one gets what it leaves out from the runtimes that are installed.
 pub fn open_bundle(
     path: &Path,
     limit: u64,
@@ -186,12 +187,16 @@ pub fn open_bundle(
     }
     // Opened once, so that both checks are of one file even if another takes its name.
     let mut file = File::open(path).map_err(unreadable)?;
-    let bundle = Bundle::read(&file, path, limit)?;
+    let mut bundle = Bundle::read(&file, path, limit)?;
     let (seal, covered) = Bundle::read_seal(&file, path)?.unwrap_or_default();
     file.rewind().map_err(unreadable)?;
     let subject = Subject::read(Kind::Bundle, &name, file.take(covered)).map_err(unreadable)?;
     let signatures = Signatures::parse(&format!("the seal of {name}"), &seal)?;
-    Ok((bundle, signatures.check(&subject, trusted)?))
+    let signers = signatures.check(&subject, trusted)?;
+    if let Ok(installed) = crate::Installed::here() {
+        installed.supply(&mut bundle);
+    }
+    Ok((bundle, signers))
 }
 
 #[cfg(test)]
