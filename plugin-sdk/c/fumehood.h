@@ -1,6 +1,6 @@
 /* Processes and executable bits, for WASI preview1 programs that run in fumehood.
  *
- * Each function returns 0, or an error number of <errno.h>. docs/processes.md has the rules. */
+ * Each function returns 0, or an error number of <errno.h>. docs/reference/processes.md has the rules. */
 #ifndef FUMEHOOD_H
 #define FUMEHOOD_H
 

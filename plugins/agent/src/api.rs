@@ -12,7 +12,7 @@
 //! ```
 //!
 //! The grant's words make the host try again, with real waits, after a 429, a 5xx, a broken
-//! connection or a stall (docs/http.md). Those are the values that a bare `retry` has, and a test
+//! connection or a stall (docs/reference/http.md). Those are the values that a bare `retry` has, and a test
 //! writes `backoff=1ms stall=200ms`. Only the last answer is recorded, and the loop never waits.
 //!
 //! However an episode ends by itself, the run is `ok` and its output is an [`Episode`]:

@@ -2,7 +2,7 @@
 //!
 //! `read` turns a PDB or mmCIF file into a `structure`. An `expansion` lists the moved copies of its
 //! atoms without holding them, so that an assembly of any size is measured and written in the memory
-//! of one unit. `docs/capsid.md` states the rules and the limits.
+//! of one unit. `docs/plugins/capsid.md` states the rules and the limits.
 
 mod assemble;
 mod assembly;

@@ -1,4 +1,4 @@
-//! The verifiers that most tasks need. `docs/checks.md` states their rules and limits.
+//! The verifiers that most tasks need. `docs/plugins/check.md` states their rules and limits.
 //!
 //! Each module is one tool, with its input. They share `data`, which reads both sides of a check,
 //! and `fault`, which keeps a wrong artifact (a `fail`) apart from a wrong task (an error).

@@ -1,7 +1,7 @@
 //! The file tools of an agent. Doc comments on tools and fields are what the model reads.
 //!
 //! A workspace keeps the changes of a call that returns an error, so a tool that changes files
-//! either checks everything first or takes back what it did. `docs/tools.md` has the rules.
+//! either checks everything first or takes back what it did. `docs/plugins/files.md` has the rules.
 
 mod change;
 mod diff;

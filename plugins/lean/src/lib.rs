@@ -1,7 +1,7 @@
 //! An independent kernel for Lean 4, which reads lean4export's formats 3.1.0 and 3.2.0.
 //!
 //! `export` reads a file into flat tables. `kernel` checks each declaration, on hash-consed copies in
-//! `terms`. `prove` compares a submission with a challenge. `docs/lean.md` states the rules and the
+//! `terms`. `prove` compares a submission with a challenge. `docs/plugins/lean.md` states the rules and the
 //! limits.
 
 mod check;

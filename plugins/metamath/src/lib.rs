@@ -1,7 +1,7 @@
 //! A Metamath verifier, written to section 4.1 and appendix B of the Metamath book.
 //!
 //! Statements flow from `source` through `lexer`, `parser` and `files` to `builder`, which keeps the
-//! `database` and the `scope`. Each proof goes to `verify` as soon as it is read. `docs/metamath.md`
+//! `database` and the `scope`. Each proof goes to `verify` as soon as it is read. `docs/plugins/metamath.md`
 //! states the rules and the limits.
 
 mod builder;

@@ -2,7 +2,7 @@
 //!
 //! `urdf` reads a `model`, `scene` turns what is asked of it into a task, and `replay` steps a
 //! `trajectory` through that task with the distances of `geometry`. `meshes` reads the shapes that are
-//! files, and `draw` shows what was found. `docs/robot.md` states the rules and the limits.
+//! files, and `draw` shows what was found. `docs/plugins/robot.md` states the rules and the limits.
 
 mod draw;
 mod geometry;

@@ -1,7 +1,7 @@
 //! A checker for the certificates of SAT solvers: LRAT and DRAT proofs, and satisfying assignments.
 //!
 //! `read` streams the files, and `check` feeds them to `lrat`, `drat` or `model`. The two proof
-//! checkers keep only the live clauses, in `clauses`. `docs/sat.md` states the rules and the limits.
+//! checkers keep only the live clauses, in `clauses`. `docs/plugins/sat.md` states the rules and the limits.
 
 mod assignment;
 mod check;

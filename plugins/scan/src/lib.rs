@@ -1,7 +1,7 @@
 //! Defensive, offline scanning: of lockfiles against OSV advisories, and of Python source.
 //!
 //! `dependencies` and `python` write their findings through `sarif`. `review` reads any tool's SARIF
-//! back, merges it into a queue, and scores it. `docs/scan.md` states the rules and the limits.
+//! back, merges it into a queue, and scores it. `docs/plugins/scan.md` states the rules and the limits.
 
 mod dependencies;
 mod files;
