@@ -33,7 +33,7 @@ components:
     scripts/components
 
 # Measure against the peers: all of scripts/bench, or those named
-bench *names="overhead grading answers serve eval report metamath lean sat capsid robot scan cc":
+bench *names="overhead grading answers serve judge eval report metamath lean sat capsid robot scan cc":
     scripts/guests c
     scripts/wheel
     cargo build --release --locked -p fumehood -p fumehood-python -p bare
@@ -43,6 +43,16 @@ bench *names="overhead grading answers serve eval report metamath lean sat capsi
 lockfiles *names:
     cargo build --release --locked -p fumehood
     python3 scripts/bench/lockfiles.py {{names}}
+
+# Compare the judge with native Python on whole data sets, in a folder that has NAME.jsonl.gz for each
+judge folder *names:
+    cargo build --release --locked -p fumehood
+    python3 scripts/bench/judge_agreement.py {{folder}} {{names}}
+
+# Have TRL's GRPOTrainer take a step with the judge as its reward
+trl:
+    scripts/wheel
+    scripts/check-trl
 
 # Have a small real model, served locally, use a tool in each protocol
 real-model:
