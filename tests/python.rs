@@ -1,7 +1,8 @@
-//! The `python` tool, as `fumehood install python --with sympy` makes it.
+//! The `python` tool, as `fumehood install python --with sympy --with pytest` makes it.
 
 mod install;
 mod limits;
+mod program;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::common::{BINARY, Lab, Output, kept, left_out};
 
-/// A FUMEHOOD_PLUGINS folder that has python, with sympy, compiled in the labs' cache. It is built
+/// A FUMEHOOD_PLUGINS folder that has python, with sympy and pytest, compiled in the labs' cache. It is built
 /// again only when its sources change. With no Python or no index, the test is left out.
 pub(crate) fn python() -> Option<&'static Path> {
     static FOLDER: LazyLock<Result<PathBuf, String>> = LazyLock::new(install_once);
@@ -24,11 +25,12 @@ fn install_once() -> Result<PathBuf, String> {
     if plugins.join("python.wasm").exists() {
         return Ok(plugins);
     }
-    let installed = Output::of(installer(&Lab::new(), &plugins).args(["--with", "sympy"]));
+    let installed =
+        Output::of(installer(&Lab::new(), &plugins).args(["--with", "sympy", "--with", "pytest"]));
     if ["pip cannot install", "python3 cannot make"].iter().any(|s| installed.stderr.contains(s)) {
         return Err(installed.stderr);
     }
-    installed.expect(0).says("installed python with mpmath==");
+    installed.expect(0).says("mpmath==");
     Ok(plugins)
 }
 
@@ -195,7 +197,7 @@ fn sympy_is_ready_to_use() {
     let mut describe = sandbox.lab.command(&["describe", "python", "--json"]);
     let described = Output::of(describe.env("FUMEHOOD_PLUGINS", sandbox.plugins)).json();
     let description = described["tools"][0]["description"].as_str().unwrap();
-    for words in ["sympy==", "native extensions", "subprocesses", "threads", "sockets"] {
+    for words in ["sympy==", "--scientific", "Subprocesses", "threads", "sockets"] {
         assert!(description.contains(words), "{words}");
     }
 }

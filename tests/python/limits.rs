@@ -86,16 +86,14 @@ fn what_the_sandbox_lacks_is_not_blamed_on_the_code() {
     let address = server.local_addr().unwrap();
     let fetch = |scheme| format!("import urllib.request as r; r.urlopen('{scheme}://{address}')");
     for (code, what) in [
-        ("import numpy", "native extensions"),
+        ("import torch", "native extensions"),
+        ("import bz2; bz2.compress(b'')", "native extensions"),
         ("import ctypes", "native extensions"),
-        ("import subprocess; subprocess.run(['ls'])", "subprocesses"),
-        ("import os; os.system('ls')", "subprocesses"),
-        ("import os; os.fork()", "subprocesses"),
-        ("import multiprocessing; multiprocessing.Pool(2)", "subprocesses"),
-        ("import concurrent.futures as f; f.ThreadPoolExecutor().submit(print)", "threads"),
-        ("import concurrent.futures as f; f.ProcessPoolExecutor()", "subprocesses"),
+        ("import os; os.fork()", "multiprocessing"),
+        ("import multiprocessing; multiprocessing.Pool(2)", "multiprocessing"),
+        ("import concurrent.futures as f; f.ProcessPoolExecutor()", "multiprocessing"),
         ("import hashlib; hashlib.pbkdf2_hmac", "native extensions"),
-        ("import os; os.dup(1)", "duplicate file descriptors"),
+        ("import os; os.mkfifo('a')", "named pipes"),
         ("import socket; socket.socket()", "sockets"),
         (&fetch("http"), "sockets"),
         (&fetch("https"), "sockets"),
@@ -108,5 +106,6 @@ fn what_the_sandbox_lacks_is_not_blamed_on_the_code() {
     sandbox.run("import tarfile; tarfile.open('a.xz', 'w:xz')").has("error", "unsupported: ");
     let own = sandbox.run("try: import numpy\nexcept ImportError: 1 / 0").ends("error");
     assert_eq!(own.text("error"), "ZeroDivisionError: division by zero");
+    sandbox.run("import numpy").ends("error").has("error", "fumehood install python --scientific");
     sandbox.run("import networkx").ends("error").has("error", "fumehood install python --with");
 }

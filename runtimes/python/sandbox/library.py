@@ -51,7 +51,7 @@ _real_import = builtins.__import__
 
 
 class _Preloading:
-    """A loader of the library's modules, which takes one that is waiting if it can."""
+    """A loader that takes a module which is waiting, if it can."""
 
     name: str
 
@@ -82,7 +82,7 @@ class _BytecodeLoader(_Preloading, SourcelessFileLoader):  # type: ignore[misc]
     """Loads a module of a library that has no sources."""
 
 
-class _PackageLoader(SourceFileLoader):
+class _PackageLoader(_Preloading, SourceFileLoader):
     """Loads a module of an added package, from the bytecode that was made at install."""
 
     def get_code(self, fullname: str) -> CodeType | None:
@@ -93,6 +93,23 @@ class _PackageLoader(SourceFileLoader):
             return super().get_code(fullname)
         code: CodeType = marshal.loads(memoryview(data)[BYTECODE_HEADER:])
         return code
+
+
+class _SympyLoader(_PackageLoader):
+    """Loads the module of sympy's that imports ctypes, from which it takes only the size of a long."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        ctypes = type(module)("ctypes")
+        vars(ctypes).update(c_long=None, sizeof=lambda _: 4)
+        sys.modules["ctypes"] = ctypes
+        try:
+            super().exec_module(module)
+        finally:
+            del sys.modules["ctypes"]
+
+
+def _package_loader(name: str, path: str) -> _PackageLoader:
+    return (_SympyLoader if name == "sympy.external.gmpy" else _PackageLoader)(name, path)
 
 
 class _FreshLoader(SourceFileLoader):
@@ -137,7 +154,8 @@ def install(roots: Sequence[str], suffix: str) -> None:
     """
     own = _SourceLoader if suffix == ".py" else _BytecodeLoader
     in_library = _Finder.path_hook((own, [suffix]))
-    in_packages = _Finder.path_hook((_PackageLoader, [".py"]))
+    package_loader: Any = _package_loader
+    in_packages = _Finder.path_hook((package_loader, [".py"]))
     elsewhere = _Finder.path_hook((_FreshLoader, [".py"]))
 
     def find(path: str) -> Any:

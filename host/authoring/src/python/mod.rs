@@ -23,6 +23,8 @@ use toolchain::{App, Tool};
 
 /// The custom section that ends the interpreter proper, and holds a digest of what it was built from.
 const SOURCES: &str = "fumehood:sources";
+/// The packages that a build imports ahead of time, if they are there. Adding one later builds nothing.
+const PRELOADED: [&str; 2] = ["mpmath==", "sympy=="];
 const NOTE: &str = "Native packages cannot be imported; for numpy, pandas, scipy and matplotlib the user can run `fumehood install python --scientific`.";
 
 /// Makes the tool with its packages. The installed interpreter is kept if it has the same sources.
@@ -36,25 +38,33 @@ pub(crate) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assem
     let description: Description =
         serde_json::from_slice(&files::read(&app.join("description.json"))?)
             .context("cannot read python's description")?;
-    let sources = (env!("CARGO_PKG_VERSION"), embedded::list(&PYTHON, ""));
-    let sources = BlobId::of(&files::to_json(&sources)).to_string();
-    let component = match installed_interpreter(&parts.manifest.name, &sources)? {
+    let mut preloaded = resolve::list(&packages.folder)?;
+    preloaded.retain(|package| PRELOADED.iter().any(|name| package.starts_with(name)));
+    let sources = digest_of_sources(&preloaded);
+    let name = &parts.manifest.name;
+    let component = match installed_interpreter(name, &[&sources, &digest_of_sources(&[])])? {
         Some(component) => component,
-        None => build(env, parts, &app, &sources)?,
+        None if preloaded.is_empty() => build(env, parts, &[&app], &sources)?,
+        None => build(env, parts, &[&app, &packages.folder], &sources)?,
     };
-    let guest = Guest::from_bytes(&parts.manifest.name, component)?;
+    let guest = Guest::from_bytes(name, component)?;
     let member =
         Member { note: NOTE.to_owned(), ..Member::new(guest.with_description(&description)?) };
     packages.add_to(env, member)
 }
 
-/// The interpreter that is installed, without its description and files, if it has these sources.
-fn installed_interpreter(name: &str, sources: &str) -> Result<Option<Vec<u8>>> {
+fn digest_of_sources(preloaded: &[String]) -> String {
+    let sources = (env!("CARGO_PKG_VERSION"), embedded::list(&PYTHON, ""), preloaded);
+    BlobId::of(&files::to_json(&sources)).to_string()
+}
+
+/// The interpreter that is installed, without its description and files, if it has one of these digests.
+pub(crate) fn installed_interpreter(name: &str, digests: &[&str]) -> Result<Option<Vec<u8>>> {
     let file = Installed::here()?.find(name);
     let Some(mut bytes) = file.and_then(|file| fs::read(file).ok()) else { return Ok(None) };
     let end = Parser::new(0).parse_all(&bytes).map_while(Result::ok).find_map(|part| match part {
         Payload::CustomSection(own)
-            if own.name() == SOURCES && own.data() == sources.as_bytes() =>
+            if own.name() == SOURCES && digests.iter().any(|one| one.as_bytes() == own.data()) =>
         {
             Some(own.range().end)
         }
@@ -66,15 +76,21 @@ fn installed_interpreter(name: &str, sources: &str) -> Result<Option<Vec<u8>>> {
     }))
 }
 
-fn build(env: &Environment<'_>, parts: &Parts<'_>, app: &Path, sources: &str) -> Result<Vec<u8>> {
+/// Builds the interpreter from the program, which is in the first of some folders.
+fn build(
+    env: &Environment<'_>,
+    parts: &Parts<'_>,
+    folders: &[&Path],
+    sources: &str,
+) -> Result<Vec<u8>> {
     env.progress.note("building python, which takes a minute or two");
     let unpacked = parts.work.join("componentize-py");
     for wheel in parts.archives {
         archive::unzip(&files::read(wheel)?, |_| true, &unpacked)
             .context("cannot unpack componentize-py")?;
     }
-    let world = files::read_text(&app.join("app.wit"))?;
-    let app = App { module: "app", folders: &[app], world: &world };
+    let world = files::read_text(&folders[0].join("app.wit"))?;
+    let app = App { module: "app", folders, world: &world };
     let component = toolchain::componentize(env, &Tool::Unpacked(&unpacked), &app)?;
     let component = component.map_err(|said| {
         refuse(
@@ -82,9 +98,13 @@ fn build(env: &Environment<'_>, parts: &Parts<'_>, app: &Path, sources: &str) ->
             "it needs python3, 3.9 or later, on the PATH",
         )
     })?;
-    let mut component =
-        stack::deepen(&component).context("cannot enlarge the stack of the build")?;
+    let component = stack::deepen(&component).context("cannot enlarge the stack of the build")?;
+    Ok(marked(component, sources))
+}
+
+/// An interpreter, with the mark by which [`installed_interpreter`] knows it.
+pub(crate) fn marked(mut interpreter: Vec<u8>, sources: &str) -> Vec<u8> {
     let mark = CustomSection { name: SOURCES.into(), data: sources.as_bytes().into() };
-    mark.append_to_component(&mut component);
-    Ok(component)
+    mark.append_to_component(&mut interpreter);
+    interpreter
 }

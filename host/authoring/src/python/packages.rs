@@ -29,7 +29,7 @@ const ALLOWANCE: u64 = 16;
 /// Packages that are on the host, and that the guest has yet to compile and try.
 pub(crate) struct Fetched {
     work: PathBuf,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     scripts: PathBuf,
     /// Those of the earlier installation, each as `NAME==VERSION`.
     earlier: Vec<String>,

@@ -4,10 +4,11 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from sandbox.stand_ins import grp, mmap, pwd, resource, termios
+from sandbox.stand_ins import _bz2, grp, mmap, pwd, resource, termios
 
 _MODULES = {
-    module.__name__.rpartition(".")[2]: module for module in (grp, mmap, pwd, resource, termios)
+    module.__name__.rpartition(".")[2]: module
+    for module in (_bz2, grp, mmap, pwd, resource, termios)
 }
 
 

@@ -73,6 +73,12 @@ def imitate(version: str, built_in: list[str]) -> None:
     _part("models.target_python").TargetPython.get_sorted_tags = lambda _: tags
     _part("models.target_python").get_supported = lambda **_: tags
 
+    # pip would go through the whole list for each file of each package.
+    supported = frozenset(tags)
+    _part("models.wheel").Wheel.supported = lambda wheel, _: (
+        not supported.isdisjoint(wheel.file_tags)
+    )
+
     evaluator = _part("index.package_finder").LinkEvaluator
     evaluate = evaluator.evaluate_link
 
