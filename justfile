@@ -86,6 +86,11 @@ cc:
     cargo build --release --locked -p fumehood
     scripts/check-cc
 
+# Install the scientific Python twice, compare it with native Python, and replay an analysis
+science:
+    cargo build --release --locked -p fumehood
+    scripts/check-science
+
 # Do all that CI does
 ci:
     .ci/run

@@ -12,6 +12,9 @@ pub use manifest::{Assembly, Manifest, Package, Registry};
 /// The program of the `python` tool, and its description.
 pub static PYTHON: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
 
+/// What the scientific build of `python` has besides, or in its place.
+pub static PYTHON_SCIENTIFIC: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python-scientific");
+
 /// The files that `cc` adds to the compiler's own, as they lie in /usr.
 pub static CC_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cc/usr");
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,10 @@ from timing import FUMEHOOD, ROOT
 
 HOME = ROOT / ".tools/serve-bench"
 FILES = 10_000
-CALLS = 100_000
+CALLS = int(os.environ.get("CALLS", "100000"))
 MOST_GROWTH_MIB = 8
+MOST_STORED_KB = 100
+SEARCH = "grep -rE 'needle_[0-9]+' ."
 META = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "0"},
@@ -33,16 +37,23 @@ class Server:
         command: list[str | Path] = [FUMEHOOD, "serve", "--workspace", folder, "--store", store]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def call(self, tool: str, **arguments: object) -> Any:
+    def request(self, tool: str, **arguments: object) -> Any:
+        """Calls a tool, and gives the whole result, even if it is an error."""
         assert self.process.stdin and self.process.stdout
         params = {"name": tool, "arguments": arguments, "_meta": META}
         request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
         self.process.stdin.write(json.dumps(request).encode() + b"\n")
         self.process.stdin.flush()
-        result = json.loads(self.process.stdout.readline())["result"]
+        return json.loads(self.process.stdout.readline())["result"]
+
+    def call(self, tool: str, **arguments: object) -> Any:
+        result = self.request(tool, **arguments)
         if result["isError"]:
             sys.exit(f"{tool} failed: {result}")
         return result["structuredContent"]
+
+    def shell(self, script: str) -> str:
+        return str(self.call("shell_run", script=script)["stdout"])
 
     def memory_mib(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -82,61 +93,115 @@ def bubblewrap() -> list[str]:
     if not Path(program).exists():
         install = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "bubblewrap", "-p"]
         subprocess.run([*install, str(HOME / "bubblewrap")], check=True)
+    return [program, "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all"]
+
+
+def stored_bytes(store: Path) -> int:
+    """The size of a store, less the log of its index, whose pages SQLite reuses."""
+    files = (path for path in store.rglob("*") if path.is_file())
+    return sum(path.stat().st_size for path in files if not path.name.endswith("-wal"))
+
+
+@dataclass
+class Comparison:
+    """The median seconds of some work and of its peer, and the ratio that must not be passed."""
+
+    work: str
+    peer: str
+    seconds: list[float]
+    target: float | None
+
+    def ratio(self) -> float:
+        return self.seconds[0] / self.seconds[1]
+
+    def row(self) -> str:
+        own, theirs = (f"{seconds * 1000:.1f} ms" for seconds in self.seconds)
+        target = f"{self.target:.2f}" if self.target else ""
+        return f"| {self.work} | {own} | {self.peer}, {theirs} | {self.ratio():.2f} | {target} |"
+
+
+def compare(server: Server, folder: Path) -> list[Comparison]:
+    jail = bubblewrap()
     # The system's own interpreter: a version manager's shim would flatter us.
     python = shutil.which("python3", path="/usr/bin") or sys.executable
-    return [program, "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", python, "-c"]
+
+    def native(*command: str) -> str:
+        return subprocess.check_output(command, cwd=folder, text=True)
+
+    piping = medians(
+        200,
+        "3",
+        lambda: server.shell("echo hi | wc -c"),
+        lambda: native(*jail, "bash", "-c", "echo hi | wc -c"),
+    )
+    printing, from_shell, jailed = medians(
+        200,
+        "1\n",
+        lambda: server.call("python_run", code="print(1)")["stdout"],
+        lambda: server.shell("python3 -c 'print(1)'"),
+        lambda: native(*jail, python, "-c", "print(1)"),
+    )
+    searching, by_tool, gnu = medians(
+        5,
+        f"file{FILES - 1}.py",
+        lambda: server.shell(SEARCH),
+        lambda: server.call("files_grep", pattern="needle_[0-9]+"),
+        lambda: native(*shlex.split(SEARCH)),
+    )
+    in_jail = "`python3` under bubblewrap"
+    return [
+        Comparison("`echo hi \\| wc -c`", "bash under bubblewrap", piping, 1 / 2),
+        Comparison("`python_run` of `print(1)`", in_jail, [printing, jailed], 1 / 3),
+        Comparison("`python3 -c 'print(1)'`", in_jail, [from_shell, jailed], 1 / 2),
+        Comparison(f"`grep -r`, {FILES:,} files", "GNU grep", [searching, gnu], 3),
+        Comparison(f"`files_grep`, {FILES:,} files", "GNU grep", [by_tool, gnu], None),
+    ]
+
+
+def memory_over_many_calls(server: Server) -> list[float]:
+    """The server's resident MiB after each tenth of the calls."""
+    memory = []
+    for number in range(CALLS):
+        if number % 100 == 0:
+            server.call("files_write", path="count.txt", content=str(number))
+        elif number % 100 == 1:
+            server.call("python_run", code=f"print({number})")
+        elif number % 100 == 2:
+            server.shell(f"echo {number} > /tmp/count.txt")
+        else:
+            server.call("files_read", path="count.txt")
+        if (number + 1) % (CALLS // 10) == 0:
+            memory.append(server.memory_mib())
+    return memory
 
 
 def main() -> int:
     os.environ.setdefault("FUMEHOOD_PLUGINS", str(HOME / "plugins"))
     if not Path(os.environ["FUMEHOOD_PLUGINS"], "python.wasm").exists():
         subprocess.run([FUMEHOOD, "install", "python", "--with", "sympy"], check=True)
-    jail = bubblewrap()
     with tempfile.TemporaryDirectory(dir=ROOT / ".tools") as scratch:
         folder = Path(scratch, "repo")
+        store = Path(scratch, "store")
         make_repository(folder)
-        server = Server(folder, Path(scratch, "store"))
-        printing, jailed = medians(
-            200,
-            "1\\n",
-            lambda: server.call("python_run", code="print(1)"),
-            lambda: subprocess.check_output([*jail, "print(1)"]),
-        )
+        server = Server(folder, store)
+        comparisons = compare(server, folder)
+        before = stored_bytes(store)
+        server.shell(SEARCH.replace("needle", "needl."))
+        stored_kb = (stored_bytes(store) - before) / 1000
         solve = "from sympy import *; x = symbols('x'); print(solve(x**2 - 5*x + 6))"
         [solving] = medians(5, "[2, 3]", lambda: server.call("python_run", code=solve))
-        searching, native = medians(
-            5,
-            f"file{FILES - 1}.py",
-            lambda: server.call("files_grep", pattern="needle_[0-9]+"),
-            lambda: subprocess.check_output(["grep", "-rE", "needle_[0-9]+", folder]),
-        )
-        memory = []
-        for number in range(CALLS):
-            if number % 100 == 0:
-                server.call("files_write", path="count.txt", content=str(number))
-            elif number % 100 == 1:
-                server.call("python_run", code=f"print({number})")
-            else:
-                server.call("files_read", path="count.txt")
-            if (number + 1) % (CALLS // 10) == 0:
-                memory.append(server.memory_mib())
+        memory = memory_over_many_calls(server)
         server.stop()
 
-    print("| Work | Median | Peer | Ratio |\n|---|---|---|---|")
-    for work, own, peer, theirs in [
-        ("`print(1)`", printing, "`python3` under bubblewrap", jailed),
-        (f"grep, {FILES:,} files", searching, "`grep -r`", native),
-    ]:
-        times = f"{own * 1000:.1f} ms | {peer}, {theirs * 1000:.1f} ms"
-        print(f"| {work} | {times} | {own / theirs:.2f} |")
-    print(f"\nsympy solves a quadratic in {solving * 1000:.0f} ms")
-    print("resident MiB after each 10,000 calls:", *(f"{size:.0f}" for size in memory))
-    targets = {
-        "a third of bubblewrap's time": printing <= jailed / 3,
-        "sympy in under a second": solving < 1,
-        "grep in under 2 s": searching < 2,
-        "flat memory": memory[-1] - memory[0] < MOST_GROWTH_MIB,
-    }
+    print("| Work | Median | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    print(*(comparison.row() for comparison in comparisons), sep="\n")
+    print(f"\nanother `grep -r` adds {stored_kb:.0f} KB to the store")
+    print(f"sympy solves a quadratic in {solving * 1000:.0f} ms")
+    print(f"resident MiB after each {CALLS // 10:,} calls:", *(f"{size:.0f}" for size in memory))
+    targets = {one.work: one.ratio() <= one.target for one in comparisons if one.target}
+    targets["a small record of a search"] = stored_kb < MOST_STORED_KB
+    targets["sympy in under a second"] = solving < 1
+    targets["flat memory"] = memory[-1] - memory[0] < MOST_GROWTH_MIB
     for target, met in targets.items():
         print(f"{target}: {'met' if met else 'MISSED'}")
     return 0 if all(targets.values()) else 1

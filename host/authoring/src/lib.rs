@@ -20,6 +20,7 @@ mod python;
 mod registry;
 mod runtimes;
 pub mod scaffold;
+mod scientific;
 mod source;
 pub mod test;
 mod web;

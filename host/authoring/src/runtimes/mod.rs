@@ -20,7 +20,7 @@ use crate::assembly::{Assembled, Member, PackageChange, Parts};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result, refuse};
 use crate::web::Network;
-use crate::{archive, files, python};
+use crate::{archive, files, python, scientific};
 pub use download::Origins;
 pub use index::Indexes;
 pub(crate) use recipe::Recipe;
@@ -127,7 +127,7 @@ pub(crate) fn check_takes_packages(recipe: Option<&Recipe>) -> Result<()> {
 fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
     match &parts.manifest.assembly {
         Assembly::Componentize => python::assemble(env, parts),
-        Assembly::Scientific => Err(refuse("this build cannot assemble it", "update fumehood")),
+        Assembly::Scientific => scientific::assemble(env, parts),
         Assembly::Clang => clang::assemble(env, parts),
         Assembly::Copy { guest, folders } => copy::assemble(env, parts, guest, folders),
     }

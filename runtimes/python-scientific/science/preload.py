@@ -1,0 +1,68 @@
+"""Imports the common modules for the snapshot, and adapts them."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from sandbox import library
+from science import cython, figures, floats, integers
+
+ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
+    ("numpy", integers.adapt_numpy),
+    ("numpy", floats.adapt_numpy),
+    ("numpy.ma", integers.adapt_masked_arrays),
+    ("numpy.random", integers.adapt_random),
+    ("pandas", integers.adapt_pandas),
+    ("pandas._libs.lib", cython.learn),
+    ("scipy.special", integers.adapt_special),
+    ("scipy.optimize", integers.adapt_optimize),
+    ("scipy.signal", integers.adapt_signal),
+    ("scipy.spatial", integers.adapt_spatial),
+    ("sklearn.preprocessing", integers.adapt_preprocessing),
+    ("sklearn.utils._random", cython.keep_narrow),
+    ("PIL.Image", figures.adapt_pillow),
+    ("matplotlib.pyplot", figures.adapt_pyplot),
+]
+"""numpy comes first, since the others take names from it as they are imported."""
+
+OTHERS = """
+    numpy.char numpy.fft numpy.polynomial numpy.rec numpy.strings numpy.testing
+    openpyxl pandas.core.methods.to_dict pandas.io.formats.csvs pandas.io.formats.string
+    pandas.plotting._matplotlib matplotlib.backends.backend_agg PIL.PngImagePlugin seaborn
+    scipy.cluster scipy.stats
+    sklearn.cluster sklearn.datasets sklearn.decomposition sklearn.ensemble sklearn.linear_model
+    sklearn.metrics sklearn.model_selection sklearn.pipeline
+""".split()
+"""The rest that are worth their size. Any other module is loaded from its bytecode when imported."""
+
+PACKAGES = "PIL matplotlib numpy openpyxl pandas scipy seaborn sklearn".split()
+
+
+def everything() -> None:
+    """Leaves all of these modules waiting for an import."""
+    os.environ.update(MPLBACKEND="agg", MPLCONFIGDIR="/tmp/.matplotlib")
+    for name in library.PRELOADED:
+        import_module(name)
+    for name, adapt in ADAPTED:
+        adapt(import_module(name))
+    for name in OTHERS:
+        import_module(name)
+    os.environ.clear()
+    vars(tempfile).update(tempdir=None, _name_sequence=None)
+
+    seed = sys.modules["numpy.random"].seed
+    library.on_restore["numpy.random"] = lambda _: seed()
+    library.set_aside()
+    for package in PACKAGES:
+        parts = [name for name in library.waiting if name.startswith(f"{package}.")]
+        library.on_restore[package] = partial(_restore, parts)
+
+
+def _restore(parts: list[str], package: object) -> None:
+    """Restores a package's modules with it, since code reaches them as its attributes."""
+    for name in parts:
+        library.restore(name)
