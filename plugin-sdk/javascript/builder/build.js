@@ -12,6 +12,8 @@ import { componentize } from "@bytecodealliance/componentize-js";
 import { _addPreopen } from "@bytecodealliance/preview2-shim/filesystem";
 import { build } from "esbuild";
 
+import { propertiesIn } from "./properties.js";
+
 const [project, work] = process.argv.slice(2);
 const entry = fileURLToPath(new URL("entry.js", import.meta.url));
 
@@ -35,6 +37,8 @@ async function bundle() {
     format: "esm",
     // The engine has the web's APIs, and none of Node's.
     platform: "browser",
+    // Such a literal would not parse. As a call of RegExp, prelude.js can spell its properties out.
+    supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
     loader: { ".txt": "text" },
     outfile: "bundle.js",
     sourcemap: "external",
@@ -43,7 +47,7 @@ async function bundle() {
     logLevel: "warning",
   });
   const text = (ending) => outputFiles.find(({ path }) => path.endsWith(ending)).text;
-  const own = (path) => [entry, join(work, "about.json")].includes(resolve(project, path));
+  const own = (path) => [dirname(entry), work].includes(dirname(resolve(project, path)));
   const sources = Object.keys(metafile.inputs).filter((path) => !own(path));
   writeFileSync(join(work, "sources.json"), JSON.stringify(sources));
 
@@ -56,8 +60,9 @@ async function bundle() {
       const hidden = !source || own(source) || source === relative(project, contract);
       return hidden ? 0 : `${source}:${originalLine + 1}`;
     });
+  const tables = { fumehoodPlaces: places, fumehoodProperties: propertiesIn(text(".js")) };
   // On the first line, so that the others keep their numbers.
-  return `globalThis.fumehoodPlaces = ${JSON.stringify(places)}; ${text(".js")}`;
+  return `Object.assign(globalThis, ${JSON.stringify(tables)}); ${text(".js")}`;
 }
 
 try {

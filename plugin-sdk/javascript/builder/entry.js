@@ -1,6 +1,8 @@
 // The component's exports, over the tools that the author's module exports. This is evaluated once,
 // while the component is built, and the engine's memory is kept.
 
+import "./prelude.js";
+
 import { ToolError, call, describe } from "fumehood:tools";
 import about from "fumehood:package";
 
