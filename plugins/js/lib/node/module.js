@@ -1,0 +1,3 @@
+// node:module.
+
+module.exports = require("../loader/commonjs.js");

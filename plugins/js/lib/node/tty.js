@@ -1,0 +1,3 @@
+// node:tty. Nothing is a terminal here.
+
+exports.isatty = () => false;
