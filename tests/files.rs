@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::common::Lab;
 
 /// The server cuts a result at this many bytes of JSON.
-const CUT: usize = 50_000;
+const CUT: usize = 40 << 10;
 const WORKSPACE: [&str; 2] = ["--overlay=w:/workspace", "--env=PWD=/workspace"];
 
 fn lab(files: &[(&str, &[u8])]) -> Lab {

@@ -12,6 +12,10 @@ mod hiding;
 mod http;
 #[path = "serve/python.rs"]
 mod python;
+#[path = "serve/results.rs"]
+mod results;
+#[path = "serve/shell.rs"]
+mod shell;
 #[path = "serve/workspace.rs"]
 mod workspace;
 
@@ -51,7 +55,7 @@ fn the_built_in_tools_are_listed_without_compiling_and_have_no_network() {
     let hints = hints(&mut client);
     assert_eq!(files_in(&lab.path("cache")), []);
     for (tool, read_only) in
-        [("files_read", true), ("files_write", false), ("jq_run", true), ("fetch_get", true)]
+        [("files_read", true), ("files_write", false), ("shell_run", false), ("fetch_get", true)]
     {
         assert_eq!(hints[tool], json!([read_only, false]), "{tool}");
     }

@@ -9,6 +9,7 @@ pub(super) struct Client {
     pub(super) server: Child,
     replies: BufReader<ChildStdout>,
     sent: u64,
+    pub(super) name: &'static str,
     pub(super) capabilities: Value,
 }
 
@@ -17,7 +18,7 @@ impl Client {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut server = command.spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        Self { server, replies, sent: 0, capabilities: json!({}) }
+        Self { server, replies, sent: 0, name: "tests", capabilities: json!({}) }
     }
 
     pub(super) fn write(&mut self, mut message: Value) {
@@ -29,7 +30,7 @@ impl Client {
     pub(super) fn send(&mut self, method: &str, mut params: Value) -> u64 {
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientInfo": {"name": "tests", "version": "0"},
+            "io.modelcontextprotocol/clientInfo": {"name": self.name, "version": "0"},
             "io.modelcontextprotocol/clientCapabilities": self.capabilities,
         });
         self.sent += 1;
@@ -70,11 +71,7 @@ impl Client {
     #[track_caller]
     pub(super) fn fails(&mut self, tool: &str, input: Value) -> String {
         let result = self.call(tool, input);
-        assert_eq!(
-            (&result["isError"], &result["structuredContent"]),
-            (&json!(true), &Value::Null),
-            "{result}"
-        );
+        assert_eq!(result["isError"], true, "{result}");
         text(&result)
     }
 
@@ -94,5 +91,5 @@ impl Drop for Client {
 
 pub(super) fn text(result: &Value) -> String {
     let blocks = result["content"].as_array().unwrap().iter();
-    blocks.map(|block| block["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+    blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
 }

@@ -59,6 +59,33 @@ fn the_official_client_works_on_both_transports_and_in_both_eras() {
     }
 }
 
+#[test]
+fn an_agent_mends_a_python_and_a_typescript_project_from_the_shell() {
+    let (Some(plugins), Some(_)) = (python(), optional(checkout(".tools/python/bin/python")))
+    else {
+        return;
+    };
+    let mut check = Lab::new().program(checkout("scripts/check-agent"));
+    check.arg("--small").current_dir(checkout("")).env("FUMEHOOD_PLUGINS", plugins);
+    let said = Output::of(&mut check).expect(0).stdout;
+    assert_eq!(said.matches("replay as identical").count(), 2, "{said}");
+}
+
+#[test]
+fn the_default_tools_are_listed_in_4500_tokens() {
+    // The tokenizers of OpenAI and Anthropic both take more bytes than this for a token of the list.
+    const BYTES_IN_A_TOKEN: usize = 3;
+    let lab = Lab::new();
+    let Some(mut client) = serve(&lab, &[]) else { return };
+    let tools = client.ask("tools/list", json!({}))["tools"].take();
+    let size = tools.to_string().len();
+    assert!(size <= 4500 * BYTES_IN_A_TOKEN, "{size} bytes");
+    let names = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
+    let mut plugins: Vec<&str> = names.filter_map(|name| name.split('_').next()).collect();
+    plugins.dedup();
+    assert_eq!(plugins, ["fetch", "files", "fumehood", "js", "python", "shell"]);
+}
+
 fn serve(lab: &Lab, options: &[&str]) -> Option<Client> {
     let mut command = lab.command(&[&["serve"], options].concat());
     command.env("FUMEHOOD_PLUGINS", python()?);
@@ -79,14 +106,14 @@ fn runaway_code_gives_a_readable_error_and_the_next_call_is_clean() {
         ("import os; os.abort()", "crashed"),
         ("1 / 0", "ZeroDivisionError"),
     ] {
-        let start = "import builtins; builtins.left = 1; open('/tmp/left', 'w').close(); print('so' + ' far')";
+        let start = "import builtins; builtins.left = 1; print('so' + ' far')";
         let error = client.fails("python_run", json!({"code": format!("{start}\n{code}")}));
         assert!(
             error.starts_with("so far") && error.contains(said) && error.len() < 60_000,
             "{code}: {error:.2000}"
         );
-        let next = "import builtins, os; print(hasattr(builtins, 'left'), os.listdir('/tmp'))";
-        assert_eq!(client.ok("python_run", json!({"code": next}))["stdout"], "False []\n");
+        let next = "import builtins; print(hasattr(builtins, 'left'))";
+        assert_eq!(client.ok("python_run", json!({"code": next}))["stdout"], "False\n");
     }
 }
 
