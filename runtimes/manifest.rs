@@ -108,6 +108,12 @@ impl Manifest {
         &*ALL
     }
 
+    /// The names of those runtimes, each once.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        let defaults = Self::built_in().iter().filter(|own| own.variant.is_none());
+        defaults.map(|own| own.name.as_str())
+    }
+
     /// The built-in runtime with this name, in its default build or in a variant.
     pub fn find(name: &str, variant: Option<&str>) -> Option<&'static Self> {
         Self::built_in().iter().find(|own| own.name == name && own.variant.as_deref() == variant)

@@ -3,6 +3,7 @@
 mod locks;
 mod referrers;
 mod registry;
+mod runtimes;
 mod servers;
 mod web;
 

@@ -153,8 +153,7 @@ fn install_plugin(env: &Environment<'_>, source: &Path, options: Options) -> Res
 
 fn file(path: &Path) -> Result<PathBuf> {
     if !path.exists() {
-        let defaults = Manifest::built_in().iter().filter(|own| own.variant.is_none());
-        let runtimes: Vec<&str> = defaults.map(|own| own.name.as_str()).collect();
+        let runtimes = Vec::from_iter(Manifest::names());
         Err(refuse(
             format!("there is no file {}", path.display()),
             format!(

@@ -116,7 +116,8 @@ impl Job {
             }
         }
         if let Some(output) = &job.output {
-            let is_input = job.sources().any(|path| path != "-" && path == output);
+            let plain = |path: &str| path.trim_start_matches("./").to_owned();
+            let is_input = job.sources().any(|path| path != "-" && plain(path) == plain(output));
             ensure!(!is_input, "the output {output} is also an input file");
             let is_one = job.stage == Stage::Link || job.sources().count() <= 1;
             ensure!(is_one, "-o names one file, and there would be several; leave it out");
@@ -238,5 +239,46 @@ pub(crate) fn anchored(path: &str) -> String {
     match variable("PWD").filter(|_| is_doubtful) {
         Some(folder) => format!("{folder}/{path}"),
         None => path.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Job> {
+        Job::parse(false, &line.split(' ').map(String::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_usual_command_line_is_taken_apart() {
+        let job =
+            parse("-O2 -static -std=c++17 -D N=1 -o out a.c -x c++ - -x none b.o -l m").unwrap();
+        let source = |path: &str, language: &str| Input::Source {
+            path: path.into(),
+            language: language.into(),
+        };
+        let linked = |argument: &str| Input::Linked(argument.into());
+        assert_eq!(
+            job.inputs,
+            [source("a.c", "c"), source("-", "c++"), linked("b.o"), linked("-lm")]
+        );
+        assert_eq!(job.options, ["-O2", "-DN=1"]);
+        assert_eq!(job.output.as_deref(), Some("out"));
+        assert_eq!(job.standard.as_deref(), Some("c++17"));
+        assert!(job.is_cxx && !job.has_one_unit());
+        assert!(parse("a.c -lm").unwrap().has_one_unit());
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (line, why) in [
+            ("a.c -o", "-o needs a value"),
+            ("a.c -o a.c", "is also an input"),
+            ("a.c -o ./a.c", "is also an input"),
+            ("-c a.c b.c -o a.o", "there would be several"),
+        ] {
+            assert!(parse(line).unwrap_err().to_string().contains(why), "{line}");
+        }
     }
 }

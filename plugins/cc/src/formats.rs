@@ -3,8 +3,9 @@
 //! On 64-bit Linux every argument takes 8 bytes, so `printf("%d %d", a, b)` works for two `long long`,
 //! and `%lld` for a `size_t`. Here it would print garbage. clang's warnings find such arguments.
 
-/// The option with which a warning gives its argument's range, as `{5:20-5:25}`.
-pub(crate) const WITH_RANGES: &str = "-fdiagnostics-print-source-range-info";
+/// The options that make no code, and have a warning give its argument's range, as `{5:20-5:25}`.
+pub(crate) const LOCATE: [&str; 3] =
+    ["-fsyntax-only", "-Qunused-arguments", "-fdiagnostics-print-source-range-info"];
 
 const SPECIFIES: &str = ": warning: format specifies type '";
 
@@ -31,17 +32,23 @@ fn is_wide(description: &str) -> bool {
 }
 
 /// The source, with each such argument of `printf` cast to the type that its format wants.
-/// The diagnostics are [`WITH_RANGES`], and call the source `name`.
+/// The diagnostics are those of [`LOCATE`], for the source after one line that gives it its `name`.
 pub(crate) fn with_casts(source: &[u8], name: &str, diagnostics: &str) -> Vec<u8> {
     let breaks = source.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
     let lines: Vec<usize> = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect();
     let offset = |place: &str| {
         let (line, column) = place.split_once(':')?;
-        let start = lines.get(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+        let start = lines.get(line.parse::<usize>().ok()?.checked_sub(2)?)?;
         (start + column.parse::<usize>().ok()?).checked_sub(1).filter(|at| *at <= source.len())
     };
     let cast = |line: &str| {
-        let wanted = wanted_type(line).filter(|wanted| !wanted.contains('*'))?;
+        // A program may have defined `int` as a macro. A cast to `long` would lose what Linux keeps.
+        let wanted = match wanted_type(line)? {
+            "int" | "char" | "short" => "signed",
+            "unsigned int" | "unsigned char" | "unsigned short" => "unsigned",
+            wide @ ("long long" | "unsigned long long") => wide,
+            _ => return None,
+        };
         let range = line.strip_prefix(name)?.strip_prefix(':')?.split(['{', '}']).nth(1)?;
         let (start, end) = range.split_once('-')?;
         Some([(offset(start)?, format!("({wanted})(")), (offset(end)?, ")".to_owned())])
@@ -60,4 +67,36 @@ pub(crate) fn with_casts(source: &[u8], name: &str, diagnostics: &str) -> Vec<u8
     }
     text.extend(&source[copied..]);
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn warning(wanted: &str, given: &str) -> String {
+        format!(
+            "a.c:2:9:{{3:9-3:14}}{{3:4-3:6}}{SPECIFIES}{wanted}' but the argument has type '{given}'"
+        )
+    }
+
+    #[test]
+    fn only_what_works_on_linux_is_a_misfit() {
+        for (wanted, given) in
+            [("int", "long long"), ("long", "long long"), ("long long *", "long *")]
+        {
+            assert!(has_misfit(&warning(wanted, given)), "{wanted}");
+        }
+        for (wanted, given) in [("int", "long"), ("double", "long long"), ("int *", "long long *")]
+        {
+            assert!(!has_misfit(&warning(wanted, given)), "{wanted}");
+        }
+    }
+
+    #[test]
+    fn an_argument_is_cast_unless_that_loses_bits_which_linux_prints() {
+        let source = b"\np(\"%d\", a + 1);";
+        let cast = |wanted| with_casts(source, "a.c", &warning(wanted, "long long"));
+        assert_eq!(cast("int"), b"\np(\"%d\", (signed)(a + 1));");
+        assert_eq!(cast("long"), source);
+    }
 }

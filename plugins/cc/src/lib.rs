@@ -48,12 +48,16 @@ fn main() -> u8 {
 /// A program to compile and run.
 #[fumehood_sdk::input]
 pub struct Run {
-    /// The source of the whole program.
-    code: String,
+    /// The source of the whole program. Give this or `file`.
+    #[serde(default)]
+    code: Option<String>,
+    /// The path of a source file to compile instead.
+    #[serde(default)]
+    file: Option<String>,
     /// What the program reads.
     #[serde(default)]
     stdin: String,
-    /// Options for the compiler, after `-O2`. The language is C++20 unless they have `-xc`.
+    /// Options for the compiler, after `-O2`. `code` is C++20 unless they have `-xc`.
     #[serde(default)]
     options: Vec<String>,
 }
@@ -63,12 +67,14 @@ pub struct Run {
 #[fumehood_sdk::tool]
 #[fumehood_sdk::needs("a folder to write in, such as /tmp")]
 pub fn run(input: Run) -> Result<()> {
+    ensure!(input.code.is_some() != input.file.is_some(), "give either `code` or `file`");
     let folder = Scratch::new(None)?;
     let program = folder.file("program");
-    let mut args = vec!["-O2".to_owned(), "-xc++".to_owned()];
+    let mut args = vec!["-O2".to_owned(), "-o".to_owned(), program.clone()];
     args.extend(input.options);
-    args.extend(["-", "-o", &program].map(String::from));
-    ensure!(build(&Job::parse(false, &args)?, input.code.as_bytes())?, "it does not compile");
+    args.push(input.file.unwrap_or_else(|| "-".to_owned()));
+    let job = Job::parse(input.code.is_some(), &args)?;
+    ensure!(build(&job, input.code.unwrap_or_default().as_bytes())?, "it does not compile");
 
     let stdin = folder.file("stdin");
     fs::write(&stdin, input.stdin)?;
@@ -85,7 +91,8 @@ pub fn run(input: Run) -> Result<()> {
 fn build(job: &Job, mut stdin: impl Read) -> Result<bool> {
     if job.inputs.is_empty() {
         ensure!(job.asks_about_compiler, "no input files");
-        let clang = llvm::command("clang").args(&job.options);
+        let clang =
+            llvm::command("clang").arg(format!("--config={}/c.cfg", llvm::OWN)).args(&job.options);
         return llvm::succeeded(&clang.status().map_err(llvm::missing)?);
     }
     let links = job.stage == Stage::Link;

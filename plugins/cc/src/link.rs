@@ -5,7 +5,7 @@ use fumehood_sdk::{Result, fs};
 use crate::arguments::Job;
 use crate::llvm::{self, OWN};
 
-const LIBRARIES: &str = "/usr/lib/wasm32-wasip1";
+const LIBRARIES: &str = "/usr/cc/lib/wasm32-wasip1";
 
 /// The C library, with printing of `long double`, setjmp, and its imitations of POSIX.
 const C_LIBRARY: [&str; 8] = [
@@ -16,7 +16,7 @@ const C_LIBRARY: [&str; 8] = [
     "-lwasi-emulated-mman",
     "-lwasi-emulated-getpid",
     "-lc",
-    "/usr/lib/wasm32-unknown-wasip1/libclang_rt.builtins.a",
+    "/usr/cc/lib/wasm32-unknown-wasip1/libclang_rt.builtins.a",
 ];
 
 /// The stack for local arrays. It lies first in memory, so that an overflow traps and spoils nothing.

@@ -5,12 +5,16 @@ use std::io::{self, ErrorKind, Write};
 use fumehood_sdk::process::{self, Command, Ending};
 use fumehood_sdk::{Error, Result, bail};
 
+use crate::arguments::variable;
+
 /// The folder of the driver's own files.
-pub(crate) const OWN: &str = "/usr/lib/cc";
+pub(crate) const OWN: &str = "/usr/cc/driver";
 
 /// One of the tools, all of which are in one program.
 pub(crate) fn command(tool: &str) -> Command {
-    Command::new("llvm").arg(tool)
+    let command = Command::new("llvm").arg(tool);
+    // With no working folder, each relative path that it merely tries would count as a denial.
+    if variable("PWD").is_some() { command } else { command.current_dir(OWN) }
 }
 
 /// The error for a tool that could not be started.

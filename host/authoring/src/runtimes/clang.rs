@@ -13,29 +13,28 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::{archive, embedded, files};
 
-/// The folders of /usr that the compiler brings.
-const FOLDERS: [&str; 4] = ["include", "lib/cc", "lib/wasm32-unknown-wasip1", "lib/wasm32-wasip1"];
 /// The standards for which `bits/stdc++.h` is precompiled.
 const PRECOMPILED: [&str; 2] = ["gnu++17", "gnu++20"];
 
 pub(super) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
     let package = parts.unpacked.join("package/gen");
     let usr = parts.work.join("usr");
+    let sysroot = usr.join("cc");
     File::open(package.join("llvm-resources.tar"))
-        .and_then(|tar| archive::untar(BufReader::new(tar), |_| true, &usr))
+        .and_then(|tar| archive::untar(BufReader::new(tar), |_| true, &sysroot))
         .context("cannot unpack the compiler's headers")?;
     embedded::unpack(&CC_FILES, &usr)?;
 
     let binary = files::read(&package.join("llvm.core.wasm"))?;
     let mut llvm = Member::new(Guest::from_bytes("llvm", binary)?);
-    llvm.folders.extend(FOLDERS.map(|folder| (format!("/usr/{folder}"), usr.join(folder))));
+    llvm.folders.insert("/usr/cc".to_owned(), sysroot.clone());
     env.progress.note("compiling clang for this machine, which takes a few minutes the first time");
     env.runtime.prepare(&llvm.guest, &*env.progress.watch())?;
 
     let store = Store::open(&parts.work.join("store"))?;
-    let clang = Clang { env, llvm: &llvm, store: &store, into: &usr.join("lib/cc") };
-    clang.make("overflow.o", "c", &["-c", "/usr/lib/cc/overflow.c"])?;
-    clang.make("exceptions.o", "c++", &["-c", "/usr/lib/cc/exceptions.cpp"])?;
+    let clang = Clang { env, llvm: &llvm, store: &store, into: &sysroot.join("driver") };
+    clang.make("overflow.o", "c", &["-c", "/usr/cc/driver/overflow.c"])?;
+    clang.make("exceptions.o", "c++", &["-c", "/usr/cc/driver/exceptions.cpp"])?;
     for standard in PRECOMPILED {
         let options = [
             &format!("-std={standard}"),
@@ -43,7 +42,7 @@ pub(super) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assem
             "-Xclang",
             "-fno-pch-timestamp",
             "-xc++-header",
-            "/usr/lib/cc/precompiled.h",
+            "/usr/cc/driver/precompiled.h",
         ];
         clang.make(&format!("{standard}.pch"), "c++", &options)?;
     }
@@ -66,7 +65,7 @@ struct Clang<'a> {
 impl Clang<'_> {
     /// Makes one file, with the options that the driver gives to a source of this language.
     fn make(&self, name: &str, language: &str, options: &[&str]) -> Result<()> {
-        let config = format!("--config=/usr/lib/cc/{language}.cfg");
+        let config = format!("--config=/usr/cc/driver/{language}.cfg");
         let output = format!("/out/{name}");
         let args = [&["clang", &config, "-O2", "-o", &output], options].concat();
         let mut call = self.llvm.call();

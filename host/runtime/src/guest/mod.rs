@@ -9,6 +9,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use fumehood_languages::Manifest;
 use fumehood_record::sys::Stamp;
 use fumehood_record::units::Size;
 use fumehood_record::{Blob, BlobRef};
@@ -69,8 +70,9 @@ impl Guest {
         }
         let file = Installed::file_of(path);
         let bytes = read(&file).map_err(|error| {
-            if file.as_os_str() == "python" {
-                return Error::guest("python is not installed", "run `fumehood install python`");
+            if let Some(runtime) = Manifest::find(&file.to_string_lossy(), None) {
+                let message = format!("{} is not installed", runtime.name);
+                return Error::guest(message, format!("run `{}`", runtime.command()));
             }
             if error.kind() == io::ErrorKind::NotFound
                 && let Some(meant) = meant_by(path)

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fumehood_languages::Manifest;
+
 use super::{Table, Toolbox, WorkspaceAccess};
 use crate::{Guest, HttpGrant, Installed, Result, Runtime};
 
@@ -11,8 +13,6 @@ const SHELL: &str = "shell";
 const LISTED: [&str; 5] = [SHELL, "files", "python", "js", "fetch"];
 /// The guests that get the user's origins.
 const ONLINE: [&str; 2] = [SHELL, "fetch"];
-/// The runtimes that are served if they are installed.
-const RUNTIMES: [&str; 2] = ["python", "cc"];
 
 impl Toolbox {
     /// The default toolbox: the built-in plugins that need no grant, and the installed runtimes. Only
@@ -28,7 +28,7 @@ impl Toolbox {
             }
         }
         let is_installed = |name| Installed::here().is_ok_and(|here| here.find(name).is_some());
-        for name in RUNTIMES.into_iter().filter(|name| is_installed(name)) {
+        for name in Manifest::names().filter(|name| is_installed(name)) {
             guests.push(runtime.guest(name)?);
         }
         let names = guests.iter().map(Guest::name);

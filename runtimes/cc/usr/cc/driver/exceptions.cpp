@@ -13,6 +13,11 @@
 #include <stdexcept>
 #include <typeinfo>
 
+// The Wasm tag that every C++ exception has. Its one value is the exception's Header.
+asm(".globl __cpp_exception\n"
+    ".tagtype __cpp_exception i32\n"
+    "__cpp_exception:\n");
+
 namespace {
 
 using Destructor = void *(*)(void *);
@@ -42,6 +47,8 @@ struct TypeMatcher : std::type_info {
 
 Handler *innermost;
 unsigned uncaught;
+// The exception that was thrown last, until it is caught.
+Header *latest;
 
 Header *header_of(void *object) {
     return static_cast<Header *>(object) - 1;
@@ -51,6 +58,7 @@ Header *header_of(void *object) {
     exception->references++;
     exception->adjusted = exception + 1;
     uncaught++;
+    latest = exception;
     __builtin_wasm_throw(0, exception);
     __builtin_unreachable();
 }
@@ -114,11 +122,11 @@ intptr_t select_handler(const uint8_t *table, uintptr_t pad, Header *exception) 
 
 // Says what was not caught. A simple name such as St12out_of_range is written as in the source.
 [[noreturn]] void report_and_abort() {
-    if (!innermost) {
+    Header *exception = latest ? latest : innermost ? innermost->exception : nullptr;
+    if (!exception) {
         std::fputs("terminate called without an active exception\n", stderr);
         std::abort();
     }
-    Header *exception = innermost->exception;
     const char *name = exception->type->name();
     bool is_standard = std::strncmp(name, "St", 2) == 0;
     name += is_standard ? 2 : 0;
@@ -204,6 +212,7 @@ void *__cxa_begin_catch(void *exception) noexcept {
     *handler = {static_cast<Header *>(exception), innermost};
     innermost = handler;
     uncaught--;
+    latest = nullptr;
     return handler->exception->adjusted;
 }
 

@@ -50,7 +50,7 @@ static void overflowed(const struct check *check) {
     if (check->type->shape & 1) {
         stop(place, check->type);
     }
-    if (!warned && strncmp(place->file, "/usr/", 5) != 0) {
+    if (!warned && strncmp(place->file, "/usr/cc/", 8) != 0) {
         warned = true;
         fprintf(stderr, "%s:%u: warning: %s wrapped around at 32 bits, where Linux has 64; "
                         "if the number matters, compute it in long long\n",
@@ -79,7 +79,7 @@ void __ubsan_handle_shift_out_of_bounds(struct check *check, uintptr_t value, ui
 }
 
 void __ubsan_handle_implicit_conversion(struct check *check, uintptr_t from, uintptr_t to) {
-    if (is_long(check->second) && strncmp(check->place.file, "/usr/", 5) != 0) {
+    if (is_long(check->second) && strncmp(check->place.file, "/usr/cc/", 8) != 0) {
         stop(&check->place, check->second);
     }
 }
