@@ -2,15 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from fumehood._calls import Path
+from fumehood import _calls
+from fumehood._calls import Call, Path
 from fumehood._errors import CallError, HostError
+from fumehood._literals import Literals
 from fumehood._result import Result
 
 if TYPE_CHECKING:
     from fumehood._runtime import Runtime
+
+Row = TypeVar("Row")
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -36,7 +40,9 @@ class Reward:
         if not (named and named[0]["verifier"]):
             verifiers = ", ".join(one["name"] for one in tools if one["verifier"]) or "none"
             raise CallError(f"{guest} has no verifier {tool or ''}".strip(), f"it has {verifiers}")
-        self._runtime, self._partial = runtime, partial
+        self._runtime = runtime
+        self._partial = partial
+        self._literals = Literals(named[0]["input_schema"])
         self._own = {**options, "guest": guest, "tool": named[0]["name"]}
         self.__name__ = f"{guest}_{named[0]['name']}"
 
@@ -58,8 +64,34 @@ class Reward:
     def map(
         self, inputs: Iterable[Mapping[str, Any]], *, jobs: int | None = None
     ) -> Iterator[float | None]:
-        """The rewards for many inputs, as a batch. If the store fails, that raises `HostError`."""
-        return map(self._of, self._runtime.batch(map(self._call, inputs), jobs=jobs))
+        """The rewards for many inputs, as a batch. If the store fails, that raises `HostError`.
+
+        An input that is wrong gets 0.0, with a warning, and the rest go on.
+        """
+        return map(self._of_row, self._results(inputs, dict, jobs))
+
+    def _results(
+        self, rows: Iterable[Row], fields: Callable[[Row], Mapping[str, Any]], jobs: int | None
+    ) -> Iterator[Result]:
+        """A result for each row, even one whose fields cannot be made."""
+
+        def call(row: Row) -> Call | CallError:
+            try:
+                return self._call(fields(row))
+            except CallError as error:
+                return error
+            except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+                return CallError(f"the row is no input: {error}", "an input is a dict of fields")
+
+        return _calls.stream(self._runtime._batch(jobs), map(call, rows))
+
+    def _of_row(self, result: Result) -> float | None:
+        """The reward for one of many results. None would let a reply escape a 0 by spoiling its row."""
+        if result.run is None and result.fault == "call":
+            message = f"{self.__name__} cannot take a row, which counts as 0: {result.error!r:.300}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            return 0.0
+        return self._of(result)
 
     def _call(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """The call for some fields, laid over the reward's own `input`."""
@@ -68,7 +100,11 @@ class Reward:
             key: SURROGATE.sub("\ufffd", value) if _is_wide(value) else value
             for key, value in fields.items()
         }
-        return {**self._own, "input": {**(self._own.get("input") or {}), **whole}}
+        given = {**(self._own.get("input") or {}), **whole}
+        try:
+            return {**self._own, "input": self._literals.added_to(given)}
+        except (TypeError, ValueError, RecursionError) as error:
+            raise CallError(f"a case cannot be written: {error}", "give it as `tests`") from None
 
     def _of(self, result: Result) -> float | None:
         """The reward for the result of such a call."""

@@ -15,10 +15,10 @@ from inspect_ai.tool import Tool, ToolDef, ToolError, ToolParams
 
 from fumehood import CallError, HostError, Result, Runtime, Toolbox
 from fumehood._calls import Path
+from fumehood._templates import filled
 
 __all__ = ["tool", "tools", "verifier"]
 
-FIELD = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 KEYWORDS = {"type", "description", "default", "enum", "required", "pattern", "minimum", "maximum"}
 
 
@@ -131,7 +131,7 @@ def verifier(
         answer = state.output.completion
         sample = {"completion": answer, "input": state.input_text, "metadata": state.metadata}
         # Several targets are alternatives, which `target.text` would run together.
-        each = [_filled(dict(input), sample | {"target": one}) for one in target.target or [""]]
+        each = [filled(dict(input), sample | {"target": one}) for one in target.target or [""]]
         distinct = [one for place, one in enumerate(each) if one not in each[:place]]
         return max([await against(answer, fields) for fields in distinct], key=_rank)
 
@@ -153,23 +153,3 @@ def _rank(score: Score) -> tuple[bool, bool, float]:
     """A pass comes first, and then an unscored run, which might have been one."""
     value = score.as_float()
     return value == 1, math.isnan(value), value
-
-
-def _filled(template: Any, sample: dict[str, Any]) -> Any:
-    """A value that is exactly one field keeps its type. Nothing that is filled in is read again."""
-
-    def look_up(match: re.Match[str]) -> Any:
-        found: Any = sample
-        for step in match[1].split("."):
-            if not isinstance(found, Mapping) or step not in found:
-                hint = "use completion, target, input or metadata.KEY"
-                raise CallError(f"the sample has no {match[1]}", hint)
-            found = found[step]
-        return found
-
-    if isinstance(template, str):
-        whole = FIELD.fullmatch(template)
-        return look_up(whole) if whole else FIELD.sub(lambda one: str(look_up(one)), template)
-    if isinstance(template, Mapping):
-        return {key: _filled(value, sample) for key, value in template.items()}
-    return [_filled(one, sample) for one in template] if isinstance(template, list) else template
