@@ -1,4 +1,5 @@
-// The operating system as jq sees it: one thread, and no files, clock, time zone or environment.
+// The operating system as jq sees it: one thread, and no files or time zone. The command has a clock
+// and an environment, and the tool has neither.
 // The rest of what replaces a part of the C library is in ../src/libjq.
 
 #include <errno.h>
@@ -15,18 +16,21 @@
 #include "jq.h"
 #include "jv_alloc.h"
 
-// Ends the run with an error that names a builtin, and that the filter cannot catch.
+// Ends a call of the tool with an error that names a builtin, and that the filter cannot catch.
 void leave_out(const char *builtin);
+uint64_t microseconds_now(void);
+char **given_variables(void);
 
 int gettimeofday(struct timeval *now, void *zone) {
   leave_out("now");
-  *now = (struct timeval){0};
+  uint64_t microseconds = microseconds_now();
+  *now = (struct timeval){microseconds / 1000000, microseconds % 1000000};
   return 0;
 }
 
 time_t time(time_t *now) {
   leave_out("now");
-  return 0;
+  return microseconds_now() / 1000000;
 }
 
 struct tm *localtime_r(const time_t *seconds, struct tm *date) {
@@ -41,8 +45,9 @@ time_t mktime(struct tm *date) {
 
 char ***environment(void) {
   static char *none[] = {NULL};
-  static char **variables = none;
+  static char **variables;
   leave_out("env");
+  variables = given_variables() ? given_variables() : none;
   return &variables;
 }
 

@@ -1,10 +1,11 @@
 //! jq filters, run by jq itself. Doc comments on the tool and its fields are what the model reads.
 //!
-//! `build.rs` compiles jq's C library and `libjq` wraps it. `source` and `program` take the place of
-//! the `jq` command, which reads files and writes to a terminal.
+//! `build.rs` compiles jq's C library and `libjq` wraps it. `source` reads the input, `program` runs
+//! a filter for the tool, and `command` is the `jq` that a shell starts.
 
 #![cfg_attr(not(target_family = "wasm"), expect(dead_code, reason = "only jq's C calls it"))]
 
+mod command;
 mod date;
 mod libjq;
 mod program;
@@ -18,7 +19,9 @@ use serde_json::value::RawValue;
 
 use crate::libjq::Layout;
 use crate::program::Program;
-use crate::source::Values;
+use crate::source::{Reading, Values};
+
+fumehood_sdk::program!(command::main, commands = ["jq"]);
 
 #[input]
 struct Run {
@@ -70,9 +73,10 @@ struct Printed {
 fn run(input: Run) -> Result<Printed> {
     ensure!(cfg!(target_family = "wasm"), "jq is built only for the sandbox");
     let sources = source::load(&input)?;
-    let values = Values::new(&sources, &input);
+    let reading = Reading { raw: input.raw_input, slurp: input.slurp, keeps_returns: false };
+    let values = Values::new(&sources, reading);
     let mut program = Program::compile(&input.filter, &input.variables, &values)?;
-    let layout = if input.pretty { Layout::Indented } else { Layout::Compact };
+    let layout = if input.pretty { Layout::INDENTED } else { Layout::COMPACT };
     let mut printed = String::new();
     let ended = program.run(input.null_input, |value| {
         printed += &if input.raw_output { value.raw(layout) } else { value.dump(layout) };

@@ -67,7 +67,7 @@ impl<'a, 'text> Program<'a, 'text> {
 
     /// Runs the filter on one value, and says whether to go on to the next.
     fn run_on(&mut self, value: Json, take: &mut impl FnMut(Json) -> bool) -> Result<bool> {
-        let describe = |value: Json| brief(&value.raw(Layout::Compact));
+        let describe = |value: Json| brief(&value.raw(Layout::COMPACT));
         for step in self.machine.run(value) {
             match step {
                 Step::Output(output) => {

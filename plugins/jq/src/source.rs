@@ -12,9 +12,9 @@ const MAX_INPUT: u64 = 128 << 20;
 
 /// A file's text, or the one that was given in the call.
 pub(crate) struct Source {
-    file: Option<String>,
+    pub(crate) file: Option<String>,
     /// UTF-8, as far as it is valid.
-    text: Vec<u8>,
+    pub(crate) text: Vec<u8>,
 }
 
 pub(crate) fn load(input: &Run) -> Result<Vec<Source>> {
@@ -46,6 +46,15 @@ fn read_files(paths: &[String]) -> Result<Vec<Source>> {
     paths.iter().map(read).collect()
 }
 
+/// How texts become values.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub(crate) raw: bool,
+    pub(crate) slurp: bool,
+    /// Whether a raw line keeps the CR of a CRLF, as it does for the `jq` command.
+    pub(crate) keeps_returns: bool,
+}
+
 /// The input values of a run, which both the run and its filter take from.
 pub(crate) struct Values<'a> {
     raw: bool,
@@ -57,6 +66,7 @@ struct Position<'a> {
     unopened: &'a [Source],
     open: Option<Open<'a>>,
     slurped: bool,
+    keeps_returns: bool,
 }
 
 /// The source that is being read.
@@ -69,13 +79,14 @@ struct Open<'a> {
 
 enum Reader<'a> {
     Json(Parser<'a>),
-    Lines { rest: &'a [u8], breaks: usize },
+    Lines { rest: &'a [u8], breaks: usize, keeps_returns: bool },
 }
 
 impl<'a> Values<'a> {
-    pub(crate) fn new(sources: &'a [Source], input: &Run) -> Self {
-        let position = Position { unopened: sources, open: None, slurped: false };
-        Self { raw: input.raw_input, slurp: input.slurp, position: RefCell::new(position) }
+    pub(crate) fn new(sources: &'a [Source], reading: Reading) -> Self {
+        let Reading { raw, slurp, keeps_returns } = reading;
+        let position = Position { unopened: sources, open: None, slurped: false, keeps_returns };
+        Self { raw, slurp, position: RefCell::new(position) }
     }
 
     /// The name of the source that was read last.
@@ -149,7 +160,9 @@ impl<'a> Position<'a> {
     fn open_next(&mut self, raw: bool) -> Option<&mut Open<'a>> {
         let source = self.unopened.split_off_first()?;
         let reader = match raw {
-            true => Reader::Lines { rest: &source.text, breaks: 0 },
+            true => {
+                Reader::Lines { rest: &source.text, breaks: 0, keeps_returns: self.keeps_returns }
+            }
             false => Reader::Json(Parser::new(&source.text)),
         };
         Some(self.open.insert(Open { source, reader, count: 0 }))
@@ -171,10 +184,11 @@ impl<'a> Reader<'a> {
     }
 
     fn line(&mut self) -> Option<Line<'a>> {
-        let Self::Lines { rest, breaks } = self else { return None };
+        let Self::Lines { rest, breaks, keeps_returns } = self else { return None };
         let whole = rest.split_inclusive(|&byte| byte == b'\n').next()?;
         *rest = &rest[whole.len()..];
-        let text = whole.strip_suffix(b"\r\n").or_else(|| whole.strip_suffix(b"\n"));
+        let without_return = whole.strip_suffix(b"\r\n").filter(|_| !*keeps_returns);
+        let text = without_return.or_else(|| whole.strip_suffix(b"\n"));
         *breaks += usize::from(text.is_some());
         Some(Line { text: text.unwrap_or(whole), ended: text.is_some() })
     }

@@ -11,10 +11,16 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 pub(super) struct Jv([u64; 2]);
 
 pub(super) const KIND_INVALID: c_int = 0;
+pub(super) const KIND_NULL: c_int = 1;
+pub(super) const KIND_FALSE: c_int = 2;
 pub(super) const KIND_NUMBER: c_int = 4;
 pub(super) const KIND_STRING: c_int = 5;
-/// `JV_PRINT_PRETTY | JV_PRINT_SPACE1`, which indents by two spaces.
-pub(super) const PRINT_INDENTED: c_int = 1 | 512;
+pub(super) const PRINT_PRETTY: c_int = 1;
+pub(super) const PRINT_ASCII: c_int = 2;
+pub(super) const PRINT_SORTED: c_int = 8;
+pub(super) const PRINT_TAB: c_int = 64;
+/// The flag for each space of an indent.
+pub(super) const PRINT_SPACE: c_int = 256;
 
 /// jq's `jq_state`.
 pub(super) type State = *mut c_void;

@@ -10,10 +10,29 @@ use super::ffi::{self, Jv};
 pub(crate) struct Json(Jv);
 
 /// How a value is printed.
-#[derive(Clone, Copy)]
-pub(crate) enum Layout {
-    Compact,
-    Indented,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Layout {
+    /// The spaces for each level, or [`Self::TAB`]. With none, a value takes one line.
+    pub(crate) indent: Option<u8>,
+    pub(crate) sorts_keys: bool,
+    pub(crate) is_ascii: bool,
+}
+
+impl Layout {
+    pub(crate) const COMPACT: Self = Self { indent: None, sorts_keys: false, is_ascii: false };
+    pub(crate) const INDENTED: Self = Self { indent: Some(2), ..Self::COMPACT };
+    pub(crate) const TAB: u8 = 8;
+
+    fn flags(self) -> c_int {
+        let indent = match self.indent {
+            None => 0,
+            Some(Self::TAB) => ffi::PRINT_PRETTY | ffi::PRINT_TAB,
+            Some(spaces) => ffi::PRINT_PRETTY | (c_int::from(spaces) * ffi::PRINT_SPACE),
+        };
+        let sorted = if self.sorts_keys { ffi::PRINT_SORTED } else { 0 };
+        let ascii = if self.is_ascii { ffi::PRINT_ASCII } else { 0 };
+        indent | sorted | ascii
+    }
 }
 
 impl Json {
@@ -64,6 +83,10 @@ impl Json {
         unsafe { ffi::jv_get_kind(self.0) }
     }
 
+    pub(crate) fn is_truthy(&self) -> bool {
+        !matches!(self.kind(), ffi::KIND_NULL | ffi::KIND_FALSE)
+    }
+
     pub(super) fn as_number(&self) -> Option<f64> {
         // SAFETY: the value is a live number.
         (self.kind() == ffi::KIND_NUMBER).then(|| unsafe { ffi::jv_number_value(self.0) })
@@ -80,12 +103,8 @@ impl Json {
 
     /// The value as JSON text.
     pub(crate) fn dump(&self, layout: Layout) -> String {
-        let flags = match layout {
-            Layout::Compact => 0,
-            Layout::Indented => ffi::PRINT_INDENTED,
-        };
         // SAFETY: the copy is given away, and the result is a string.
-        let text = Self(unsafe { ffi::jv_dump_string(self.clone().into_raw(), flags) });
+        let text = Self(unsafe { ffi::jv_dump_string(self.clone().into_raw(), layout.flags()) });
         text.as_text().unwrap_or_default().into_owned()
     }
 
@@ -157,7 +176,7 @@ impl Iterator for Parser<'_> {
             }
             // SAFETY: the parser is live, and its result is the caller's.
             if let Some(parsed) = unsafe { Json::from_raw(ffi::jv_parser_next(self.parser)) } {
-                return Some(parsed.map_err(|message| message.raw(Layout::Compact)));
+                return Some(parsed.map_err(|message| message.raw(Layout::COMPACT)));
             }
         }
     }

@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use fumehood_sdk::info;
 
 use super::ffi::{self, Jv, State};
-use super::{Json, Layout};
+use super::{Json, Layout, system};
 
 /// The input values, as a filter reaches them through `input` and its like.
 pub(crate) trait Inputs {
@@ -173,21 +173,21 @@ extern "C" fn on_error(_: *mut c_void, message: Jv) {
     // SAFETY: a callback owns its message.
     let message = unsafe { Json::from_raw(message) };
     if let Some(Ok(message) | Err(message)) = message {
-        with_current(|shared| shared.messages.borrow_mut().push(message.raw(Layout::Compact)));
+        with_current(|shared| shared.messages.borrow_mut().push(message.raw(Layout::COMPACT)));
     }
 }
 
 extern "C" fn on_debug(_: *mut c_void, value: Jv) {
     // SAFETY: a callback owns its message.
     if let Some(value) = unsafe { valid(value) } {
-        info!("[\"DEBUG:\",{}]", value.dump(Layout::Compact));
+        info!("[\"DEBUG:\",{}]", value.dump(Layout::COMPACT));
     }
 }
 
 extern "C" fn on_stderr(_: *mut c_void, value: Jv) {
     // SAFETY: a callback owns its message.
     if let Some(value) = unsafe { valid(value) } {
-        info!("{}", value.raw(Layout::Compact));
+        info!("{}", value.raw(Layout::COMPACT));
     }
 }
 
@@ -210,9 +210,12 @@ extern "C" fn jq_util_input_get_current_line(_: State) -> Jv {
     ffi::jv_number(with_current(|shared| shared.inputs.line()) as f64)
 }
 
-/// Stops the filter, since `c/system.c` was asked for what the sandbox lacks.
+/// Stops the filter, since `c/system.c` was asked for what the tool lacks.
 #[cfg_attr(target_family = "wasm", unsafe(no_mangle))]
 unsafe extern "C" fn leave_out(builtin: *const c_char) {
+    if system::is_allowed() {
+        return;
+    }
     // SAFETY: the caller passes a string literal.
     let builtin = unsafe { CStr::from_ptr(builtin) };
     with_current(|shared| {

@@ -7,6 +7,8 @@ mod ffi;
 mod json;
 mod machine;
 mod math;
+mod system;
 
 pub(crate) use json::{Json, Layout, Parser};
 pub(crate) use machine::{Inputs, Machine, Rejected, Step};
+pub(crate) use system::allow_system;
