@@ -19,7 +19,6 @@ _finished: WeakSet[Any] = WeakSet()
 
 
 def adapt_pyplot(plt: Any) -> None:
-    bases = sys.modules["matplotlib.backend_bases"]
     save = plt.Figure.savefig
     current_figure = plt.gcf
 
@@ -30,7 +29,7 @@ def adapt_pyplot(plt: Any) -> None:
         figure.stale = False
         print(f"[figure saved as {path}]")
 
-    def show_all(cls: type, *, block: bool | None = None) -> None:
+    def show_all(block: bool | None = None) -> None:
         for manager in plt._pylab_helpers.Gcf.get_all_fig_managers():
             figure = manager.canvas.figure
             if figure.stale or figure not in _finished:
@@ -49,8 +48,8 @@ def adapt_pyplot(plt: Any) -> None:
         if isinstance(fname, (str, os.PathLike)) and not _is_png(fname, kwargs.get("format")):
             save(figure, _unused_path(), format="png", bbox_inches=kwargs.get("bbox_inches"))
 
-    bases.FigureManagerBase.show = show
-    bases.FigureManagerBase.pyplot_show = classmethod(show_all)
+    plt.FigureManagerBase.show = show
+    plt.show = update_wrapper(show_all, plt.show)
     plt.gcf = update_wrapper(gcf, current_figure)
     plt.Figure.savefig = update_wrapper(savefig, save)
 

@@ -32,7 +32,9 @@ ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
 OTHERS = """
     numpy.char numpy.fft numpy.polynomial numpy.rec numpy.strings numpy.testing
     openpyxl pandas.core.methods.to_dict pandas.io.formats.csvs pandas.io.formats.string
-    pandas.plotting._matplotlib matplotlib.backends.backend_agg PIL.PngImagePlugin seaborn
+    pandas.plotting._matplotlib matplotlib.backends.backend_agg seaborn
+    PIL.BmpImagePlugin PIL.GifImagePlugin PIL.JpegImagePlugin PIL.PngImagePlugin PIL.PpmImagePlugin
+    narwhals._pandas_like.namespace narwhals._pandas_like.group_by
     scipy.cluster scipy.stats
     sklearn.cluster sklearn.datasets sklearn.decomposition sklearn.ensemble sklearn.linear_model
     sklearn.metrics sklearn.model_selection sklearn.pipeline
