@@ -15,6 +15,16 @@ const HOOKS = [
     "        rd->handler = js_dup(handler);\n",
     "        rd->handler = reaction(ctx, handler, i);\n",
   ],
+  // The engine keeps the two commonest forms of a date, in which it agrees with V8.
+  [
+    "    if (js_date_parse_isostring(buf, fields, &is_local)\n",
+    `    bool is_common = (i == 10 || (i == 24 && buf[23] == 'Z')) && buf[4] == '-' && buf[7] == '-';
+    if (!is_common || !js_date_parse_isostring(buf, fields, &is_local)) {
+        rv = call_hook(ctx, "parseDate", 1, vc(&s));
+        JS_FreeValue(ctx, s);
+        return rv;
+    }\n$&`,
+  ],
   ["JS_ThrowTypeErrorNotAFunction(caller_ctx)", "throw_not_callable(caller_ctx)"],
   [
     "rqsort(array, pos, sizeof(*array), js_array_cmp_generic,",
@@ -71,6 +81,8 @@ const MESSAGES = [
     'JS_ThrowInternalError(ctx, "string too long")',
     'JS_ThrowRangeError(ctx, "Invalid string length")',
   ],
+  ['"empty array"', '"Reduce of empty array with no initial value"'],
+  ["Date value is NaN", "Invalid time value"],
   ['"BigInt division by zero"', '"Division by zero"'],
   ["BigInt are forbidden in JSON.stringify", "Do not know how to serialize a BigInt"],
   ['(ctx, "circular reference")', '(ctx, "Converting circular structure to JSON")'],

@@ -13,7 +13,7 @@
 //
 // `hooks` has the functions that the engine calls:
 //   formatStack(error, frames), noteRejection(promise, reason, isHandled), react(handler, isSecond),
-//   resolveImport(specifier, parent), moduleSource(name), fillImportMeta(name, meta)
+//   resolveImport(specifier, parent), moduleSource(name), fillImportMeta(name, meta), parseDate(text)
 // and boot.js calls loaded(id, exports) after it has loaded a module.
 
 const { native, hooks, isLoaded } = require("sandbox/native");

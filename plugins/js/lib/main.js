@@ -15,6 +15,7 @@ Options: ${Object.keys(options).join(" ")}
 `;
 
 hooks.formatStack = (error, frames) => require("./stack.js").formatStack(error, frames);
+hooks.parseDate = (text) => require("./dates.js")(text);
 hooks.resolveImport = (specifier, parent) => require("./loader/esm.js").resolve(specifier, parent);
 hooks.loaded = (id, exports) => {
   if (id === "events") {
@@ -41,6 +42,10 @@ function readCommandLine([name, ...args]) {
     takeOptions(inherited);
     if (inherited.length > 0) throw `${inherited[0]} is not allowed in NODE_OPTIONS`;
     process.execArgv = takeOptions(args);
+    if (options["--print"] && options["--eval"] === undefined) {
+      options["--eval"] = args.shift();
+      takeOptions(args);
+    }
     // Unlike Node 20, this also takes options after the paths of tests, rather than as more paths.
     for (let at = 0; options["--test"] && at < args.length; at++) {
       const rest = args.splice(at);
@@ -50,7 +55,6 @@ function readCommandLine([name, ...args]) {
   } catch (message) {
     refuse(message);
   }
-  if (options["--print"]) options["--eval"] ??= args.shift();
   for (const path of options["--env-file"]) process.loadEnvFile(path);
 
   if (options["--help"]) return () => print(1, USAGE);

@@ -35,6 +35,8 @@ function textOf(bytes, label, isFatal) {
 const withoutMark = (text) => (text.startsWith("\ufeff") ? text.slice(1) : text);
 
 function getConverter(label, flags) {
+  // Node reads this as Latin-1 only when it is given all at once.
+  if (label === "windows-1252") throw unsupported(`decoding ${label} in pieces`);
   if (!Object.hasOwn(DECODABLE, label)) throw unsupported(`decoding ${label}`);
   const state = new Uint8Array(pieces.kSize);
   state[pieces.kEncodingField] = ENCODINGS.indexOf(DECODABLE[label]);
