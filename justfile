@@ -33,7 +33,7 @@ components:
     scripts/components
 
 # Measure against the peers: all of scripts/bench, or those named
-bench *names="overhead grading answers serve judge eval report metamath lean sat capsid robot scan cc":
+bench *names="overhead grading answers serve judge eval report metamath lean sat capsid robot scan cc science":
     scripts/guests c
     scripts/wheel
     cargo build --release --locked -p fumehood -p fumehood-python -p bare
