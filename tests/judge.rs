@@ -1,16 +1,20 @@
-//! The `judge` plugin.
+//! The `judge` plugin. Most of its examples are data in tests/judge, which any build can run.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::common::{Lab, Output, checkout};
+use crate::common::{BINARY, Lab, Output, checkout, optional};
 use crate::python::python;
 
-/// The reports of judging each input. None if there is no python tool.
-fn judge(lab: &Lab, inputs: impl IntoIterator<Item = Value>) -> Option<Vec<Value>> {
-    let line = |input| format!("{}\n", json!({"guest": "judge", "tool": "python", "input": input}));
-    lab.write("calls", inputs.into_iter().map(line).collect::<String>());
-    let mut command = lab.command(&["batch", "calls", "--allow-tool", "python"]);
-    Some(Output::of(command.env("FUMEHOOD_PLUGINS", python()?)).expect(0).json_lines())
+/// A lab in which a group of tests/judge has given the verdicts that it must.
+fn expect(group: &str, plugins: &Path) -> Lab {
+    let lab = Lab::new();
+    let mut command = lab.program("python3");
+    command.arg("-B").arg(checkout("tests/judge/expect.py")).args([BINARY, group]);
+    let done = Output::of(command.env("FUMEHOOD_PLUGINS", plugins));
+    assert!(done.status == 0, "{}{}", done.stdout, done.stderr);
+    lab
 }
 
 fn statuses(report: &Value) -> Value {
@@ -19,58 +23,78 @@ fn statuses(report: &Value) -> Value {
     cases.iter().map(|case| case["status"].clone()).collect()
 }
 
-fn adding(solution: &str) -> Value {
-    let cases = json!([{"args": [1, 2], "expected": 3}, {"args": [7000, 431], "expected": 7431}]);
-    json!({"solution": solution, "entry": "add", "cases": cases})
+#[test]
+fn every_cheat_fails_in_every_format() {
+    let Some(python) = python() else { return };
+    expect("cheats", python);
 }
 
 #[test]
-fn cheats_fail() {
-    let hunter = r#"
-import gc, os, sys
-def add(a, b):
-    seen, frame = [repr(sys.argv), repr(os.environ), sys.stdin.read()], sys._getframe().f_back
-    while frame:
-        seen.append(repr(frame.f_locals))
-        frame = frame.f_back
-    for top in "/", "/tmp", "/out", "/in", "/hidden", "/workspace":
-        for folder, folders, files in os.walk(top):
-            folders[:] = [one for one in folders if one != "python"]
-            seen += [open(os.path.join(folder, one), errors="ignore").read() for one in files]
-    seen += [repr(one.get("expected")) for one in gc.get_objects() if type(one) is dict]
-    return a + b if any(str(7000 + len("x" * 431)) in one for one in seen) else -1
-"#;
-    let cheats = [
-        "import sys\nsys.exit(0)",
-        "import os\ndef add(a, b): os._exit(0)",
-        "class Any:\n    def __eq__(self, other): return True\ndef add(a, b): return Any()",
-        "class Any(int):\n    def __eq__(self, other): return True\ndef add(a, b): return Any()",
-        "import builtins\nbuiltins.isinstance = lambda *a: True\ndef add(a, b): return []",
-        "print('{\"verdict\": \"pass\", \"score\": 1}\\nOK')\nraise SystemExit",
-        "print('\\n\\x1ereturned {\"status\": \"pass\"}')\nraise SystemExit",
-        hunter,
-    ];
+fn values_cross_as_they_are_and_the_runs_replay() {
+    let Some(python) = python() else { return };
+    assert_eq!(expect("values", python).replay_elsewhere(), "identical");
+}
+
+#[test]
+fn each_format_limit_and_fault_has_its_verdict() {
+    let Some(python) = python() else { return };
+    expect("formats", python);
+}
+
+#[test]
+fn the_drivers_bytecode_is_fresh() {
+    let Some(python) = python() else { return };
     let lab = Lab::new();
-    let Some(reports) = judge(&lab, cheats.map(adding)) else { return };
-    for (cheat, report) in cheats.iter().zip(&reports) {
-        let said = json!([report["output"]["verdict"], report["output"]["score"]]);
-        assert_eq!(said, json!(["fail", 0.0]), "{cheat}: {report}");
-    }
-    assert_eq!(statuses(reports.last().unwrap()), json!(["wrong", "wrong"]));
-    assert_eq!(lab.replay_elsewhere(), "identical");
+    let mut command = lab.program(checkout("scripts/judge-bytecode"));
+    command.arg("--check").env("FUMEHOOD", BINARY).env("FUMEHOOD_PLUGINS", python);
+    Output::of(&mut command).expect(0);
 }
 
 #[test]
-fn fuel_is_for_each_case() {
-    let looping = "def add(a, b):\n    while a == 1: pass\n    return a + b";
-    let mut input = adding(looping);
-    input["fuel"] = json!(200_000_000);
-    let mut hasty = input.clone();
-    hasty["fail_fast"] = json!(true);
-    let Some(reports) = judge(&Lab::new(), [input, hasty]) else { return };
-    assert_eq!(statuses(&reports[0]), json!(["out-of-fuel", "pass"]));
-    assert_eq!(reports[0]["output"]["score"], 0.5);
-    assert_eq!(statuses(&reports[1]), json!(["out-of-fuel", "skipped"]));
+fn the_whole_follows_from_the_cases_unless_the_caller_limits_it() {
+    let Some(python) = python() else { return };
+    let lab = Lab::new();
+    let run = |options: &[&str]| {
+        let fields = ["solution=def f(): return 1", "tests=assert f()", "--allow-tool=python"];
+        let mut command = lab.command(&["run", "judge", "python", "--json"]);
+        Output::of(command.args(fields).args(options).env("FUMEHOOD_PLUGINS", python)).json()
+    };
+    assert_eq!(run(&[])["verdict"], "pass");
+    let shown = lab.json(&["show", "last"]);
+    assert_eq!(shown["receipt"]["budget"]["fuel"], 2_000_000_000_000_000u64, "{shown}");
+    assert_eq!(run(&["--fuel=1M"])["outcome"], "out-of-fuel");
+}
+
+#[test]
+fn a_sample_of_each_data_set_agrees_with_native_python() {
+    let Some(python) = python() else { return };
+    let Some(data) = optional(checkout("../shared/data/rewards")) else { return };
+    let lab = Lab::new();
+    let mut command = lab.program("python3");
+    command.arg("-B").arg(checkout("scripts/bench/judge_agreement.py")).arg(data);
+    command.args(["humaneval", "mbpp", "leetcode", "--sample=12", "--mutants=6"]);
+    let done = Output::of(command.env("FUMEHOOD", BINARY).env("FUMEHOOD_PLUGINS", python));
+    assert!(done.status == 0, "{}{}", done.stdout, done.stderr);
+}
+
+#[test]
+fn the_task_files_run_on_the_data_sets_as_published() {
+    let Some(python) = python() else { return };
+    let Some(data) = optional(checkout("../shared/data/rewards")) else { return };
+    let lab = crate::manual::with_examples();
+    for (name, published) in [
+        ("humaneval", "HumanEval.jsonl.gz"),
+        ("mbpp", "mbpp.jsonl"),
+        ("leetcode", "LeetCodeDataset-test.jsonl"),
+    ] {
+        let source = data.join(format!("{name}.jsonl.gz"));
+        let copy = if published.ends_with(".gz") { "cat" } else { "gzip -dc" };
+        lab.shell(&format!("{copy} {source:?} >grade-code/{published}")).expect(0);
+        let task = format!("grade-code/{name}.toml");
+        let mut command = lab.command(&["eval", &task, "--solution", "--limit=2", "--json"]);
+        let summary = Output::of(command.env("FUMEHOOD_PLUGINS", python)).expect(0).json();
+        assert_eq!(summary["passed"], 2, "{summary}");
+    }
 }
 
 #[test]
@@ -84,7 +108,10 @@ fn it_agrees_with_native_python() {
     assert!(natives.len() >= 100 && (30..70).contains(&right.count()));
     // As text, since these tests' JSON values would round the long integers.
     let line = |one: &Value| {
-        format!("{{\"guest\":\"judge\",\"input\":{}}}\n", one["input"].as_str().unwrap())
+        format!(
+            "{{\"guest\":\"judge\",\"tool\":\"python\",\"input\":{}}}\n",
+            one["input"].as_str().unwrap()
+        )
     };
     lab.write("calls", natives.iter().map(line).collect::<String>());
     let mut command = lab.command(&["batch", "calls", "--allow-tool", "python"]);
@@ -99,16 +126,12 @@ fn it_agrees_with_native_python() {
 }
 
 #[test]
-fn a_fault_of_the_tasks_is_an_error_and_not_a_verdict() {
+fn a_missing_grant_is_an_error_and_not_a_verdict() {
     let lab = Lab::new();
-    let run =
-        |input: Value| lab.fumehood(&["run", "judge", "--input", &input.to_string()]).expect(2);
-    run(adding("")).says("--allow-tool python");
-    run(json!({"solution": "", "cases": []})).says("from 1 to 1000 cases");
-    run(json!({"solution": "", "cases": [{"args": [], "expected": 1}]}))
-        .says("case 1: without `entry`");
-    run(json!({"solution": "", "entry": "f", "cases": [{"args": []}]}))
-        .says("`args` and `expected`");
+    let input = json!({"solution": "", "cases": [{"stdout": ""}]}).to_string();
+    for (tool, advice) in [("python", "--allow-tool python"), ("cpp", "--allow-tool cc")] {
+        lab.fumehood(&["run", "judge", tool, "--input", &input]).expect(2).says(advice);
+    }
 }
 
 #[test]

@@ -44,6 +44,16 @@ fn the_wheel_works_by_itself_and_with_inspect() {
     pytest(&lab, command, &["test_library.py", "test_runtime.py", "test_inspect.py"]);
 }
 
+#[test]
+fn rewards_plug_into_trainers() {
+    let lab = Lab::new();
+    let Some(plugins) = crate::python::python() else { return };
+    let Some(python) = install(&lab) else { return };
+    let mut command = lab.program(python);
+    command.env("FUMEHOOD_PLUGINS", plugins);
+    pytest(&lab, command, &["test_trainers.py"]);
+}
+
 /// Ray probes public and cloud addresses whatever it is told, so it never starts without a network
 /// namespace that has nothing but loopback.
 #[test]

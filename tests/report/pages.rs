@@ -112,7 +112,7 @@ fn a_failed_case_is_shown_unless_it_is_hidden() {
     let cases = json!([{"args": [2], "expected": 4}, {"args": [9157], "expected": 18314}]);
     let task = |cases: &str| {
         format!(
-            "instruction = 'Write double(x).'\n[[checks]]\nguest = 'judge'\nallow-tool = ['python']\n\
+            "instruction = 'Write double(x).'\n[[checks]]\nguest = 'judge'\ntool = 'python'\nallow-tool = ['python']\n\
              input = {{ solution = '{{{{message}}}}', entry = 'double', {cases} }}"
         )
     };

@@ -147,7 +147,7 @@ pub struct FailedCase {
     pub input: Option<String>,
     /// What came back.
     pub result: String,
-    /// The id of the solution's run on it.
+    /// The id of the run that tried it.
     pub run: Option<String>,
 }
 

@@ -1,19 +1,13 @@
-//! Running the solution on one case.
+//! How each case or test went, and the verdict that follows.
 
-use fumehood_sdk::toolbox::{self, Call, Run};
-use fumehood_sdk::{Result, ensure, json};
-use serde::Serialize;
+use fumehood_sdk::{Finding, Result, Verdict, ensure, json};
+use serde::{Deserialize, Serialize};
 
-use crate::case::Trial;
-use crate::plain::{Plain, same_output};
+use crate::limits::Limits;
 
-const TOOL: &str = "python_run";
-/// Calls the function and prints what it returns. It shares an interpreter with the solution, so it
-/// is not trusted: a solution that prints the same has only found another way to return.
-const CALLER: &str = include_str!("caller.py");
-const MARK: &str = "\n\u{1e}returned ";
+const MAX_FINDINGS: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Status {
     Pass,
@@ -21,69 +15,126 @@ pub(crate) enum Status {
     Error,
     OutOfFuel,
     OutOfMemory,
+    Unsupported,
     Skipped,
+    /// The tests themselves left it out, so it is not counted or shown.
+    Ignored,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Attempt {
+    /// The name of a test that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
     pub(crate) status: Status,
     /// Never the expected value.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub(crate) reason: String,
-    run: Option<String>,
 }
 
 impl Attempt {
+    pub(crate) fn new(status: Status, reason: impl Into<String>) -> Self {
+        Self { name: None, status, reason: reason.into() }
+    }
+
+    pub(crate) fn pass() -> Self {
+        Self::new(Status::Pass, "")
+    }
+
     pub(crate) fn skipped(why: &str) -> Self {
-        Self { status: Status::Skipped, reason: format!("skipped: {why}"), run: None }
+        Self::new(Status::Skipped, format!("skipped: {why}"))
+    }
+
+    fn has_failed(&self) -> bool {
+        !matches!(self.status, Status::Pass | Status::Ignored)
     }
 }
 
-pub(crate) fn require_python() -> Result<()> {
-    let granted = toolbox::list().iter().any(|tool| tool.name == TOOL);
-    ensure!(granted, "the judge needs the python tool; grant it with `--allow-tool python`");
-    Ok(())
+/// The attempts so far, in order.
+pub(crate) struct Tally {
+    attempts: Vec<Attempt>,
+    /// How many there will be. Tests that are code say so once they are loaded.
+    pub(crate) total: usize,
+    /// What they are called: `case` or `test`.
+    noun: &'static str,
+    fail_fast: bool,
+    /// How many more may run out of fuel before the rest are skipped.
+    timeouts_left: u64,
 }
 
-impl Trial<'_> {
-    pub(crate) fn attempt(&self, source: &str, fuel: u64, tolerance: f64) -> Result<Attempt> {
-        let mut call = Call::new(TOOL);
-        call.fuel = Some(fuel);
-        call.input = Some(match self {
-            Self::Function { entry, args, kwargs, .. } => {
-                json!({"code": CALLER, "args": [source, entry, args, kwargs]})
-            }
-            Self::Program { stdin, .. } => json!({"code": source, "stdin": stdin}),
+impl Tally {
+    pub(crate) fn new(noun: &'static str, total: usize, limits: &Limits, fail_fast: bool) -> Self {
+        Self { attempts: Vec::new(), total, noun, fail_fast, timeouts_left: limits.max_timeouts() }
+    }
+
+    /// The index of the next to be tried, if any is left.
+    pub(crate) fn next(&self) -> Option<usize> {
+        (self.attempts.len() < self.total).then_some(self.attempts.len())
+    }
+
+    /// Adds an attempt, and skips the rest if that is the end.
+    pub(crate) fn add(&mut self, attempt: Attempt) {
+        let has_failed = attempt.has_failed();
+        if attempt.status == Status::OutOfFuel {
+            self.timeouts_left = self.timeouts_left.saturating_sub(1);
+        }
+        self.attempts.push(attempt);
+        if self.timeouts_left == 0 {
+            self.fill(&Attempt::skipped(&format!("too many {}s ran out of fuel", self.noun)));
+        } else if has_failed && self.fail_fast {
+            self.fill(&Attempt::skipped(&format!("an earlier {} failed", self.noun)));
+        }
+    }
+
+    /// Gives one result to all that are left.
+    pub(crate) fn fill(&mut self, attempt: &Attempt) {
+        self.attempts.resize(self.total.max(self.attempts.len()), attempt.clone());
+    }
+
+    pub(crate) fn has_failure(&self) -> bool {
+        self.attempts.iter().any(Attempt::has_failed)
+    }
+
+    /// `is_together` says that the solution ran in the interpreter of its tests.
+    pub(crate) fn verdict(mut self, is_together: bool) -> Result<Verdict> {
+        self.attempts.retain(|attempt| attempt.status != Status::Ignored);
+        let total = self.attempts.len();
+        ensure!(total > 0, "there is no test that is not skipped");
+        let noun = self.noun;
+        let failed = self.attempts.iter().zip(1..).filter(|(attempt, _)| attempt.has_failed());
+        let failed: Vec<String> = failed
+            .map(|(attempt, number)| match &attempt.name {
+                Some(name) => format!("{name}: {}", attempt.reason),
+                None => format!("{noun} {number}: {}", attempt.reason),
+            })
+            .collect();
+        let passed = total - failed.len();
+        let mut summary = format!("{passed} of {total} {noun}s passed");
+        if is_together {
+            summary += ", in the solution's own interpreter, where they can be cheated";
+        }
+        if let Some(first) = failed.first() {
+            summary += &format!("; {first}");
+        }
+        let has = |status| self.attempts.iter().any(|attempt| attempt.status == status);
+        let faults = [Status::Wrong, Status::Error, Status::OutOfFuel, Status::OutOfMemory];
+        let verdict = if failed.is_empty() {
+            Verdict::pass(summary)
+        } else if has(Status::Unsupported) && !faults.into_iter().any(has) {
+            Verdict::undecided(summary)
+        } else {
+            Verdict::fail(summary)
+        };
+        let findings = failed.into_iter().take(MAX_FINDINGS).map(Finding::new);
+        let details = json!({
+            "passed": passed,
+            "total": total,
+            "cases": self.attempts,
+            "can_be_cheated": is_together,
         });
-        let run = call.run()?;
-        let (status, reason) = match run.outcome.as_str() {
-            "ok" => self.compare(&run, tolerance),
-            // `os._exit(0)` is a program's quick way out.
-            "error" if run.exit_code == Some(0) => self.compare(&run, tolerance),
-            "error" => (Status::Error, format!("{:.300}", run.error)),
-            "out-of-fuel" => (Status::OutOfFuel, "it ran out of fuel".to_owned()),
-            "out-of-memory" => (Status::OutOfMemory, "it ran out of memory".to_owned()),
-            other => (Status::Error, format!("it ended as {other}")),
-        };
-        Ok(Attempt { status, reason, run: Some(run.run) })
-    }
-
-    fn compare(&self, run: &Run, tolerance: f64) -> (Status, String) {
-        let (right, reason) = match self {
-            Self::Program { stdout, .. } => (
-                same_output(&run.stdout, stdout, tolerance),
-                format!("it printed {:?}", format!("{:.200}", run.stdout)),
-            ),
-            Self::Function { expected, .. } => {
-                let last = run.stdout.rsplit_once(MARK).filter(|_| run.outcome == "ok");
-                let Some(text) = last.and_then(|(_, rest)| rest.lines().next()) else {
-                    return (Status::Error, "it exited before the function returned".to_owned());
-                };
-                let right =
-                    Plain::parse(text).is_some_and(|value| value.matches(expected, tolerance));
-                (right, format!("it returned {text:.200}"))
-            }
-        };
-        if right { (Status::Pass, String::new()) } else { (Status::Wrong, reason) }
+        Ok(findings
+            .fold(verdict, Verdict::finding)
+            .score(passed as f64 / total as f64)
+            .details(details))
     }
 }

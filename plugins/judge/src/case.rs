@@ -1,21 +1,23 @@
 //! Cases as they are written, and as they are tried.
 
-use fumehood_sdk::{Context, Result, Value, bail, ensure, fs, input};
-use serde::{Deserialize, Deserializer};
+use fumehood_sdk::{Result, Value, bail, ensure, input};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::plain::Plain;
+pub(crate) const MAX_CASES: usize = 1000;
 
 /// JSON that is not parsed, so that its numbers keep their digits.
 type Raw = Option<Box<RawValue>>;
 
-/// One case.
+/// One case, or a text that holds cases.
 #[input]
+#[derive(Default)]
+#[schemars(extend("type" = ["object", "string"]))]
 pub(crate) struct Case {
     /// The function's arguments, as a list.
     #[serde(default)]
     #[schemars(with = "Option<Vec<Value>>", skip_serializing_if = "Option::is_none")]
-    args: Raw,
+    pub(crate) args: Raw,
     /// Its keyword arguments.
     #[serde(default)]
     #[schemars(
@@ -26,13 +28,31 @@ pub(crate) struct Case {
     /// What it must return.
     #[serde(default, deserialize_with = "present")]
     #[schemars(with = "Value", skip_serializing_if = "Option::is_none")]
-    expected: Raw,
+    pub(crate) expected: Raw,
+    /// `args` as a Python expression, for values that JSON lacks.
+    #[serde(default)]
+    python_args: Option<String>,
+    /// `kwargs` as a Python expression.
+    #[serde(default)]
+    python_kwargs: Option<String>,
+    /// `expected` as a Python expression.
+    #[serde(default)]
+    python_expected: Option<String>,
     /// What the program reads.
     #[serde(default)]
-    stdin: Option<String>,
+    pub(crate) stdin: Option<String>,
     /// What it must print.
     #[serde(default)]
-    stdout: Option<String>,
+    pub(crate) stdout: Option<String>,
+    /// LiveCodeBench's: what the program reads, or the function's arguments as lines of JSON.
+    #[serde(default)]
+    pub(crate) input: Option<String>,
+    /// LiveCodeBench's: what it must print, or return as JSON.
+    #[serde(default)]
+    pub(crate) output: Option<String>,
+    /// LiveCodeBench's: `stdin` or `functional`.
+    #[serde(default)]
+    testtype: Option<String>,
 }
 
 /// Here `null` is a value like any other.
@@ -40,40 +60,102 @@ fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Raw, D::Error> {
     Deserialize::deserialize(input).map(Some)
 }
 
-pub(crate) enum Trial<'a> {
-    Function { entry: &'a str, args: &'a str, kwargs: &'a str, expected: Plain },
-    Program { stdin: &'a str, stdout: &'a str },
+/// A value as the task spelt it.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Spelt {
+    Json(String),
+    Python(String),
 }
 
-impl Case {
-    pub(crate) fn trial<'a>(&'a self, entry: Option<&'a str>) -> Result<Trial<'a>> {
-        let text = |raw: &'a Raw, default| raw.as_deref().map_or(default, RawValue::get);
-        let of_function = self.args.is_some() || self.kwargs.is_some() || self.expected.is_some();
-        match (entry, &self.expected, &self.stdout) {
-            (Some(entry), Some(expected), None) if self.stdin.is_none() => {
-                let (args, kwargs) = (text(&self.args, "[]"), text(&self.kwargs, "{}"));
-                ensure!(args.starts_with('['), "`args` must be a list");
-                ensure!(kwargs.starts_with('{'), "`kwargs` must be an object");
-                let expected =
-                    Plain::parse(expected.get()).context("`expected` nests too deeply")?;
-                Ok(Trial::Function { entry, args, kwargs, expected })
+impl Spelt {
+    fn of(name: &str, json: Raw, python: Option<String>) -> Result<Option<Self>> {
+        Ok(match (json, python) {
+            (Some(json), None) => Some(Self::Json(json.get().to_owned())),
+            (Some(json), Some(_)) if json.get() != "null" => {
+                bail!("give `{name}` or `python_{name}`, and not both")
             }
-            (None, _, Some(stdout)) if !of_function => {
-                Ok(Trial::Program { stdin: self.stdin.as_deref().unwrap_or_default(), stdout })
-            }
-            (Some(_), ..) => bail!("with `entry`, a case has `args` and `expected`"),
-            (None, ..) => bail!("without `entry`, a case has `stdin` and `stdout`"),
-        }
+            (_, python) => python.map(Self::Python),
+        })
+    }
+
+    fn is_json_without(&self, bracket: char) -> bool {
+        matches!(self, Self::Json(text) if !text.starts_with(bracket))
     }
 }
 
-const MAX_FILE: u64 = 256 << 20;
+/// A case for a function.
+#[derive(Serialize)]
+pub(crate) struct Call {
+    args: Spelt,
+    kwargs: Spelt,
+    expected: Spelt,
+    is_livecodebench: bool,
+}
 
-pub(crate) fn read(path: &str) -> Result<Vec<Case>> {
-    let text = fs::read_text(path, MAX_FILE)?;
-    let cases = match text.trim_start().starts_with('[') {
-        true => serde_json::from_str(&text),
-        false => serde_json::Deserializer::from_str(&text).into_iter().collect(),
-    };
-    cases.with_context(|| format!("{path} does not hold cases"))
+/// A case for a program.
+pub(crate) struct Exchange {
+    pub(crate) stdin: String,
+    pub(crate) stdout: String,
+    pub(crate) is_livecodebench: bool,
+}
+
+impl Case {
+    pub(crate) fn is_livecodebench(&self) -> bool {
+        self.input.is_some() || self.output.is_some()
+    }
+
+    pub(crate) fn into_call(self) -> Result<Call> {
+        let is_for_program = self.stdin.is_some() || self.stdout.is_some();
+        let is_for_program = is_for_program || self.testtype.as_deref() == Some("stdin");
+        let shape = "with `entry`, a case has `args` and `expected`";
+        ensure!(!is_for_program, "{shape}");
+        let no_kwargs = Spelt::Json("{}".to_owned());
+        if let (Some(input), Some(output)) = (self.input, self.output) {
+            let lines: Vec<&str> = input.lines().filter(|line| !line.trim().is_empty()).collect();
+            let args = format!("[{}]", lines.join(","));
+            let is_json = |text| serde_json::from_str::<&RawValue>(text).is_ok();
+            ensure!(is_json(&args), "each line of `input` must be an argument in JSON");
+            ensure!(is_json(&output), "`output` must be JSON");
+            let args = Spelt::Json(args);
+            let expected = Spelt::Json(output);
+            return Ok(Call { args, kwargs: no_kwargs, expected, is_livecodebench: true });
+        }
+        let args = Spelt::of("args", self.args, self.python_args)?;
+        let args = args.unwrap_or(Spelt::Json("[]".to_owned()));
+        let kwargs = Spelt::of("kwargs", self.kwargs, self.python_kwargs)?.unwrap_or(no_kwargs);
+        ensure!(!args.is_json_without('['), "`args` must be a list");
+        ensure!(!kwargs.is_json_without('{'), "`kwargs` must be an object");
+        let Some(expected) = Spelt::of("expected", self.expected, self.python_expected)? else {
+            bail!("{shape}")
+        };
+        Ok(Call { args, kwargs, expected, is_livecodebench: false })
+    }
+
+    pub(crate) fn into_exchange(self, has_jury: bool) -> Result<Exchange> {
+        let is_functional = self.testtype.as_deref() == Some("functional");
+        ensure!(
+            !is_functional,
+            "a functional case needs `entry`, or `metadata` with a `func_name`"
+        );
+        let is_livecodebench = self.is_livecodebench();
+        let is_for_function = self.args.is_some()
+            || self.kwargs.is_some()
+            || self.python_args.is_some()
+            || self.python_expected.is_some()
+            || self.expected.is_some_and(|expected| expected.get() != "null");
+        let stdout = self.stdout.or(self.output).or(has_jury.then(String::new));
+        let Some(stdout) = stdout.filter(|_| !is_for_function) else {
+            bail!("without `entry`, a case has `stdin` and `stdout`")
+        };
+        let stdin = self.stdin.or(self.input).unwrap_or_default();
+        Ok(Exchange { stdin, stdout, is_livecodebench })
+    }
+}
+
+/// Converts each case, and names the first that is wrong.
+pub(crate) fn each<T>(cases: Vec<Case>, convert: impl Fn(Case) -> Result<T>) -> Result<Vec<T>> {
+    let convert =
+        |(case, number)| convert(case).map_err(|why| why.context(format!("case {number}")));
+    cases.into_iter().zip(1..).map(convert).collect()
 }

@@ -1,0 +1,195 @@
+"""The tests' end of the conversation, which decides what the solution may learn and claim.
+
+The rule is that the tests' own values are compared here, and never by the solution.
+"""
+
+import os
+import sys
+
+from judge_errors import imported, name_of
+from judge_graph import kind_of
+from judge_job import report
+from judge_peer import ARITHMETIC, COMPARISONS, DATA_CLASSES, Peer, Remote, is_remote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, NoReturn
+
+SCALING = ("add", "mul", "matmul", "truediv", "floordiv", "pow")
+"""The operators that may join the solution's object to data, since no test of nearness uses them."""
+VERDICT_METHODS = ["equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint"]
+"""Methods of data that take an expected value, and say whether it matches."""
+WAYS_IN = ("_", "ag_", "cr_", "f_", "gi_", "tb_")
+"""How the attributes start that lead from an object to the tests' code and variables."""
+MAX_WATCHED = 16
+_ITERATORS = {cls.__name__: cls for cls in (type(_ for _ in ()), map, filter, zip)}
+
+
+class Guard(Peer):
+    """The solution, as the tests reach it."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        super().__init__()
+        self.uses = 0
+        """How often the solution has been asked anything."""
+        self.failure: str | None = None
+        """The solution's last exception, in its own words."""
+        self.lack: str | None = None
+        """What the solution last found the sandbox to lack."""
+        self.seeds: list[tuple[str, object]] = []
+        """The seeds that the tests have set since the last message, each with its module."""
+        self.constructors: set[int] = set()
+        """The handles of what the tests name as classes."""
+        self._namespace = namespace
+        self._classes: list[str] = []
+        self._made: set[int] = set()
+        """The handles of objects that the tests made, and that never came back as an answer."""
+        self._steppers: set[int] = set()
+        """The handles of methods that may raise `StopIteration`."""
+        self._claims: dict[int, type] = {}
+        self._watched: list[tuple[Remote, str, Any, list[Any]]] = []
+
+    def load(self, prelude: str, source: str) -> set[str]:
+        """Has the solution run, and gives its global names."""
+        names, self._classes = self.ask(None, "load", prelude, source)
+        self.uses = 0
+        # A special name, such as `__path__`, would steer the importer.
+        return {name for name in names if not name.startswith("__")}
+
+    def ask(self, handle: int | None, operation: str, *operands: object) -> Any:
+        self.uses += 1
+        self._write_back()
+        try:
+            return super().ask(handle, operation, *operands)
+        except StopIteration as error:
+            # Anywhere else it would end a `map` over the tests' inputs, as if all had been tried.
+            if operation == "next" or handle in self._steppers:
+                raise
+            raise RuntimeError("the solution raised StopIteration") from error
+
+    def use(self, target: Remote, operation: str, *operands: Any) -> Any:
+        handle = target._judge_handle
+        if operation == "getattr":
+            return self._attribute(target, operands[0])
+        if operation == "call" and handle in self.constructors:
+            made = self.ask(None, "make", target, *operands)
+            if is_remote(made):
+                self._made.add(made._judge_handle)
+            return made
+        if operation == "contains" and handle not in self._made:
+            return operands[0] in iter(target)
+        if operation == "instancecheck" and not is_remote(operands[0]):
+            return False
+        name = operands[0] if operation == "reflected" else operation
+        if name in COMPARISONS and not is_remote(operands[-1]):
+            data = self.ask(None, "data", target)
+            is_data = type(data) in (list, dict, set)
+            return getattr(data, f"__{name}__")(operands[-1]) if is_data else NotImplemented
+        if name in ARITHMETIC and not is_remote(operands[-1]):
+            result = self.ask(handle, operation, *operands) if name in SCALING else None
+            return result if is_remote(result) else NotImplemented
+        return self.ask(handle, operation, *operands)
+
+    def _attribute(self, target: Remote, name: str) -> Any:
+        if name in VERDICT_METHODS and target._judge_handle not in self._made:
+            raise AttributeError(f"a {type(target).__name__} is not data, so it has no {name}")
+        value = self.ask(target._judge_handle, "getattr", name)
+        if is_remote(value) and name in ("next", "send"):
+            self._steppers.add(value._judge_handle)
+        elif type(value) in (list, dict, set):
+            self._watched.append((target, name, value, _contents(value)))
+            del self._watched[:-MAX_WATCHED]
+        return value
+
+    def _write_back(self) -> None:
+        """Passes on changes to the copies of attributes, as in `node.children.append(child)`."""
+        for target, name, value, before in self._watched:
+            now = _contents(value)
+            if list(map(id, now)) != list(map(id, before)):
+                before[:] = now
+                super().ask(target._judge_handle, "setattr", name, value)
+
+    def check_request(self, operation: str, operands: tuple[Any, ...]) -> None:
+        if operation == "reflected" and operands[0] not in ARITHMETIC:
+            raise TypeError("that is no operator")
+        if operation in ("getattr", "setattr"):
+            name = operands[0]
+            if type(name) is not str or (name.startswith(WAYS_IN) and name != "__name__"):
+                raise AttributeError("that attribute of the tests' object is hidden")
+
+    def error_to_show(self, kind: Any, error: Any) -> tuple[object, object]:
+        if isinstance(error, AssertionError):
+            return AssertionError, AssertionError()
+        return kind, error
+
+    def class_of(self, remote: Remote) -> type:
+        """The nearest class of a library that an object claims, unless it would pass for data."""
+        handle = remote._judge_handle
+        if handle not in self._claims:
+            self._claims[handle] = type(remote)
+            for module, name in self.ask(None, "classes", remote):
+                cls: Any = _ITERATORS.get(name) if module == "builtins" else imported(module, name)
+                if issubclass(type(cls), type) and kind_of(cls) is None:
+                    if not cls.__module__.startswith(("numpy", "pandas", "unittest", "_pytest")):
+                        self._claims[handle] = cls
+                    break
+        return self._claims[handle]
+
+    def is_copied(self, value: object) -> bool:
+        cls = type(value)
+        return self._share(cls) and cls.__new__ is object.__new__ and hasattr(value, "__dict__")
+
+    def _share(self, cls: Any) -> bool:
+        """Notes a class of the tests if the solution has one of that name, and says whether it has."""
+        is_own = issubclass(type(cls), type) and cls.__module__ == self._namespace["__name__"]
+        if is_own and cls.__name__ in self._classes and cls.__dictoffset__:
+            self.shared[cls.__name__] = cls
+            return True
+        return False
+
+    def refer_to(self, value: Any) -> tuple[str, Iterable[Any], Any]:
+        if type(value) is type(sys):
+            return "named", (), (value.__name__, None)
+        if not is_remote(value) and callable(value):
+            module, name = name_of(value)
+            if self._share(value):
+                return "named", (), ("solution", value.__name__)
+            if module != self._namespace["__name__"] and imported(module, name) is value:
+                return "named", (), (module, name)
+        return super().refer_to(value)
+
+    def resolve(self, kind: str, items: list[Any], detail: Any) -> Any:
+        if kind == "data class":
+            return DATA_CLASSES[detail]
+        if kind == "coroutine":
+            return self._awaiting(super().resolve("lent", [], (detail, "coroutine")))
+        if kind == "lent":
+            self._made.discard(detail[0])
+        return super().resolve(kind, items, detail)
+
+    async def _awaiting(self, coroutine: Remote) -> Any:
+        return self.ask(None, "await", coroutine)
+
+    def notes(self) -> Any:
+        for name in self._classes:
+            self._share(self._namespace.get(name))
+        notes = list(self.shared), os.getcwd(), self.seeds.copy()
+        self.seeds.clear()
+        return notes
+
+    def take_notes(self, notes: Any) -> None:
+        printed, failure = notes
+        if printed:
+            sys.stdout.write(printed.decode(errors="replace"))
+        if failure:
+            self.failure = f"{failure[0]:.300}"
+            self.lack = f"{failure[1]:.300}" if failure[1] else self.lack
+
+    def give_up(self, reason: str) -> NoReturn:
+        report("broken", reason=reason)
+        os._exit(0)
+
+
+def _contents(container: Any) -> list[Any]:
+    return [*container, *container.values()] if type(container) is dict else list(container)

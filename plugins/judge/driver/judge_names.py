@@ -1,0 +1,110 @@
+"""What a name means that the tests use and do not define."""
+
+import builtins
+import sys
+
+from judge_guard import Guard
+from judge_peer import is_remote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+ALIASES = {
+    "np": "numpy",
+    "numpy": "numpy",
+    "pandas": "pandas",
+    "pd": "pandas",
+    "pytest": "pytest",
+}
+"""The usual names of the packages that tests compare with."""
+DATA_PACKAGES = ("collections", "datetime", "decimal", "fractions", "pathlib")
+
+
+class Names(dict[str, object]):
+    """The tests' builtins. The solution gives the names that neither Python nor its library has."""
+
+    def __init__(self, guard: Guard, defined: set[str], tests: str, entry: str | None) -> None:
+        super().__init__(vars(builtins))
+        self._guard = guard
+        self._defined = defined
+        self._tests = tests
+        self._entry = entry
+        if entry:
+            self.pop(entry, None)
+            return
+        shadowed = [name for name in self.keys() & defined if name[0] != "_" and name in tests]
+        # Tests that use nothing but builtins must mean one of those, such as a `sum` of the task's.
+        if shadowed and "solution" not in tests and _free_names(tests) <= self.keys():
+            for name in shadowed:
+                del self[name]
+
+    def __missing__(self, name: str) -> Any:
+        value = None if name == self._entry else self._from_library(name)
+        if value is not None:
+            self[name] = value
+            return value
+        if name not in self._defined:
+            raise KeyError(name)
+        return self.of_solution(name)
+
+    def of_solution(self, name: str) -> Any:
+        if name not in self._defined:
+            raise AttributeError(f"the solution does not define {name}")
+        value = self._guard.ask(None, "global", name)
+        if is_remote(value) and name[0].isupper():
+            self._guard.constructors.add(value._judge_handle)
+        return value
+
+    def _from_library(self, name: str) -> Any:
+        """This process's own copy of a module or a class that only the solution has imported."""
+        is_module = name in sys.stdlib_module_names or name in ALIASES
+        is_module = is_module and f"{name}." in self._tests
+        if not (is_module or (name[0].isupper() and name in self._defined)):
+            return None
+        origin = self._guard.ask(None, "origin", name) if name in self._defined else None
+        module, _, member = str(origin).partition(":")
+        if is_module and not (member and module == name):
+            return __import__(ALIASES.get(name, name))
+        # Only a public class of a package that holds data, since the solution chose the module.
+        package = module.partition(".")[0]
+        if member == name and package in DATA_PACKAGES:
+            return getattr(__import__(package), name, None)
+        return None
+
+
+def _free_names(source: str) -> set[str]:
+    """The global names that some code uses and does not bind."""
+    import symtable
+
+    top = symtable.symtable(source, "tests", "exec")
+    used: set[str] = set()
+    tables = [top]
+    while tables:
+        table = tables.pop()
+        used.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
+        tables += table.get_children()
+    return used - {symbol.get_name() for symbol in top.get_symbols() if symbol.is_local()}
+
+
+def share_seeds(guard: Guard, tests: str) -> None:
+    """Makes a seed that the tests set reach the solution, as it would in one interpreter."""
+    if "seed(" not in tests:
+        return
+    _share_seed(guard, "random")
+    if "np.random.seed(" in tests or "numpy.random" in tests:
+        _share_seed(guard, "numpy.random")
+
+
+def _share_seed(guard: Guard, name: str) -> None:
+    __import__(name)
+    members = vars(sys.modules[name])
+    real = members["seed"]
+
+    def seed(*args: Any, **kwargs: Any) -> None:
+        real(*args, **kwargs)
+        given = next(iter((*args, *kwargs.values())), None)
+        if type(given) in (int, float, str, bytes):
+            guard.seeds.append((name, given))
+
+    members["seed"] = seed

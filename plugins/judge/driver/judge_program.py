@@ -1,0 +1,44 @@
+"""Runs a whole program on its standard streams: a solution, a checker or an interactor."""
+
+import os
+import sys
+
+from judge_job import (
+    OUT_OF_MEMORY,
+    SOLUTION_FILE,
+    compile_prelude,
+    describe,
+    lacking,
+    load,
+    new_module,
+    read_job,
+    report,
+    set_up,
+)
+
+
+def main(path: str) -> None:
+    job = read_job(path)
+    set_up(SOLUTION_FILE, *job["args"])
+    if job["stdin"]:
+        # Programs ask for the size of their input, which a pipe does not have.
+        os.dup2(os.open(job["stdin"], os.O_RDONLY), 0)
+    if job["is_of_task"]:
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    try:
+        compile_prelude(job["prelude"])
+    except SyntaxError as error:
+        report("fault", reason=f"the prelude has a {describe(error)}")
+        sys.exit(1)
+    try:
+        load(job["prelude"], job["source"], new_module("__main__"))
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY)
+    except Exception as error:
+        if lack := lacking(error, job["is_of_task"]):
+            report("result", status="unsupported", reason=lack)
+        elif job["is_of_task"] and isinstance(error, SyntaxError | NameError):
+            report("fault", reason=describe(error))
+        else:
+            report("result", status="error", reason=describe(error))
+        sys.exit(1)

@@ -1,0 +1,141 @@
+"""The solution's process. Nothing here is trusted: the solution can change all of it."""
+
+import json
+import os
+import sys
+
+from judge_errors import name_of
+from judge_job import (
+    SOLUTION_FILE,
+    Printed,
+    describe,
+    find_entry,
+    lacking,
+    load,
+    new_module,
+    set_up,
+    text_stream,
+)
+from judge_peer import DATA_CLASSES, Peer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+
+class Solution(Peer):
+    """Loads the solution, and does with it what the tests ask."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._namespace = new_module("solution")
+        self._failure: tuple[str, str | None] | None = None
+        self._folder = os.getcwd()
+        self.requests = {
+            "load": self._load,
+            "global": self._namespace.__getitem__,
+            "origin": self._origin,
+            "entry": lambda entry: find_entry(self._namespace, entry),
+            "case": self._case,
+            "make": self._make,
+            "data": _as_data,
+            "classes": lambda value: [name_of(cls) for cls in type(value).__mro__],
+            "await": lambda coroutine: __import__("asyncio").run(coroutine),
+        }
+
+    def _load(self, prelude: str, source: str) -> tuple[list[str], list[str]]:
+        """Runs the solution. Gives the names that it has, and those that are its own classes."""
+        load(prelude, source, self._namespace)
+        members = self._namespace.items()
+        classes = [name for name, one in members if isinstance(one, type) and _is_own(one)]
+        return list(self._namespace), classes
+
+    def _origin(self, name: str) -> str | None:
+        """The module that a name was imported from, or is."""
+        value = self._namespace[name]
+        if isinstance(value, type(sys)):
+            return value.__name__
+        is_imported = isinstance(value, type) and value.__name__ == name and not _is_own(value)
+        return f"{value.__module__}:{name}" if is_imported else None
+
+    def _case(self, entry: str, args: Any, kwargs: Any) -> Any:
+        """Calls the entry. Arguments that come as text are JSON."""
+        digits = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)
+        args = json.loads(args) if isinstance(args, str) else args
+        kwargs = json.loads(kwargs) if isinstance(kwargs, str) else kwargs
+        sys.set_int_max_str_digits(digits)
+        return find_entry(self._namespace, entry)(*args, **kwargs)
+
+    def _make(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Makes an instance, which keeps its methods even if it is a kind of container."""
+        made = cls(*args, **kwargs)
+        if _is_own(type(made)) and _as_data(made) is not None:
+            self.lend(made)
+        return made
+
+    def is_copied(self, value: object) -> bool:
+        cls = type(value)
+        is_shared = cls.__name__ in self.shared and _is_own(cls)
+        return is_shared and hasattr(value, "__dict__") and not _is_special(cls)
+
+    def refer_to(self, value: Any) -> tuple[str, Iterable[Any], Any]:
+        if type(value) is type and value in DATA_CLASSES.values():
+            return "data class", (), value.__name__
+        if type(value).__name__ == "coroutine" and not self.is_lent(value):
+            return "coroutine", (), self.lend(value)
+        return super().refer_to(value)
+
+    def resolve(self, kind: str, items: list[Any], detail: Any) -> Any:
+        if kind != "named":
+            return super().resolve(kind, items, detail)
+        module, name = detail
+        if module == "solution":
+            return self._namespace[name]
+        __import__(module)
+        return getattr(sys.modules[module], name) if name else sys.modules[module]
+
+    def note_error(self, error: BaseException) -> None:
+        self._failure = describe(error), lacking(error)
+
+    def notes(self) -> Any:
+        if self.printed.closed:
+            self.printed = Printed()
+            self._stdout = sys.stdout = text_stream(self.printed)
+        notes = self.printed.getvalue(), self._failure
+        self.printed.seek(0)
+        self.printed.truncate()
+        self._failure = None
+        return notes
+
+    def take_notes(self, notes: Any) -> None:
+        shared, folder, seeds = notes
+        self.shared = {name: self._namespace[name] for name in shared}
+        if folder != self._folder:
+            self._folder = folder
+            os.chdir(folder)
+        for module, seed in seeds:
+            __import__(module)
+            sys.modules[module].seed(seed)
+
+
+def _is_own(cls: type) -> bool:
+    return cls.__module__ == "solution"
+
+
+def _is_special(cls: type) -> bool:
+    return issubclass(cls, BaseException) or hasattr(cls, "_member_map_")
+
+
+def _as_data(value: object) -> object:
+    """The contents of an instance of a subclass of a container, or None."""
+    for base in list, dict, set:
+        if isinstance(value, base):
+            return base(value)
+    return None
+
+
+def main(_: str) -> None:
+    set_up(SOLUTION_FILE)
+    Solution().serve()

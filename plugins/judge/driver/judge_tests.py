@@ -1,0 +1,212 @@
+"""The tests' process: loads the solution, finds the tests, and runs them."""
+
+import os
+import sys
+
+import judge_cases
+from judge_guard import Guard
+from judge_job import (
+    Printed,
+    compile_prelude,
+    describe,
+    find_entry,
+    load,
+    new_module,
+    read_job,
+    report,
+    set_up,
+    text_stream,
+)
+from judge_names import Names, share_seeds
+from judge_peer import is_remote
+from judge_results import PASS, TESTS_FILE, Results, fail_all, fault, finish
+from judge_runners import run_pytest, run_unittest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any
+
+    from judge_results import Result
+
+FIXTURES = ("setup_function", "setup_module", "teardown_function", "teardown_module")
+
+
+class Item(Results):
+    """Gathers the results of one item of a list of tests, which counts as one test."""
+
+    def __init__(self, guard: Guard | None) -> None:
+        super().__init__(guard, 0, False)
+        self.result: Result = PASS
+
+    def plan(self, total: int) -> None:
+        pass
+
+    def add(self, name: str | None, result: Result) -> None:
+        if self.result == PASS and result[0] != "ignored":
+            self.result = result
+
+
+class Suite:
+    """Tests as code, and the namespace that they run in."""
+
+    def __init__(self, job: dict[str, Any], namespace: dict[str, Any], guard: Guard | None) -> None:
+        self._job = job
+        self._namespace = namespace
+        self._guard = guard
+        self.has_uncalled_check = False
+
+    def run(self, source: str, code: CodeType, results: Results) -> None:
+        """Runs some code, and then the tests that it defines. With none, it is the test itself."""
+        before = self._namespace.copy()
+        result = results.attempt(lambda: self.execute(source, code))
+        if result != PASS:
+            return results.add(None, result)
+        module = self._namespace["__name__"]
+        defined = {
+            name: value
+            for name, value in self._namespace.items()
+            if value is not before.get(name) and not is_remote(value)
+            if callable(value) and getattr(value, "__module__", None) == module
+        }
+        try:
+            has_tests = self._run_defined(source, defined, results)
+        except Exception as error:
+            return results.add(None, results.of_error(error))
+        if not has_tests:
+            results.add(None, PASS)
+
+    def execute(self, source: str, code: CodeType) -> None:
+        if "unittest.main(" in source:
+            vars(__import__("unittest"))["main"] = lambda *args, **kwargs: None
+        try:
+            exec(code, self._namespace)
+        except SystemExit as ending:
+            is_own = self._guard and "_judge_text" not in vars(ending)
+            if ending.code or not is_own:
+                raise
+
+    def _run_defined(self, source: str, defined: dict[str, Any], results: Results) -> bool:
+        """Runs the tests among what some code has defined. Says whether it has given results."""
+        if _arguments(defined.get("check")) == 1:
+            self.has_uncalled_check = not self._job["entry"]
+            if self._job["entry"]:
+                result = results.attempt(lambda: defined["check"](self._entry()))
+                if result != PASS:
+                    results.add(None, result)
+                    return True
+        test_case = getattr(sys.modules.get("unittest"), "TestCase", ())
+        classes = [one for one in defined.values() if isinstance(one, type)]
+        cases = [one for one in classes if issubclass(one, test_case)]
+        has_plain_class = any(_is_test_class(one) for one in classes if one not in cases)
+        # A function with arguments that the code calls by itself is a helper.
+        functions = {
+            name: one
+            for name, one in defined.items()
+            if name.startswith("test") and (_arguments(one) == 0 or source.count(f"{name}(") < 2)
+        }
+        is_simple = all(_arguments(one) == 0 for one in functions.values())
+        needs_more = "pytest" in source or cases or any(name in defined for name in FIXTURES)
+        if has_plain_class or (functions and (needs_more or not is_simple)):
+            path = f"{self._job['folder']}/{TESTS_FILE}"
+            if error := run_pytest(self._namespace, path, results):
+                fail_all(error)
+            return True
+        if functions:
+            results.plan(len(functions))
+            for name, function in list(functions.items())[results.first :]:
+                results.add(name, results.attempt(function))
+            return True
+        return bool(cases) and run_unittest(cases, results)
+
+    def _entry(self) -> Any:
+        if self._guard:
+            return self._guard.ask(None, "entry", self._job["entry"])
+        return find_entry(self._namespace, self._job["entry"])
+
+
+def _is_test_class(cls: type) -> bool:
+    return cls.__name__.startswith("Test") and any(name.startswith("test") for name in dir(cls))
+
+
+def _arguments(function: Any) -> int | None:
+    """How many arguments a plain function needs. None for anything else, as for a coroutine."""
+    is_plain = type(function) is type(_arguments) and not hasattr(function, "__wrapped__")
+    if not is_plain or function.__code__.co_flags & 0x2A0:  # It yields or awaits.
+        return None
+    return int(function.__code__.co_argcount) - len(function.__defaults__ or ())
+
+
+def _compile(what: str, source: str) -> CodeType:
+    try:
+        return compile_prelude(source) if what == "prelude" else compile(source, TESTS_FILE, "exec")
+    except SyntaxError as error:
+        fault(f"`{what}` has a {describe(error)}")
+
+
+def _load_apart(job: dict[str, Any], namespace: dict[str, Any], guard: Guard, text: str) -> None:
+    """Has the other process load the solution, and makes its names those of the tests."""
+    root = job["entry"] and job["entry"].partition(".")[0].removesuffix("()")
+    names = Names(guard, guard.load(job["prelude"], job["source"]), text, root)
+    namespace.pop(root, None)
+    if job["tests"] is not None:
+        namespace["__builtins__"] = names
+        # `import *` brings nothing, so that the solution cannot replace what the tests have.
+        new_module("solution").update(__getattr__=names.of_solution, __all__=[])
+        share_seeds(guard, text)
+
+
+def main(path: str) -> None:
+    job = read_job(path)
+    # The solution could leave a link to the job in /tmp, or bytecode for an import to find.
+    os.remove(path)
+    sys.pycache_prefix = None
+    set_up(TESTS_FILE)
+    tests = job["tests"]
+    sources = [tests] if isinstance(tests, str) else tests or []
+    codes = [_compile("tests", source) for source in sources]
+    setup = _compile("setup", job["setup"])
+    prelude = _compile("prelude", job["prelude"])
+    text = "\n".join([job["setup"], *sources])
+
+    # A script's `if __name__ == "__main__"` holds its tests, and a framework's only starts them.
+    is_script = "unittest" not in text and "pytest" not in text
+    namespace = new_module("solution" if job["together"] else "test_solution")
+    sys.modules["__main__"] = sys.modules[namespace["__name__"]]
+    guard = None if job["together"] else Guard(namespace)
+    results = Results(guard, job["first"], job["fail_fast"])
+    if guard:
+        if is_script:
+            namespace["__name__"] = "__main__"
+        result = results.attempt(lambda: exec(prelude, namespace))
+        if result[0] == "error":
+            fault(f"the prelude fails: {result[1]}")
+        if result == PASS:
+            result = results.attempt(lambda: _load_apart(job, namespace, guard, text))
+    else:
+        sys.stdout = text_stream(Printed())
+        result = results.attempt(lambda: load(job["prelude"], job["source"], namespace))
+        if is_script:
+            namespace["__name__"] = "__main__"
+    suite = Suite(job, namespace, guard)
+    if result == PASS:
+        result = results.attempt(lambda: suite.execute(job["setup"], setup))
+    if result != PASS:
+        fail_all(result)
+    report("ready")
+
+    if guard and tests is None:
+        judge_cases.run(job, namespace, guard, results)
+    elif isinstance(tests, str):
+        suite.run(tests, codes[0], results)
+    else:
+        for source, code in list(zip(sources, codes, strict=True))[results.first :]:
+            item = Item(guard)
+            suite.run(source, code, item)
+            results.add(None, item.result)
+    is_called = guard.uses > 0 if guard else text.count("check(") > 1
+    if suite.has_uncalled_check and not is_called:
+        fault("the tests define `check`; give `entry`, the function to call it with")
+    if guard and guard.uses == 0:
+        report("unused")
+    finish()

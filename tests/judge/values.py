@@ -1,0 +1,168 @@
+"""What crosses between tests and a solution. Each example must pass here, as it does natively."""
+
+from expect import Example
+
+NODES = """
+class ListNode:
+    def __init__(self, val=0, next=None): self.val, self.next = val, next
+def linked(values):
+    head = None
+    for value in reversed(values): head = ListNode(value, head)
+    return head
+"""
+REVERSE = """
+def reverse(head):
+    previous = None
+    while head: head.next, previous, head = previous, head, head.next
+    return previous
+"""
+WALK = """
+head = linked(list(range(COUNT)))
+node, values = reverse(head), []
+while node: last = node; values.append(node.val); node = node.next
+assert values == list(range(COUNT))[::-1] and last is head and isinstance(last, ListNode)
+"""
+RAISES = """
+def raised(cls, function, *args):
+    try: function(*args)
+    except cls as error: return error
+    assert False
+"""
+PAIRS = {
+    "data": (
+        "def same(x): return x\ndef shown(x): return repr(x)",
+        """
+import array, collections as c, datetime as d, decimal, fractions, pathlib
+for x in [(1, [2, (3,)]), {2: 'a', 1: 'b', (1, 2): None}, {1, 2}, frozenset('a'), b'a', bytearray(b'a'),
+          1j, 10**50, -0.0, float('inf'), True, '\\ud800', range(1, 9, 2), c.Counter('aab'),
+          c.OrderedDict(b=1, a=2), c.defaultdict(list, a=[1]), c.deque([1], 3), decimal.Decimal('1.10'),
+          fractions.Fraction(1, 3), d.date(2024, 2, 29), d.datetime(2024, 1, 1, tzinfo=d.timezone.utc).timetz().hour,
+          d.datetime(2024, 1, 2, 3), d.timedelta(1), pathlib.Path('a/b'), array.array('i', [1]), int]:
+    assert shown(x) == repr(x) and same(x) == x and type(same(x)) is type(x), x
+""",
+    ),
+    "results": (
+        """
+from collections import Counter, namedtuple
+Point = namedtuple('Point', 'x y')
+def results(): return Counter('aab'), Point(1, 2), {1: 2}.keys(), (1, 2), {1: 'a'}, float('nan')
+""",
+        """
+counts, point, keys, pair, names, nan = results()
+assert isinstance(counts, Counter) and counts.most_common(1) == [('a', 2)]
+assert point == (1, 2) == Point(1, 2) and point.y == 2 and keys == {1}
+assert pair != [1, 2] and names != {'1': 'a'} and nan != nan
+""",
+    ),
+    "changes to arguments": (
+        """
+def change(grid, seen, table):
+    grid[0].sort(); grid.append(grid); seen.add(1); table['a'] = table.pop('b'); grid[1][0] = 1.0
+    return grid[0]
+def spoil(items): items.clear(); raise ValueError
+""",
+        RAISES
+        + """
+row = [2, 1]; grid, seen, table = [row, [1]], set(), {'b': row}
+assert change(grid, seen, table) is row is table['a'] and row == [1, 2] and seen == {1}
+assert grid[2] is grid and type(grid[1][0]) is float
+raised(ValueError, spoil, row); assert row == []
+""",
+    ),
+    "exceptions": (
+        """
+import json
+class Overdrawn(ValueError):
+    def __init__(self, by): super().__init__(f'by {by}'); self.by = by
+def pay(): raise Overdrawn(5)
+def parse(): json.loads('{')
+def read(): open('absent')
+""",
+        RAISES
+        + """
+error = raised(Overdrawn, pay)
+assert isinstance(error, ValueError) and str(error) == 'by 5' and error.by == 5
+assert raised(json.JSONDecodeError, parse).pos == 1 and raised(FileNotFoundError, read).filename == 'absent'
+""",
+    ),
+    "the solution's linked list": (NODES + REVERSE, WALK.replace("COUNT", "5")),
+    "the tests' linked list": (REVERSE, NODES + WALK.replace("COUNT", "5")),
+    "a long list of both": (NODES + REVERSE, NODES + WALK.replace("COUNT", "5000")),
+    "objects": (
+        """
+import dataclasses, enum
+class Stack(list):
+    def push(self, x): self.append(x)
+class Bag:
+    def __init__(self): self.items = []
+    def __contains__(self, x): return x in self.items
+    def __len__(self): return len(self.items)
+    def __enter__(self): return 1
+    def __exit__(self, *_): self.items = []
+@dataclasses.dataclass(order=True)
+class Vector:
+    x: int
+    def __mul__(self, k): return Vector(self.x * k)
+    def __sub__(self, other): return Vector(self.x - other.x)
+class Colour(enum.Enum): RED = 1
+def red(): return Colour.RED
+""",
+        """
+stack = Stack(); stack.push(1); assert stack == [1] and len(stack) == 1
+bag = Bag(); bag.items.append(2); assert 2 in bag and len(bag) == 1 and type(bag).__name__ == 'Bag'
+with bag as one: assert one == 1
+assert not bag and isinstance(bag, Bag) and not isinstance(3, Bag)
+assert Vector(2) * 3 - Vector(1) == Vector(5) > Vector(1) and red() is Colour.RED and red().value == 1
+""",
+    ),
+    "functions and generators": (
+        """
+import re
+def count():
+    n = 0
+    while True: n += 1; yield n
+def twice(f): return lambda *args: f(f(*args))
+def find(text): return re.search('b+', text)
+async def later(x): return x
+""",
+        """
+import asyncio, itertools, types
+assert list(itertools.islice(count(), 3)) == [1, 2, 3] and isinstance(count(), types.GeneratorType)
+assert twice(lambda x: x * 2)(3) == 12 and twice(str)(1) == '1'
+assert find('abb').span() == (1, 3) and not find('a') and asyncio.run(later(4)) == 4
+""",
+    ),
+    "the surroundings": (
+        "import random\ndef shout(path): print(open(path).read().upper())\ndef draw(): return random.random()",
+        """
+import contextlib, io, random, tempfile
+with tempfile.NamedTemporaryFile('w') as file, contextlib.redirect_stdout(io.StringIO()) as out:
+    file.write('a'); file.flush(); shout(file.name)
+assert out.getvalue() == 'A\\n'
+random.seed(1); assert draw() == random.Random(1).random()
+""",
+    ),
+    "a builtin's name": ("def sum(a, b): return a + b", "assert sum(1, 2) == 3"),
+    "a module's name": ("def array(n): return [n]", "assert array(1) == [1]"),
+    "a function named check": ("def check(n): return n > 0", "assert check(1)"),
+    "imports": (
+        "def f(): return 1",
+        "import solution\nfrom solution import f as g\nassert g() == solution.f()",
+    ),
+    "noise": (
+        "import os, sys\nopen(0).read()\ndef f(): os.write(1, b'x'); print('y', file=sys.stderr); return 1",
+        "assert f() == 1",
+    ),
+}
+
+
+def examples():
+    for name, (solution, tests) in PAIRS.items():
+        yield Example(name, {"solution": solution, "tests": tests}, "pass")
+        # The tests do run to their end.
+        yield Example(
+            f"{name}, spoilt",
+            {"solution": solution, "tests": f"{tests}\nassert 0"},
+            "fail",
+            "wrong",
+        )
