@@ -25,6 +25,7 @@ mod guards;
 mod http;
 mod identity;
 mod jq;
+mod js;
 mod judge;
 mod lean;
 mod manual;
