@@ -11,7 +11,7 @@ from typing import Any
 from sandbox import frames, library, unsupported
 from sandbox.unsupported import FORKS, NAMED_PIPES, NATIVE, SIGNALS, SOCKETS, USERS, explain_absence
 
-PARTS = "locks sizes stand_ins descriptors files selecting threads modes commands children"
+PARTS = "locks sizes stand_ins descriptors files selecting threads modes commands children pools"
 """This package's modules that have an `install`. Each is imported once those before it are in."""
 
 
@@ -31,6 +31,8 @@ def install() -> None:
     _refuse("urllib.request", "HTTPHandler", SOCKETS, "https_open")
     explain_absence(importlib.import_module("hashlib"), {NATIVE: "pbkdf2_hmac scrypt"})
     explain_absence(importlib.import_module("signal"), {SIGNALS: "alarm pause setitimer"})
+    # It would look for programs that list network cards.
+    vars(importlib.import_module("uuid"))["_GETTERS"] = []
     library.on_restore["logging"] = lambda logging: setattr(logging, "_startTime", time.time_ns())
 
 
@@ -49,7 +51,7 @@ def _adapt_os() -> None:
     absent = {
         FORKS: "fork forkpty posix_spawn spawnl spawnv",
         NAMED_PIPES: "mkfifo",
-        USERS: "chown setegid seteuid setgid setuid",
+        USERS: "setegid seteuid setgid setuid",
     }
     explain_absence(os, absent)
     # Every file has user and group 0.

@@ -42,8 +42,12 @@ def resolve(program: str, args: Sequence[str], env: Mapping[str, str], folder: s
         return ["python3", "-P", "-c", code, *args]
     if os.path.isfile(script := f"{library.SCRIPTS}/{name}"):
         return _from_file(script, args, env, folder)
-    # A name that the shell lacks is left to the host, which starts it or says that it is not there.
-    return ["sh", "-c", '"$0" "$@"', name, *args] if _shell_has(name) else [name, *args]
+    match _shell_has(name):
+        case True:
+            return ["sh", "-c", '"$0" "$@"', name, *args]
+        case False:
+            raise descriptors.error(errno.ENOENT, program)
+    return [name, *args]
 
 
 def _is_program(path: str) -> bool:
@@ -71,13 +75,14 @@ def _from_file(program: str, args: Sequence[str], env: Mapping[str, str], folder
     return resolve(interpreter, [*words[1:], program, *args], {}, folder)
 
 
-def _shell_has(name: str) -> bool:
+def _shell_has(name: str) -> bool | None:
+    """Whether the shell has a command, its own or a granted one. None if it cannot be started."""
     if name not in _in_shell:
         request = {"program": "sh", "args": ["-c", 'command -v -- "$0"', name]}
         try:
             process = system.start(json.dumps(request), [None, None, None])
         except OSError:
-            return False
+            return None
         _in_shell[name] = system.wait(process)[0] == 0
         system.close(process)
     return _in_shell[name]

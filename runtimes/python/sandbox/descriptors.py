@@ -18,6 +18,11 @@ from sandbox.frames import replace
 PIECE = 64 << 10
 """The most that one write to a pipe carries."""
 MAX_NUMBER = 1023
+STDIN_SIZE = 1 << 30
+"""The size that `fstat` gives stdin, which may be a file that the host shows as a pipe.
+
+Programs read it whole with `os.read(0, os.fstat(0).st_size)`, and a size of 0 would lose it.
+"""
 
 real: Any = type(posix)("posix")
 """The C library's own functions."""
@@ -73,7 +78,10 @@ class Stream(Open):
         if not most:
             return b""
         self._wait([self.stream], [])
-        return system.read(self.stream, most)
+        pieces = [system.read(self.stream, most)]
+        while most == STDIN_SIZE and pieces[-1] and system.ready([self.stream], [], 0):
+            pieces.append(system.read(self.stream, most))
+        return b"".join(pieces)
 
     def write(self, data: Any) -> int:
         if not self.is_writing:
@@ -196,7 +204,8 @@ def _readinto(stream: Stream, buffer: Any) -> int:
 
 def _stat(stream: Stream) -> os.stat_result:
     times = {f"st_{kind}time_ns": 0 for kind in "amc"}
-    return os.stat_result((stat.S_IFIFO | 0o600, id(stream), 0, 1, 0, 0, 0, 0, 0, 0), times)
+    size = 0 if stream.is_owned or stream.is_writing else STDIN_SIZE
+    return os.stat_result((stat.S_IFIFO | 0o600, id(stream), 0, 1, 0, 0, size, 0, 0, 0), times)
 
 
 def _failing(code: int) -> Callable[..., Any]:
@@ -211,6 +220,8 @@ def _divert(name: str, of_stream: Callable[..., Any]) -> None:
     of_file = getattr(real, name)
 
     def either(fd: Any, *args: Any) -> Any:
+        if name == "fstat" and fd == 0:
+            find(fd)
         opened = table.get(fd.fileno() if hasattr(fd, "fileno") else fd)
         if isinstance(opened, Stream):
             return of_stream(opened, *args)

@@ -30,15 +30,25 @@ def frameless(function: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
+class _Builtin(staticmethod):  # type: ignore[type-arg]
+    """A function that, like a built-in one, is pickled by name and is no method in a class."""
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __repr__(self) -> str:
+        return f"<built-in function {self.__name__}>"
+
+
 def replace(name: str, function: Callable[..., Any], *modules: Any) -> None:
     """Puts a function in some modules, made to pass for a built-in one of that name."""
     wrapper = frameless(function)
     original = getattr(modules[0], name, None)
-    wrapper.__module__ = getattr(original, "__module__", modules[0].__name__)
+    wrapper.__module__ = modules[0].__name__
     wrapper.__name__ = wrapper.__qualname__ = name
     wrapper.__doc__ = (original or function).__doc__
-    # A built-in function does not become a method in a class.
-    replacement: Any = staticmethod(wrapper)
+    vars(wrapper)["__wrapped__"] = function
+    replacement: Any = _Builtin(wrapper)
     for module in modules:
         setattr(module, name, replacement)
     for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):

@@ -74,15 +74,15 @@ class _Preloading:
             execute(module)
 
 
-class _SourceLoader(_Preloading, SourceFileLoader):
+class _SourceLoader(_Preloading, SourceFileLoader):  # type: ignore[misc]
     """Loads a module of the library from its source."""
 
 
-class _BytecodeLoader(_Preloading, SourcelessFileLoader):  # type: ignore[misc]
+class _BytecodeLoader(_Preloading, SourcelessFileLoader):
     """Loads a module of a library that has no sources."""
 
 
-class _PackageLoader(_Preloading, SourceFileLoader):
+class _PackageLoader(_Preloading, SourceFileLoader):  # type: ignore[misc]
     """Loads a module of an added package, from the bytecode that was made at install."""
 
     def get_code(self, fullname: str) -> CodeType | None:

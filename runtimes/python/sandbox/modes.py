@@ -13,6 +13,7 @@ from typing import Any
 
 from sandbox import descriptors, files, library, system
 from sandbox.frames import frameless, replace
+from sandbox.unsupported import USERS
 
 EXECUTABLE = 0o111
 
@@ -106,6 +107,13 @@ def _access(path: Any, mode: int, **options: Any) -> bool:
     )
 
 
+def _chown(path: Any, uid: int, gid: int, **options: Any) -> None:
+    """Changes a file's owner, who can only be root."""
+    _stat(path, **options)
+    if uid not in (0, -1) or gid not in (0, -1):
+        raise PermissionError(errno.EPERM, USERS, path)
+
+
 def _umask(mask: int, /) -> int:
     """Sets the mask of new files' permissions, and returns the last."""
     _mask.append(mask & 0o777)
@@ -124,6 +132,8 @@ def install() -> None:
     replace("fstat", _fstat, os)
     replace("chmod", _chmod, os)
     replace("fchmod", _chmod, os)
+    replace("chown", _chown, os)
+    replace("lchown", lambda *args: _chown(*args, follow_symlinks=False), os)
     replace("open", _open, os)
     replace("mkdir", _mkdir, os)
     replace("access", _access, os)

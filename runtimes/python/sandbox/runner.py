@@ -128,8 +128,10 @@ def execute(code: Callable[[], object]) -> report.Ending:
             # Both come first, since there may be no room for a call.
             report.reserve = None
             sys.setrecursionlimit(RECURSION_LIMIT)
-            failed = report.ending(error)
-            ending = ending if ending.status else failed
+            # A thread that cannot go on may be why the code failed, and is then not told of twice.
+            if not (ending.status and step is threads.finish):
+                failed = report.ending(error)
+                ending = ending if ending.status else failed
     unwritten = _shut_down(known)
     try:
         children.finish()

@@ -48,6 +48,12 @@ def _error(code: int) -> OSError:
     return OSError(code, posix.strerror(code))
 
 
+def _kept(resource: Any) -> Any:
+    """A resource that outlasts the exit handlers, one of which would drop it."""
+    resource.finalizer.atexit = False
+    return resource
+
+
 def arguments() -> list[str]:
     """The process's arguments, with its own name first."""
     return list(environment.get_arguments())
@@ -61,13 +67,13 @@ def leave(status: int) -> NoReturn:
 
 def standard(number: int) -> Stream:
     """The stdin (0), stdout (1) or stderr (2) that the process was started with."""
-    return (stdin.get_stdin, stdout.get_stdout, stderr.get_stderr)[number]()
+    return _kept((stdin.get_stdin, stdout.get_stdout, stderr.get_stderr)[number]())
 
 
 def pipe() -> tuple[Stream, Stream]:
     """A new pipe's reading end and writing end."""
     reader, writer = processes.pipe()
-    return reader, writer
+    return _kept(reader), _kept(writer)
 
 
 def read(stream: Stream, most: int) -> bytes:
@@ -92,13 +98,15 @@ def write(stream: Stream, data: bytes) -> None:
 
 def close(owned: Stream | Process) -> None:
     """Lets go of a pipe's end or a process."""
-    owned.__exit__(None, None, None)
+    # Calling the finalizer itself does nothing once the exit handlers have run.
+    _, drop, args, _ = owned.finalizer.detach()
+    drop(*args)
 
 
 def start(request: str, streams: Sequence[Stream | None]) -> Process:
     """Starts a process on copies of three streams. None is empty, or takes anything."""
     try:
-        return processes.start(request, *streams)
+        return _kept(processes.start(request, *streams))
     except Err as error:
         code = _START_ERRORS[error.value.name]
     raise _error(code)
@@ -149,7 +157,7 @@ _root: list[Any] = []
 
 def _from_root(function: Any, path: str, *rest: object) -> object:
     if not _root:
-        _root.extend(folder for folder, name in preopens.get_directories() if name == "/")
+        _root.extend(_kept(folder) for folder, name in preopens.get_directories() if name == "/")
     try:
         return function(_root[0], path.lstrip("/") or ".", *rest)
     except Err as error:
