@@ -31,6 +31,9 @@ fn a_status_comes_plainly_after_the_output() {
         json!({"stdout": "out\n", "stderr": "err\n", "exit_code": 3})
     );
     assert_eq!(client.shell("cat a"), "kept\n");
+    assert!(client.shell("no-such-command").ends_with("exit status 127"));
+    let hushed = client.shell("curl -s http://127.0.0.1:9/ | wc -c");
+    assert!(hushed.contains("Only the user can grant it"), "{hushed}");
 }
 
 #[test]
@@ -52,7 +55,9 @@ fn tmp_lasts_for_the_tools_that_have_the_workspace() {
     lab.write("copy/other", "");
     lab.fumehood(&["apply", "last", "--to=copy", "--yes"]).expect(0);
     assert!(lab.path("copy/c").exists());
-    client.prints("rm /tmp/b");
+    client.prints("rm /tmp/b; ln -s /workspace/c /tmp/d/link");
+    assert_eq!(client.prints("cat /tmp/d/link"), "three\n");
+    assert_eq!(lab.replay_elsewhere(), "identical");
     assert_eq!(client.ok("files_read", json!({"path": "/tmp/d/a"}))["content"], "one\n");
 
     let script = json!({"script": "ls /tmp; echo x > /tmp/left"});

@@ -24,8 +24,8 @@ const EXTENSIONS: [&str; 5] = ["gif", "jpeg", "jpg", "png", "webp"];
 #[derive(Default)]
 pub(crate) struct Images {
     pub(crate) blocks: Vec<ContentBlock>,
-    /// The paths of those that are shown.
-    pub(crate) shown: Vec<String>,
+    /// The paths that the notes name.
+    pub(crate) paths: Vec<String>,
     pub(crate) notes: Vec<String>,
     bytes: u64,
 }
@@ -76,11 +76,12 @@ impl Images {
         }
         self.bytes += size;
         self.blocks.push(ContentBlock::image(BASE64_STANDARD.encode(bytes), format.media_type()));
-        self.shown.push(path.to_owned());
+        self.paths.push(path.to_owned());
         self.notes.push(format!("Image {}: {path:?}, {width}x{height}.", self.blocks.len()));
     }
 
     fn refuse(&mut self, path: &str, why: &str) {
+        self.paths.push(path.to_owned());
         self.notes.push(format!("The image {path:?} is not shown, since {why}."));
     }
 }

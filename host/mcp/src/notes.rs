@@ -10,15 +10,13 @@ use crate::recall;
 /// How many denials, files or contested paths are named.
 const SHOWN: usize = 5;
 
-/// A line for each thing. Denials are named only if the call failed.
+/// A line for each thing.
 pub(crate) fn of(reply: &Reply, images: &Images, failed: bool) -> Vec<String> {
     let mut notes = Vec::from_iter(dropped(&reply.kept));
     if let ChangeOutcome::Full(most) = reply.kept_in_tmp {
         notes.push(format!("Its changes to /tmp were not kept: that holds {most} paths at most."));
     }
-    if failed {
-        notes.extend(denials(&reply.run));
-    }
+    notes.extend(denials(&reply.run, failed));
     notes.extend(reply.contested.iter().take(SHOWN).map(|path| {
         format!("The user has also edited {path:?} since you changed it. You see your version; theirs is under /original.")
     }));
@@ -43,8 +41,18 @@ fn dropped(kept: &ChangeOutcome) -> Option<String> {
     }
 }
 
-fn denials(run: &Run) -> Vec<String> {
-    let denied = run.denied();
+/// The latest denials that may explain a result.
+fn denials(run: &Run, failed: bool) -> Vec<String> {
+    let mut denied = run.denied();
+    denied.retain(|denial| match denial.reason {
+        // A script can succeed although its `curl -s` was refused.
+        Denial::Http | Denial::Private => true,
+        // Programs search for files and commands all the time, and say so themselves if it matters.
+        Denial::NotMounted | Denial::Tool => {
+            failed && run.stdout.is_empty() && run.stderr.is_empty()
+        }
+        _ => failed,
+    });
     let latest = denied.iter().rev().take(SHOWN).map(|denial| match denial.reason {
         Denial::Http | Denial::Private => {
             let how = denial.hint.trim_start_matches("if you mean it to, ");
@@ -59,7 +67,7 @@ fn denials(run: &Run) -> Vec<String> {
 fn left_in_out(run: &Run, images: &Images) -> Option<String> {
     let files = run.record.result.changes.iter().filter(|(_, change)| change.content().is_some());
     let paths = files.map(|(path, _)| path).filter(|path| path.starts_with("/out/"));
-    let mut left: Vec<_> = paths.filter(|path| !images.shown.contains(path)).collect();
+    let mut left: Vec<_> = paths.filter(|path| !images.paths.contains(path)).collect();
     left.first()?;
     let more = match left.len().saturating_sub(SHOWN) {
         0 => String::new(),

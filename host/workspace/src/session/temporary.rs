@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use fumehood_record::{Access, Record};
-use fumehood_runtime::files::Snapshot;
-use fumehood_runtime::{Call, GrantedTool, Mount, WorkspaceAccess};
+use fumehood_record::{Access, Answer, Lookup, Record};
+use fumehood_runtime::files::{Content, Files, Item, Listing, Place, Snapshot, Viewer};
+use fumehood_runtime::{Call, GrantedTool, Mount, Result, WorkspaceAccess};
 
 use crate::mounts::{ChangeOutcome, TMP};
 use crate::snapshot::apply_changes_below;
@@ -21,7 +21,11 @@ impl Temporary {
         if has_its_own || tool.tool().is_none() || tool.workspace() == WorkspaceAccess::None {
             return false;
         }
-        call.mounts.push(Mount::of(Arc::clone(&self.latest()) as _, TMP, Access::Overlay));
+        call.mounts.push(Mount::of(
+            Arc::new(WithAllLinks(Arc::clone(&self.latest()))),
+            TMP,
+            Access::Overlay,
+        ));
         tool.workspace() == WorkspaceAccess::Write
     }
 
@@ -35,5 +39,35 @@ impl Temporary {
 
     fn latest(&self) -> MutexGuard<'_, Arc<Snapshot>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A snapshot whose links may lead to any guest path, such as the workspace. Only guests have made
+/// them, and they never reach the host.
+#[derive(Debug)]
+struct WithAllLinks(Arc<Snapshot>);
+
+impl Files for WithAllLinks {
+    fn lookup(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Lookup> {
+        let found = self.0.lookup(place, viewer)?;
+        if found == Lookup::Escape
+            && let Some((_, Item::Symlink(target))) =
+                self.0.items().find(|(path, _)| *path == place.path)
+        {
+            return Ok(Lookup::Symlink(target.clone()));
+        }
+        Ok(found)
+    }
+
+    fn list(&self, place: Place<'_>, room: u64, viewer: &mut Viewer) -> Result<Answer<Listing>> {
+        self.0.list(place, room, viewer)
+    }
+
+    fn is_executable(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<bool> {
+        self.0.is_executable(place, viewer)
+    }
+
+    fn read(&self, place: Place<'_>, viewer: &mut Viewer) -> Result<Option<Content>> {
+        self.0.read(place, viewer)
     }
 }
