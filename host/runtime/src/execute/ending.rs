@@ -149,7 +149,7 @@ impl Ending {
         let is_ok = code == 0 && (is_command || only_prints);
         Self {
             exit_code: Some(code),
-            output: (is_ok && only_prints).then(|| "null".to_owned()),
+            output: only_prints.then(|| "null".to_owned()),
             ..Self::stopped(if is_ok { Outcome::Ok } else { Outcome::Error }, None)
         }
     }

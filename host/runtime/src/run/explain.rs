@@ -135,6 +135,9 @@ impl Run {
             }
             (Outcome::Error, None) => match (result.exit_code, &request.tool) {
                 (Some(code), None) => format!("the command exited with status {code}"),
+                (Some(code), Some(_)) if result.output.is_some() => {
+                    format!("it exited with status {code}")
+                }
                 (Some(code), Some(_)) => format!(
                     "the tool exited with status {code}, and gave no result{}",
                     self.last_words()

@@ -147,9 +147,11 @@ impl Run {
         }
     }
 
+    /// The status of a command that failed, or of a tool that only prints and so has a result even then.
     fn own_exit_code(&self) -> Option<u32> {
-        let (request, result) = (&self.record.request, &self.record.result);
-        result.exit_code.filter(|_| request.tool.is_none() && result.outcome == Outcome::Error)
+        let result = &self.record.result;
+        let is_its_own = self.record.request.tool.is_none() || result.output.is_some();
+        result.exit_code.filter(|_| is_its_own && result.outcome == Outcome::Error)
     }
 
     /// A verifier's own line about its verdict.
