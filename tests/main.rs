@@ -44,6 +44,7 @@ mod sat;
 mod scan;
 mod serve;
 mod sharing;
+mod shell;
 mod skipping;
 mod toolbox;
 mod toolchains;
