@@ -10,6 +10,7 @@ mod executor;
 mod files;
 mod options;
 mod programs;
+mod quoting;
 mod reader;
 mod script;
 mod services;
@@ -29,10 +30,11 @@ struct Run {
     stdin: Option<String>,
 }
 
-/// Runs a bash script in the working folder. It has pipes, redirections and the usual utilities (grep,
-/// rg, sed, awk, find, xargs, diff, patch, tar, jq, make, curl), and python3, pytest, node and cc where
-/// they are granted. `git status` and `git diff` show the workspace's changes; there is no other git,
-/// and no pip or npm. Each call is a new shell: files are kept, but variables and `cd` are not.
+#[doc = "Runs a bash script in the working folder. It has pipes, redirections and the usual \
+    utilities (grep, rg, sed, awk, find, xargs, diff, patch, tar, jq, make, curl), and python3, pytest, \
+    node and cc where they are granted. `git status` and `git diff` show the workspace's changes. There \
+    is no other git, and no installing. Each call is a new shell: files are kept, but variables and `cd` \
+    are not."]
 #[tool]
 fn run(input: Run) -> Result<()> {
     let stdin = input.stdin.map_or(Stdin::Empty, |text| Stdin::Given(text.into_bytes()));
@@ -61,7 +63,7 @@ fn script_of(words: &[String]) -> std::io::Result<Script> {
     };
     Ok(match words {
         [_, flag, text, command @ ..] if flag == "-c" && text == programs::RUN_ARGUMENTS => {
-            Script { stdin: Stdin::Inherited, ..Script::new(script::quote_all(command)) }
+            Script { stdin: Stdin::Inherited, ..Script::new(quoting::quote_all(command)) }
         }
         [_, flag, text, name, args @ ..] if flag == "-c" => named(text.clone(), name, args),
         [shell, flag, text] if flag == "-c" => named(text.clone(), shell, &[]),

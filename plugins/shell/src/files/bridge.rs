@@ -46,11 +46,12 @@ fn describe(path: &str, found: fs::Metadata) -> Metadata {
 
 impl Bridge {
     /// The metadata of a path, from the host or else from the made-up system.
-    fn metadata(&self, path: &str, found: io::Result<fs::Metadata>) -> Result<Metadata> {
+    fn metadata(&self, path: &str, follows_link: bool) -> Result<Metadata> {
+        let ask = if follows_link { fs::metadata } else { fs::symlink_metadata };
         let made_up = |file_type, mode| {
             Ok(Metadata { file_type, size: 0, mode, modified: UNIX_EPOCH, created: UNIX_EPOCH })
         };
-        match found {
+        match system::check_mounted(path).and_then(|()| ask(path)) {
             _ if system::is_device(path) => made_up(FileType::File, 0o666),
             Ok(found) => Ok(describe(path, found)),
             _ if system::is_folder(path) => made_up(FileType::Directory, 0o755),
@@ -69,9 +70,13 @@ impl FileSystemExt for Bridge {}
 impl FileSystem for Bridge {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         let path = text(path);
-        match read(&path) {
-            Ok(content) => Ok(self.watcher.adapt(&path, content)),
-            Err(error) => system::read(&path, &*self.commands).ok_or_else(|| failed(error)),
+        // rg looks for rules in every folder up to the root, which is no request for access.
+        if path.ends_with("ignore") {
+            system::check_mounted(&path).map_err(failed)?;
+        }
+        match system::read(&path, &*self.commands) {
+            Some(content) => Ok(content),
+            None => Ok(self.watcher.adapt(&path, read(&path).map_err(failed)?)),
         }
     }
 
@@ -96,17 +101,13 @@ impl FileSystem for Bridge {
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
         let path = text(path);
-        let follows = self.watcher.follows_link(&path);
-        self.metadata(
-            &path,
-            if follows { fs::metadata(&path) } else { fs::symlink_metadata(&path) },
-        )
+        self.metadata(&path, self.watcher.follows_link(&path))
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
         let path = text(path);
         let mut names = system::list(&path, &*self.commands);
-        match fs::read_dir(&path) {
+        match system::check_mounted(&path).and_then(|()| fs::read_dir(&path)) {
             Ok(entries) => names.extend(entries.into_iter().map(|entry| entry.name)),
             Err(_) if system::is_folder(&path) => {}
             Err(error) => return Err(failed(error)),
@@ -115,14 +116,13 @@ impl FileSystem for Bridge {
         names.dedup();
         let entry = |name: String| {
             let path = join(&path, &name);
-            Ok(DirEntry { metadata: self.metadata(&path, fs::symlink_metadata(&path))?, name })
+            Ok(DirEntry { metadata: self.metadata(&path, false)?, name })
         };
         names.into_iter().map(entry).collect()
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        let path = text(path);
-        Ok(self.metadata(&path, fs::metadata(&path)).is_ok())
+        Ok(self.metadata(&text(path), true).is_ok())
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {

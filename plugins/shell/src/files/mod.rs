@@ -43,10 +43,17 @@ pub(crate) fn parent(path: &str) -> &str {
     &path[..path.rfind('/').unwrap_or(0).max(1)]
 }
 
+/// Whether a path is there. If it is in no mount, that is not recorded as a denial.
+pub(crate) fn is_mounted(path: &str) -> bool {
+    system::check_mounted(path).and_then(|()| fs::metadata(path)).is_ok()
+}
+
 /// Reads a whole file.
 pub(crate) fn read(path: &str) -> io::Result<Vec<u8>> {
-    fs::read(path)
-        .map_err(|error| if is_folder(path) { ErrorKind::IsADirectory.into() } else { error })
+    fs::read(path).map_err(|error| match error.kind() {
+        ErrorKind::Other if is_folder(path) => ErrorKind::IsADirectory.into(),
+        _ => error,
+    })
 }
 
 /// A file's time in a format of `strftime`'s, in UTC.

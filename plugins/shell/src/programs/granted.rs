@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use fumehood_sdk::toolbox::{self, Tool};
 
+use crate::files;
+
 /// The list is long, so it is asked for only when a command is not the shell's own.
 static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(toolbox::list);
 /// The program that the shell's description lets it start with no grant.
@@ -19,8 +21,16 @@ fn plugin_of(tool: &Tool) -> &str {
     tool.name.split_once('_').map_or(&tool.name, |(plugin, _)| plugin)
 }
 
+/// Whether this is a command of a Python that started the shell. That one is no granted tool, and the
+/// script of its name only starts the command.
+fn is_running_python(name: &str) -> bool {
+    matches!(name, "python" | "python3" | "pytest") && files::is_mounted("/usr/local/bin/python3")
+}
+
 pub(super) fn is_program(name: &str) -> bool {
-    name == JQ || TOOLS.iter().flat_map(programs_of).any(|program| program == name)
+    name == JQ
+        || is_running_python(name)
+        || TOOLS.iter().flat_map(programs_of).any(|program| program == name)
 }
 
 /// The tools of the plugin with this name, or the one tool that has it.

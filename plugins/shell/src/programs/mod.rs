@@ -37,6 +37,11 @@ pub(crate) async fn run(
     name: &str,
     args: &[String],
 ) -> Result<std::result::Result<u8, Unstarted>> {
+    // Python installs a script for each of its commands, which would only find itself on PATH again.
+    let name = name
+        .strip_prefix("/usr/local/bin/")
+        .filter(|name| granted::is_program(name))
+        .unwrap_or(name);
     let launch = if name.contains('/') {
         of_file(name, &call.path(name), args)
     } else if name != "bash" && !granted::is_program(name) && !granted::tools_of(name).is_empty() {

@@ -23,9 +23,9 @@ const UTILITIES: &str = "arch basename chgrp chown clear date dirname du env env
     hostname id mktemp nice nohup nproc numfmt pgrep pkill printenv ps rmdir sync touch tr tree tty uname \
     unlink uuidgen which whoami";
 /// bashkit's utilities that do. Those in neither list are its own inventions, give wrong results or are ours.
-const READERS: &str = "awk b2sum base32 base64 basenc cksum column comm dd file fold gawk hexdump install \
-    join less make md5sum nl od paste pr rev rg sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf \
-    sort strings tac tail truncate tsort unexpand uniq unzip xxd zip";
+const READERS: &str = "awk b2sum base32 base64 basenc cksum column comm dd fold gawk hexdump install join \
+    less make md5sum nl od paste pr rev rg sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf \
+    strings tail truncate tsort unexpand unzip zip";
 
 /// What to do in place of a program that is not there, after the names that it goes by.
 const ADVICE: [(&str, &str); 7] = [
@@ -37,8 +37,8 @@ const ADVICE: [(&str, &str); 7] = [
     ("node", "JavaScript is not granted. The user can add `--allow-tool js`."),
     (
         "npm npx yarn pnpm bun tsc",
-        "Nothing can be installed from in here. Run a file with `node FILE`, TypeScript too, and tests with \
-         `node --test`. For packages, the user can install them and show node_modules with `--include`.",
+        "Nothing can be installed from in here. Where js is granted, `node FILE` runs JavaScript and \
+         TypeScript, and `node --test` runs tests.",
     ),
     (
         "cc c++ gcc g++ clang clang++",
@@ -107,13 +107,22 @@ impl Commands for Catalog {
     }
 }
 
-/// The last resort for a name. The host may know it, although no granted tool has it.
-pub(super) struct LastResort;
+/// The last resort for a name.
+pub(super) struct LastResort {
+    /// Whether another guest started the shell. The host then knows that one's commands too.
+    pub(super) asks_host: bool,
+}
 
 impl CommandResolver for LastResort {
     fn resolve(&self, name: &str) -> Option<Arc<dyn Builtin>> {
-        Some(Arc::new(Buffered::new(name, EXTERNAL)))
+        let handler = if self.asks_host { EXTERNAL } else { handler!(run_missing, trouble = 127) };
+        Some(Arc::new(Buffered::new(name, handler)))
     }
+}
+
+async fn run_missing(call: &mut Call<'_>) -> Result<u8> {
+    call.report(format!("bash: {}: {}\n", call.name, not_found(call.name))).await?;
+    Ok(127)
 }
 
 async fn run_external(call: &mut Call<'_>) -> Result<u8> {

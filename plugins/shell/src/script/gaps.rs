@@ -7,7 +7,7 @@ use std::ops::Range;
 use bashkit::parser::Parser;
 use serde_json::Value;
 
-use super::quote_all;
+use crate::quoting::quote_all;
 
 /// The most numbers that bashkit makes of one range.
 const MOST: u128 = 10_000;

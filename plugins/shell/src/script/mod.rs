@@ -86,7 +86,7 @@ impl Script {
         let text = if self.is_file { r#"source "$0""#.into() } else { gaps::adapt(&self.text) };
 
         let reads = Arc::new(Reads::default());
-        let mut bash = build(&outline, &reads);
+        let mut bash = build(&outline, &reads, self.is_whole_run);
         let on_output = move |stdout: &StreamData, stderr: &StreamData| {
             reads.note_end_of_command();
             pass_on(stdout, process::stdout);
@@ -116,7 +116,7 @@ fn pass_on<W: Write>(data: &StreamData, stream: fn() -> W) {
     }
 }
 
-fn build(outline: &Outline, reads: &Arc<Reads>) -> Bash {
+fn build(outline: &Outline, reads: &Arc<Reads>, is_whole_run: bool) -> Bash {
     let watcher = Arc::clone(reads);
     let before_command = move |ToolEvent { name, args }| {
         let args = arguments::adapt(&name, args);
@@ -135,15 +135,12 @@ fn build(outline: &Outline, reads: &Arc<Reads>) -> Bash {
         .concurrent_jobs(outline.may_overlap)
         .builtin_filter(catalog::is_kept)
         .before_tool(Box::new(before_command))
-        .command_resolver(Arc::new(catalog::LastResort));
+        .command_resolver(Arc::new(catalog::LastResort { asks_host: !is_whole_run }));
     // Only a registered command can read and write a pipe piece by piece.
     let named =
         outline.commands.iter().map(String::as_str).filter(|name| catalog::is_external(name));
-    let mut commands: Vec<_> =
-        named.chain([programs::START]).map(|name| (name, catalog::EXTERNAL)).collect();
-    for utility in utilities::all(outline.may_overlap) {
-        commands.push(utility);
-    }
+    let mut commands = utilities::all(outline.may_overlap);
+    commands.extend(named.chain([programs::START]).map(|name| (name, catalog::EXTERNAL)));
     for (name, handler) in commands {
         builder = match outline.redirects_itself {
             true => builder.builtin(name, Box::new(Buffered::new(name, handler))),
@@ -163,16 +160,4 @@ fn with_variables(mut builder: BashBuilder) -> BashBuilder {
         builder = builder.env(name, value);
     }
     builder
-}
-
-/// A command line that has exactly these words.
-pub(crate) fn quote_all(words: &[String]) -> String {
-    let quote = |word: &String| {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+./:,@".contains(c);
-        match !word.is_empty() && word.chars().all(is_plain) {
-            true => word.clone(),
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        }
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -15,6 +15,7 @@ const OPTIONS: &str = "X|request= H|header= d|data= data-raw= data-binary= data-
     m|max-time= connect-timeout= retry= retry-delay= g|globoff N|no-buffer no-progress-meter";
 const MOST_REDIRECTS: usize = 50;
 
+const NOT_GRANTED: &str = "its origin is not granted; the user can add it with --allow-http";
 const CANNOT_CONNECT: u8 = 7;
 const HTTP_ERROR: u8 = 22;
 
@@ -130,9 +131,11 @@ async fn transfer(
             Ok(response) => response,
             // This is said even with -s, since a missing grant is no passing fault.
             Err(error) => {
-                let hint =
-                    "The shell reaches only the origins that it was granted, with --allow-http.";
-                call.warn(format!("({CANNOT_CONNECT}) {error:#}. {hint}")).await?;
+                let why = match error.root_cause().to_string() {
+                    cause if cause.contains("Denied") => NOT_GRANTED.to_owned(),
+                    cause => cause,
+                };
+                call.warn(format!("({CANNOT_CONNECT}) {}: {why}", request.url)).await?;
                 return Ok(CANNOT_CONNECT);
             }
         };

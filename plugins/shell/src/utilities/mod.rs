@@ -1,6 +1,7 @@
 //! The utilities that bashkit lacks, or whose versions there have a fixed cap or differ from GNU's.
 
 mod bc;
+mod bytes;
 mod cat;
 mod cmp;
 mod columns;
@@ -19,6 +20,7 @@ mod pieces;
 mod place;
 mod sed;
 mod seq;
+mod sort;
 mod stat;
 mod tar;
 mod time;
@@ -28,7 +30,7 @@ mod yes;
 
 use crate::call::{Handler, handler};
 
-const ALL: [(&str, Handler); 41] = [
+const ALL: [(&str, Handler); 46] = [
     ("bc", handler!(bc::run, trouble = 1)),
     ("bunzip2", handler!(gzip::run, trouble = 1)),
     ("bzcat", handler!(gzip::run, trouble = 1)),
@@ -43,6 +45,7 @@ const ALL: [(&str, Handler); 41] = [
     ("egrep", handler!(grep::run, trouble = 2)),
     ("expand", handler!(columns::expand, trouble = 1)),
     ("fgrep", handler!(grep::run, trouble = 2)),
+    ("file", handler!(bytes::file, trouble = 1)),
     ("find", handler!(find::run, trouble = 1)),
     ("git", handler!(git::run, trouble = 128)),
     ("grep", handler!(grep::run, trouble = 2)),
@@ -61,21 +64,25 @@ const ALL: [(&str, Handler); 41] = [
     ("sed", handler!(sed::run, trouble = 1)),
     ("seq", handler!(seq::run, trouble = 1)),
     ("sleep", handler!(time::sleep, trouble = 1)),
+    ("sort", handler!(sort::sort, trouble = 2)),
     ("split", handler!(pieces::split, trouble = 1)),
     ("stat", handler!(stat::run, trouble = 1)),
+    ("tac", handler!(sort::tac, trouble = 1)),
     ("tar", handler!(tar::run, trouble = 2)),
     ("tee", handler!(pieces::tee, trouble = 1)),
     ("timeout", handler!(time::timeout, trouble = 125)),
+    ("uniq", handler!(sort::uniq, trouble = 1)),
     ("wc", handler!(wc::run, trouble = 1)),
     ("xargs", handler!(xargs::run, trouble = 1)),
+    ("xxd", handler!(bytes::xxd, trouble = 2)),
     ("yes", handler!(yes::endless, trouble = 1)),
     ("zcat", handler!(gzip::run, trouble = 1)),
 ];
 
 /// Each utility with its name. `may_overlap` says whether a pipeline's stages run side by side.
-pub(crate) fn all(may_overlap: bool) -> impl Iterator<Item = (&'static str, Handler)> {
+pub(crate) fn all(may_overlap: bool) -> Vec<(&'static str, Handler)> {
     let bounded = ("yes", handler!(yes::bounded, trouble = 1));
-    ALL.into_iter().chain((!may_overlap).then_some(bounded))
+    ALL.into_iter().chain((!may_overlap).then_some(bounded)).collect()
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -4,7 +4,7 @@ use super::pattern;
 use crate::call::{Call, Result, Stop, at};
 use crate::options::Options;
 use crate::programs::{self, MOST_ARGUMENT_BYTES};
-use crate::script::quote_all;
+use crate::quoting::quote_all;
 
 const OPTIONS: &str = "0|null d|delimiter= I= i|replace? n|max-args= L|max-lines= P|max-procs= \
     r|no-run-if-empty t|verbose a|arg-file=";

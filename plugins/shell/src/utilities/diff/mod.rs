@@ -11,7 +11,7 @@ use super::pattern;
 use crate::call::{Call, Result};
 use crate::files::{FULL_TIME, base_name, format_time, join};
 use crate::options::Options;
-use crate::script::quote_all;
+use crate::quoting::quote_all;
 pub(super) use lines::{Comparison, Rules, is_binary};
 
 const OPTIONS: &str = "u unified? U= q|brief r|recursive N|new-file s|report-identical-files a|text \

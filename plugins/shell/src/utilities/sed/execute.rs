@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::mem::{swap, take};
 
-use super::Lines;
 use super::script::{Action, Address, Command, Expression};
+use super::streams::{Lines, Output};
 use super::substitute::{listing, map_characters, substitute};
 use crate::call::{Call, Result};
 use crate::utilities::pattern::Pattern;
@@ -31,13 +31,6 @@ pub(super) struct Editor<'a> {
     files: BTreeMap<&'a str, Vec<u8>>,
 }
 
-struct Output {
-    bytes: Vec<u8>,
-    end: u8,
-    /// Whether the last line lacks its end, which it gets if anything follows.
-    owes_end: bool,
-}
-
 /// What happens after a command.
 enum Flow {
     Next,
@@ -50,21 +43,6 @@ enum Flow {
         status: u8,
         prints: bool,
     },
-}
-
-impl Output {
-    fn write(&mut self, bytes: &[u8]) {
-        if take(&mut self.owes_end) {
-            self.bytes.push(self.end);
-        }
-        self.bytes.extend_from_slice(bytes);
-    }
-
-    fn line(&mut self, text: &[u8], has_end: bool) {
-        self.write(text);
-        self.bytes.extend(has_end.then_some(self.end));
-        self.owes_end = !has_end;
-    }
 }
 
 impl<'a> Editor<'a> {

@@ -1,41 +1,21 @@
-//! `sed`: its options, and the lines that it reads.
+//! `sed`: its options, and its files.
 
 mod execute;
 mod parse;
 mod script;
+mod streams;
 mod substitute;
-
-use std::collections::VecDeque;
 
 use fumehood_sdk::fs;
 
 use super::pattern::Syntax;
 use crate::call::{Call, Result, at};
 use crate::options::Options;
-use crate::reader::Input;
 use execute::Editor;
+use streams::Lines;
 
 const OPTIONS: &str = "n|quiet|silent e|expression= f|file= E|r|regexp-extended i|in-place? s|separate \
     z|null-data u|unbuffered posix follow-symlinks";
-
-/// The lines of several files, as one stream.
-struct Lines {
-    unopened: VecDeque<String>,
-    input: Input,
-    block: Vec<u8>,
-    /// Where the next line starts in the block.
-    position: usize,
-    end: u8,
-    /// The number of the last line that was taken.
-    number: u64,
-    name: String,
-    has_failed: bool,
-}
-
-struct Line {
-    text: Vec<u8>,
-    has_end: bool,
-}
 
 pub(super) async fn run(call: &mut Call<'_>) -> Result<u8> {
     let mut options = Options::of(call, OPTIONS)?;
@@ -101,50 +81,4 @@ fn replace(call: &Call<'_>, operand: &str, suffix: &str, content: &[u8]) -> Resu
         fs::write(&path, content).map_err(at(operand))?;
     }
     Ok(())
-}
-
-impl Lines {
-    fn new(operands: Vec<String>, end: u8) -> Self {
-        Self {
-            unopened: operands.into(),
-            input: Input::of(Vec::new()),
-            block: Vec::new(),
-            position: 0,
-            end,
-            number: 0,
-            name: String::new(),
-            has_failed: false,
-        }
-    }
-
-    /// Whether there is another line. It reads on as far as it must to know.
-    async fn has_more(&mut self, call: &mut Call<'_>) -> Result<bool> {
-        while self.position >= self.block.len() {
-            if let Some(block) = self.input.lines(self.end).await? {
-                self.block = block;
-                self.position = 0;
-                continue;
-            }
-            let Some(operand) = self.unopened.pop_front() else { return Ok(false) };
-            match call.open(&operand).await {
-                Ok(input) => self.input = input,
-                Err(error) => {
-                    self.has_failed = true;
-                    call.warn(format!("can't read {}", at(&operand)(error))).await?;
-                }
-            }
-            self.name = operand;
-        }
-        Ok(true)
-    }
-
-    /// Takes the line that [`Self::has_more`] found.
-    fn take(&mut self) -> Line {
-        let rest = &self.block[self.position..];
-        let length = memchr::memchr(self.end, rest);
-        let text = rest[..length.unwrap_or(rest.len())].to_vec();
-        self.position += text.len() + 1;
-        self.number += 1;
-        Line { text, has_end: length.is_some() }
-    }
 }
