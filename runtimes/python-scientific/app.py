@@ -33,6 +33,8 @@ from science import cython, door, preload
 
 def main(arguments: list[str], variables: dict[str, str]) -> None:
     """Serves one call of the tool, or runs one of its commands."""
+    # The workspace may have an app.py of its own.
+    del sys.modules[__name__]
     os.environ.update(variables)
     random.seed()
     text = door.tool_call()

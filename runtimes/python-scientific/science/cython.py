@@ -38,7 +38,7 @@ def try_again(
 ) -> Any:
     """Makes a call that refused an int64 array again, with indices of the same values in its place.
 
-    patch.wat calls this for any ValueError. The error does not say which argument was refused, but
+    The patch calls this for any ValueError. The error does not say which argument was refused, but
     Cython checks them all before it does anything else. The first try changes none, for a function
     that was taken for the user's code and given wide indices.
     """

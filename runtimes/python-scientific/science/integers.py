@@ -1,6 +1,6 @@
 """64-bit integers from numpy, as on the machines that the user's code was written for.
 
-patch.wat makes int64 the default of numpy's C code. That leaves its names for the default, and two
+The patch makes int64 the default of numpy's C code. That leaves its names for the default, and two
 kinds of result that the library needs in 32 bits: indices, and the draws of the older generator.
 """
 

@@ -72,6 +72,5 @@ fn a_snapshot_takes_the_place_of_the_data_and_may_be_larger() {
 
 #[test]
 fn the_real_patch_is_valid() {
-    let patch = fumehood_languages::PYTHON_SCIENTIFIC.get_file("patch.wat").unwrap();
-    wasmparser::validate(&binary(patch.contents_utf8().unwrap())).unwrap();
+    wasmparser::validate(&super::patch().unwrap()).unwrap();
 }

@@ -1,0 +1,116 @@
+;; Lets an int64 serve as an index.
+;;
+;; Indices have 32 bits, and numpy and scipy expect the default integer to be cast to them safely.
+
+;; Whether a cast is one of an integer to an index, under the rule "safe".
+(func $is_to_index (param $from i32) (param $to i32) (param $rule i32) (result i32)
+  (if (i32.or (i32.ne (local.get $rule) (i32.const 2)) (i32.eqz (local.get $to)))
+    (then (return (i32.const 0))))
+  (i32.and
+    (i32.le_u (call $number (local.get $from)) (i32.const 9))
+    (i32.eq (call $number (local.get $to)) (i32.const 7))))
+
+;; np.bincount(a) and np.repeat(a, counts)
+(func (export "PyArray_CanCastArrayTo") (param $array i32) (param $to i32) (param $rule i32)
+  (result i32)
+  (if (call $can_cast_array (local.get $array) (local.get $to) (local.get $rule))
+    (then (return (i32.const 1))))
+  (if (i32.eqz (call $is_to_index (i32.load offset=28 (local.get $array)) (local.get $to) (local.get $rule)))
+    (then (return (i32.const 0))))
+  ;; The choice of a loop is remembered, so it cannot depend on the values.
+  (if (i32.load (i32.const 0xff0010)) (then (return (call $has_no_wide_loop))))
+  (call $fits (local.get $array)))
+
+;; scipy.special.eval_hermite(n, x), whose loops take only a C long
+(func (export "PyArray_CanCastTypeTo") (param $from i32) (param $to i32) (param $rule i32) (result i32)
+  (if (call $can_cast (local.get $from) (local.get $to) (local.get $rule))
+    (then (return (i32.const 1))))
+  (if (i32.eqz (i32.load (i32.const 0xff0010))) (then (return (i32.const 0))))
+  (i32.and (call $is_to_index (local.get $from) (local.get $to) (local.get $rule)) (call $has_no_wide_loop)))
+
+(func (export "ufunc_loop_matches") (param $ufunc i32) (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32)
+  (result i32)
+  (i32.store (i32.const 0xff0010) (local.get $ufunc))
+  (call $loop_matches (local.get $ufunc) (local.get 1) (local.get 2) (local.get 3) (local.get 4)
+    (local.get 5) (local.get 6) (local.get 7) (local.get 8) (local.get 9) (local.get 10))
+  (i32.store (i32.const 0xff0010) (i32.const 0)))
+
+;; Whether none of that ufunc's loops takes or gives an int64.
+(func $has_no_wide_loop (result i32) (local $ufunc i32)
+  (local.set $ufunc (i32.load (i32.const 0xff0010)))
+  (i32.eqz
+    (call $find_byte (i32.load offset=44 (; its loops' dtypes ;) (local.get $ufunc)) (i32.const 9)
+      (i32.mul (i32.load offset=16 (local.get $ufunc)) (i32.load offset=32 (local.get $ufunc))))))
+
+;; Whether all the values of an array of integers fit in an int32.
+(func $fits (param $array i32) (result i32) (local $next i32) (local $left i32)
+  (local.set $array (call $convert (local.get $array) (call $dtype (i32.const 9)) (i32.const 1 (; contiguous ;))))
+  (if (i32.eqz (local.get $array)) (then (return (i32.const 0))))
+  (local.set $next (i32.load offset=8 (; its values ;) (local.get $array)))
+  (local.set $left (call $product (i32.load offset=16 (local.get $array)) (i32.load offset=12 (local.get $array))))
+  (block $done
+    (loop $each
+      (br_if $done (i32.eqz (local.get $left)))
+      (br_if $done (i64.ne (i64.load (local.get $next)) (i64.load32_s (local.get $next))))
+      (local.set $next (i32.add (local.get $next) (i32.const 8)))
+      (local.set $left (i32.sub (local.get $left) (i32.const 1)))
+      (br $each)))
+  (call $release (local.get $array))
+  (i32.eqz (local.get $left)))
+
+;; np.take(a, indices) would cut an index to 32 bits. A safe cast refuses it instead.
+(func (export "PyArray_FromArray") (param $array i32) (param $to i32) (param $flags i32) (result i32)
+  (block $as_it_is
+    (br_if $as_it_is (i32.eqz (local.get $to)))
+    (br_if $as_it_is (i32.ne (call $number (local.get $to)) (i32.const 7)))
+    (br_if $as_it_is (i32.ne (call $number_of_array (local.get $array)) (i32.const 9)))
+    (local.set $flags (i32.and (local.get $flags) (i32.const 0xfbffffff (; not "same kind" ;)))))
+  (call $convert (local.get $array) (local.get $to) (local.get $flags)))
+
+;; a[indices] would too. Each part of a subscript is 12 bytes: an object, a number and its kind.
+(func (export "prepare_index_noarray") (param i32 i32 i32) (param $part i32) (param $count i32)
+  (param i32 i32 i32 i32) (result i32) (local $kinds i32) (local $end i32) (local $narrow i32)
+  (local.set $kinds
+    (call $read_subscript (local.get 0) (local.get 1) (local.get 2) (local.get $part) (local.get $count)
+      (local.get 5) (local.get 6) (local.get 7) (local.get 8)))
+  (if (i32.lt_s (local.get $kinds) (i32.const 16 (; an array ;))) (then (return (local.get $kinds))))
+  (local.set $end (i32.add (local.get $part) (i32.mul (i32.load (local.get $count)) (i32.const 12))))
+  (loop $each
+    (block $as_it_is
+      (br_if $as_it_is (i32.ne (i32.load offset=8 (local.get $part)) (i32.const 16)))
+      (br_if $as_it_is (i32.ne (call $number_of_array (i32.load (local.get $part))) (i32.const 9)))
+      (local.set $narrow (call $convert (i32.load (local.get $part)) (call $dtype (i32.const 7)) (i32.const 0)))
+      (if (i32.eqz (local.get $narrow)) (then (return (i32.const -1))))
+      (call $release (i32.load (local.get $part)))
+      (i32.store (local.get $part) (local.get $narrow)))
+    (local.set $part (i32.add (local.get $part) (i32.const 12)))
+    (br_if $each (i32.lt_u (local.get $part) (local.get $end))))
+  (local.get $kinds))
+
+;; A function in Cython takes arrays of one dtype only, so its ValueError may be worth a second try.
+(func (export "PyObject_Vectorcall") (param $function i32) (param $values i32) (param $count i32)
+  (param $names i32) (result i32) (local $result i32)
+  (local.set $result (call $call (local.get $function) (local.get $values) (local.get $count) (local.get $names)))
+  (block $as_it_is
+    (br_if $as_it_is (local.get $result))
+    (br_if $as_it_is (i32.ne (i32.load offset=4 (local.get $function)) (i32.load (i32.const 0xff000c))))
+    (br_if $as_it_is (i32.eqz (call $error_is (i32.load (i32.const 26079184 (; &PyExc_ValueError ;))))))
+    (return (call $try_again (local.get $function) (local.get $values) (local.get $count) (local.get $names))))
+  (local.get $result))
+
+;; Hands Python the error, the function, all of its arguments and the names of the last of them.
+(func $try_again (param $function i32) (param $values i32) (param $count i32) (param $names i32)
+  (result i32) (local $frame i32) (local $named i32)
+  (global.set $stack (local.tee $frame (i32.sub (global.get $stack) (i32.const 16))))
+  (if (local.get $names) (then (local.set $named (i32.load offset=8 (; its length ;) (local.get $names)))))
+  (i32.store offset=0 (local.get $frame) (call $take_error))
+  (i32.store offset=4 (local.get $frame) (local.get $function))
+  (i32.store offset=8 (local.get $frame)
+    (call $tuple (local.get $values) (i32.add (i32.and (local.get $count) (i32.const 0x7fffffff)) (local.get $named))))
+  (if (i32.eqz (i32.load offset=8 (local.get $frame))) (then (unreachable)))
+  (i32.store offset=12 (local.get $frame) (local.get $names))
+  (call $call (i32.load (i32.const 0xff0008)) (local.get $frame)
+    (select (i32.const 4) (i32.const 3) (local.get $names)) (i32.const 0))
+  (call $release (i32.load offset=0 (local.get $frame)))
+  (call $release (i32.load offset=8 (local.get $frame)))
+  (global.set $stack (i32.add (local.get $frame) (i32.const 16))))
