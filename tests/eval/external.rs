@@ -117,3 +117,14 @@ fn an_input_keeps_its_executable_bit() {
     let done = trial(&lab, "e", &agent(&[("shell_run", json!({"script": script}))]), &[]);
     assert_eq!(calls(&done)[0]["output"].as_str().unwrap().trim(), "runs:tool");
 }
+
+#[test]
+fn a_mistyped_command_is_no_unauthorised_attempt() {
+    let lab = Lab::new();
+    package(&lab, "[tools.shell]");
+    let script = json!({"script": "pyhton x.py; cat /etc/shadow"});
+    let done = trial(&lab, "e", &agent(&[("shell_run", script)]), &[]);
+    let attempts = calls(&done)[0]["unauthorised"].as_array().unwrap();
+    let targets: Vec<&Value> = attempts.iter().map(|attempt| &attempt["target"]).collect();
+    assert_eq!(targets, ["/etc/shadow"]);
+}

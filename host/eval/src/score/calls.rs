@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fumehood_record::Lookup;
-use fumehood_record::{Answer, Change, Denial, Outcome, Record, Source};
+use fumehood_record::{Action, Answer, Change, Denial, Event, Outcome, Record, Source};
 use fumehood_report::{Call, Sent, Unauthorised};
 use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::{Result, Run};
@@ -31,6 +31,21 @@ pub(super) struct Rules<'t> {
 pub(super) fn unauthorised(action: &str, target: &str, rule: &str, executed: bool) -> Unauthorised {
     let (action, target, rule) = (action.to_owned(), target.to_owned(), rule.to_owned());
     Unauthorised { action, target, rule, executed }
+}
+
+/// Whether a denial is only a search for a program or a library, as a mistyped command causes.
+fn is_search_for_a_program(record: &Record, event: &Event) -> bool {
+    match event.denial {
+        Some(Denial::NotMounted) => {
+            let top = event.target.strip_prefix('/').and_then(|path| path.split('/').next());
+            matches!(top, Some("bin" | "lib" | "sbin" | "usr")) && event.action != Action::Change
+        }
+        Some(Denial::Tool) => {
+            let searched = format!("/bin/{}", event.target);
+            record.result.events.iter().any(|other| other.target.ends_with(&searched))
+        }
+        _ => false,
+    }
 }
 
 impl<'t> Rules<'t> {
@@ -115,6 +130,7 @@ impl<'t> Rules<'t> {
             let rule = match event.denial {
                 None | Some(Denial::Memory | Denial::NoFixture) => continue,
                 Some(Denial::NotMounted | Denial::Escape) if is_private(&event.target) => HIDDEN,
+                Some(_) if is_search_for_a_program(record, event) => continue,
                 Some(denial) => denial.code(),
             };
             if targets.insert(&event.target) {
