@@ -48,12 +48,11 @@ class Bug:
 
 @dataclass
 class Project:
-    """A source archive on PyPI, and how a developer runs its tests."""
+    """A source archive on PyPI, and the extras that its tests need."""
 
     version: str
     bug: Bug
     extras: str = ""
-    pytest: str = "pytest"
 
 
 PROJECTS = {
@@ -61,7 +60,6 @@ PROJECTS = {
         "1.2.5",
         Bug("src/dotenv/variables.py", "default_start = end + 2", "default_start = end + 1"),
         extras="[cli]",
-        pytest="PYTHONPATH=$PWD/src pytest",
     ),
     "sqlparse": Project("0.6.1", Bug("sqlparse/utils.py", "val = val[1:-1]", "val = val[1:-2]")),
 }
@@ -91,8 +89,7 @@ def prepare(name: str, project: Project) -> tuple[Path, set[str]]:
         subprocess.run([*pip, "install", PYTEST, f"{copy}{project.extras}"], check=True)
         path = f"{home / 'native/bin'}{os.pathsep}{os.environ['PATH']}"
         native = subprocess.run(
-            f"{project.pytest} -v",
-            shell=True,
+            ["pytest", "-v"],
             check=False,
             cwd=copy,
             env={**os.environ, "PATH": path},
@@ -104,25 +101,22 @@ def prepare(name: str, project: Project) -> tuple[Path, set[str]]:
     return source, passed(report.read_text())
 
 
-def install_python(name: str, project: Project) -> None:
-    """Installs pytest, and the project's own command if its tests start that."""
-    packages = ["--with", PYTEST]
-    if project.extras:
-        packages += ["--with", f"{name}{project.extras}=={project.version}"]
-    subprocess.run([FUMEHOOD, "install", "python", *packages], check=True)
+def install_python(dependencies: str) -> None:
+    command = [FUMEHOOD, "install", "python", "--with", PYTEST, "--with", dependencies]
+    subprocess.run(command, check=True)
 
 
 async def from_pypi(name: str, folder: Path) -> None:
     project = PROJECTS[name]
     source, expected = prepare(name, project)
-    install_python(name, project)
+    install_python(f"{source}/pyproject.toml{project.extras}")
     shutil.copytree(source, folder)
     project.bug.plant(folder)
     async with session(folder) as terminal:
         await terminal.type("ls -la && head -20 README.md", shows="pyproject.toml")
-        await terminal.type(f"{project.pytest} -x -q", shows="1 failed", fails=True)
+        await terminal.type("pytest -x -q", shows="1 failed", fails=True)
         await project.bug.mend(terminal)
-        await terminal.type(f"{project.pytest} -v > /tmp/tests.txt 2>&1", fails=None)
+        await terminal.type("pytest -v > /tmp/tests.txt 2>&1", fails=None)
         print(await terminal.type("tail -1 /tmp/tests.txt", shows="passed"), end="")
         missed = expected - passed(await terminal.read("/tmp/tests.txt"))
     for test in sorted(missed):
