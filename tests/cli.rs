@@ -59,6 +59,8 @@ fn plugins_and_their_tools_are_described() {
     let lab = Lab::new();
     let listed = lab.fumehood(&["plugins", "--json"]).json_lines();
     let mut crates: Vec<_> = std::fs::read_dir(checkout("plugins")).unwrap().flatten().collect();
+    // That driver comes with its runtime.
+    crates.retain(|entry| entry.file_name() != "cc");
     crates.sort_by_key(|entry| entry.file_name());
     let names = listed.iter().map(|plugin| plugin["name"].as_str().unwrap());
     assert!(crates.iter().map(|entry| entry.file_name()).eq(names), "every plugin is built in");

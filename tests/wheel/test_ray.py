@@ -1,4 +1,5 @@
 import collections
+import hashlib
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 import fumehood
@@ -105,6 +107,34 @@ def test_run_ids_equal_the_local_ones_and_records_come_back(nodes, runtime, clus
     assert [(one.run, one.replay) for one in cluster.replay(remote)] == [
         (one.run, "identical") for one in remote
     ]
+
+
+def test_a_runtime_travels_with_its_files(runtime, cluster, probing):
+    with zipfile.ZipFile("tiny.whl", "w") as wheel:
+        wheel.write(os.environ["PROBE"], "p/tiny.wasm")
+        wheel.writestr("p/share/small", "hello")
+        wheel.writestr("p/share/large", "x" * 100_000)
+    package = Path("tiny.whl").read_bytes()
+    Path("tiny.toml").write_text(f"""
+        name = "tiny"
+        summary = "a probe"
+        built_by = "its makers"
+        assembly.copy = {{ guest = "p/tiny.wasm", folders = {{ "/usr/tiny" = "p/share" }} }}
+        [[packages]]
+        registry = "pypi"
+        name = "tiny"
+        version = "1"
+        file = "tiny.whl"
+        sha256 = "{hashlib.sha256(package).hexdigest()}"
+        size = {len(package)}
+        unpack = ["p"]
+    """)
+    runtime.install("tiny.toml", from_files="tiny.whl")
+    call = probing("read /usr/tiny/small", "read /usr/tiny/large", guest="tiny")
+    (result,) = cluster.batch([call])
+    assert result.output == ["hello", "x" * 100_000]
+    assert [one.replay for one in cluster.replay([result])] == ["identical"]
+    assert runtime.export(result, "thin.fume", thin=True)["size"] < 5000
 
 
 def test_killing_a_worker_loses_and_duplicates_nothing(runtime, cluster, probing):

@@ -1,11 +1,11 @@
 //! A runtime with its store.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{Blob, BlobId, BlobRef, Source, Store};
-use fumehood_runtime::{Ceiling, Options, Replay, Runtime};
+use fumehood_runtime::{Ceiling, Installed, Options, Replay, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -59,6 +59,26 @@ impl Engine {
 
     fn guest_bytes(&self, py: Python<'_>, name: &str) -> Result<Vec<u8>> {
         py.detach(|| Ok(self.runtime.guest(name)?.to_bytes()?))
+    }
+
+    /// What a runtime needs besides its guest: each file's path in the plugins folder, and here.
+    fn guest_parts(&self, py: Python<'_>, name: &str) -> Result<Vec<(PathBuf, PathBuf)>> {
+        py.detach(|| {
+            let guest = self.runtime.guest(name)?;
+            let Some(own) = guest.files()? else { return Ok(Vec::new()) };
+            let installed = Installed::here()?;
+            let mut paths: BTreeSet<PathBuf> =
+                own.blobs().map(|blob| installed.content(blob)).collect();
+            for started in &self.runtime.describe(&guest, Arc::new(()))?.starts {
+                if let Some(files) = installed.files(started) {
+                    paths.extend(installed.find(started));
+                    paths.extend(files.blobs().map(|blob| installed.content(blob)));
+                }
+            }
+            let part =
+                |path: PathBuf| Some((path.strip_prefix(installed.path()).ok()?.into(), path));
+            Ok(paths.into_iter().filter(|path| path.exists()).filter_map(part).collect())
+        })
     }
 
     fn describe(&self, py: Python<'_>, name: &str, stop: &Stop) -> Result<String> {

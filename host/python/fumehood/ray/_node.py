@@ -7,7 +7,7 @@ import pickle
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 import ray
 
 from fumehood import CallError, Error, Replay, Result, Runtime, _calls, _native
-from fumehood.ray._uploads import Objects, Sent
+from fumehood.ray._uploads import PARTS, Objects, Sent
 
 
 def _folder(token: str) -> Path:
@@ -32,6 +32,8 @@ class Node:
         for part in "objects", "trees":
             (self.folder / part).mkdir(exist_ok=True)
         self.runtime = Runtime(self.folder / "store")
+        self.installed: set[str] = set()
+        """The guests whose parts this worker has put in the node's plugins folder."""
 
     @contextmanager
     def _making(self, path: Path) -> Iterator[Path | None]:
@@ -76,8 +78,28 @@ class Node:
                         os.mkfifo(path)
         return str(tree / sent.name)
 
+    def install_parts(self, sent: Sent, plugins: Path) -> None:
+        """Links what came with a guest that has been placed into a plugins folder."""
+        parts = self.folder / "trees" / sent.digest / PARTS
+        (plugins / "files").mkdir(parents=True, exist_ok=True)
+        for path in parts.rglob("*"):
+            with suppress(FileExistsError):
+                if path.is_file():
+                    os.link(path, plugins / path.relative_to(parts))
+
 
 node = cache(Node)
+
+
+@contextmanager
+def _plugins_in(folder: Path) -> Iterator[None]:
+    """Makes a folder that of the installed guests. A worker runs one task at a time."""
+    usual = os.environ.get("FUMEHOOD_PLUGINS", "")
+    os.environ["FUMEHOOD_PLUGINS"] = str(folder)
+    try:
+        yield
+    finally:
+        os.environ["FUMEHOOD_PLUGINS"] = usual
 
 
 def run_calls(token: str, calls: list[dict[str, Any] | CallError]) -> tuple[list[Result], bytes]:
@@ -94,16 +116,24 @@ def run_calls(token: str, calls: list[dict[str, Any] | CallError]) -> tuple[list
             known.update(value.objects)
         return placed[value.digest]
 
+    def guest(value: Any) -> Any:
+        path = local(value)
+        if isinstance(value, Sent) and value.digest not in here.installed:
+            here.install_parts(value, here.folder / "plugins")
+            here.installed.add(value.digest)
+        return path
+
     def localised(call: dict[str, Any]) -> dict[str, Any]:
         own = {
             key: {at: local(one) for at, one in call[key].items()} for key in ("mounts", "overlays")
         }
-        own_tools = [local(one) for one in call["allow_tool"]]
-        return call | own | {"guest": local(call["guest"]), "allow_tool": own_tools}
+        own_tools = [guest(one) for one in call["allow_tool"]]
+        return call | own | {"guest": guest(call["guest"]), "allow_tool": own_tools}
 
     batch = _native.Batch(here.runtime._engine, 1, False, True)
     ready = (call if isinstance(call, CallError) else localised(call) for call in calls)
-    return list(_calls.stream(batch, ready)), batch.pack(sorted(known))
+    with _plugins_in(here.folder / "plugins"):
+        return list(_calls.stream(batch, ready)), batch.pack(sorted(known))
 
 
 def replay_runs(
@@ -126,19 +156,16 @@ def run_shard(
         installed.mkdir()
         for plugin in plugins:
             os.link(here.place(plugin), installed / f"{plugin.name}.wasm")
+            here.install_parts(plugin, installed)
         runtime = Runtime(Path(folder, "store"))
-        # A worker runs one task at a time, so no other sees this.
-        usual = os.environ.get("FUMEHOOD_PLUGINS", "")
-        os.environ["FUMEHOOD_PLUGINS"] = str(installed)
         try:
             path = os.path.normpath(os.path.join(here.place(tasks[0]), tasks[1]))
-            name = runtime.evaluate(path, **options)["name"]
+            with _plugins_in(installed):
+                name = runtime.evaluate(path, **options)["name"]
             # The bundle goes only to the driver, from which the tasks came.
             runtime.export(name, bundle, include_hidden=True, allow_secrets=True)
         except Error as error:
             return error
-        finally:
-            os.environ["FUMEHOOD_PLUGINS"] = usual
         return bundle.read_bytes()
 
 

@@ -12,6 +12,8 @@ from fumehood import CallError, _native
 
 LARGE = 64 << 10
 """A larger file travels by itself, and a smaller one inside its folder's manifest."""
+PARTS = ".plugins"
+"""The folder beside a runtime's guest that has its files, and the guests that it starts."""
 MAX_BYTES = 4 << 30
 MAX_PATHS = 100_000
 
@@ -56,7 +58,11 @@ class Uploads:
             name, digest = self._engine.guest(guest)
             if digest not in self._objects:
                 digest = self.put(self._engine.guest_bytes(guest))
-            self._sent["guest", guest] = self._send(name, [(name, "large", digest)])
+            entries: list[Entry] = [(name, "large", digest)]
+            entries += [(PARTS, "folder", b""), (f"{PARTS}/files", "folder", b"")]
+            for inner, path in self._engine.guest_parts(guest):
+                entries.append(self._file(f"{PARTS}/{inner}", os.fspath(path)))
+            self._sent["guest", guest] = self._send(name, entries)
         return self._sent["guest", guest]
 
     def mount(self, path: str) -> Sent:
@@ -76,6 +82,13 @@ class Uploads:
                 raise CallError(f"cannot mount {path}: {error}", "check the path") from None
             self._sent[use, path] = self._send(name, entries)
         return self._sent[use, path]
+
+    def _file(self, inner: str, path: str) -> Entry:
+        with open(path, "rb") as file:
+            content = file.read()
+        if len(content) > LARGE:
+            return inner, "large", self.put(content)
+        return inner, "file", content
 
     def _send(self, name: str, entries: list[Entry]) -> Sent:
         digest = self.put(pickle.dumps(entries))
@@ -107,12 +120,7 @@ class Uploads:
             elif stat.S_ISLNK(status.st_mode):
                 entries.append((inner, "link", os.readlink(path)))
             elif stat.S_ISREG(status.st_mode):
-                with open(path, "rb") as file:
-                    content = file.read()
-                large = len(content) > LARGE
-                entries.append(
-                    (inner, "large", self.put(content)) if large else (inner, "file", content)
-                )
+                entries.append(self._file(inner, path))
             else:
                 entries.append((inner, "other", b""))
         return entries
