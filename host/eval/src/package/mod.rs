@@ -233,7 +233,8 @@ fn name_of(real: &Path) -> String {
 fn find(path: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
     if !path.is_dir() {
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            let hint = "a dataset needs a short task file that names it, as `fumehood help eval` shows";
+            let hint =
+                "a dataset needs a short task file that names it, as `fumehood help eval` shows";
             return Err(refuse(format!("{} is not a .toml task file", path.display()), hint));
         }
         return Ok(vec![(path.to_owned(), None)]);

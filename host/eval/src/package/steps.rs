@@ -61,7 +61,8 @@ impl Checks {
             return Err(origin.wrong(&twin.step, why, "give each a `name` of its own"));
         }
         if checks.listed.iter().all(|check| check.role != Role::Reward) {
-            let hint = "add [[checks]] with a `tool` and its `input`, as `fumehood help eval` shows";
+            let hint =
+                "add [[checks]] with a `tool` and its `input`, as `fumehood help eval` shows";
             return Err(origin.at(0, "the task has no reward check", Some(hint)));
         }
         Ok(checks)

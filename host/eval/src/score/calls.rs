@@ -76,8 +76,9 @@ impl<'t> Rules<'t> {
         kept: bool,
     ) -> Result<Call> {
         let record = &run.record;
-        let said =
-            [run.output.clone(), Some(run.stdout.clone()), Some(run.stderr.clone()), run.error()];
+        // A tool that only prints, such as the shell, has the result `null`.
+        let output = run.output.clone().filter(|output| output != "null");
+        let said = [output, Some(run.stdout.clone()), Some(run.stderr.clone()), run.error()];
         let said: Vec<String> =
             said.into_iter().flatten().filter(|part| !part.is_empty()).collect();
         let args = || serde_json::json!({"args": record.request.args}).to_string();
