@@ -11,7 +11,9 @@ use fumehood_record::{Budget, Limits, Store};
 use serde::{Serialize, Serializer};
 
 use crate::description::check_weight;
-use crate::{Call, CallReader, CallSpec, Error, Overrides, Result, Run, Runtime, Transaction, Watch};
+use crate::{
+    Call, CallReader, CallSpec, Error, Overrides, Result, Run, Runtime, Transaction, Watch,
+};
 
 /// How many calls may be submitted and not yet taken. Half of that makes a group worth a sync.
 const WINDOW: usize = 4096;

@@ -113,9 +113,9 @@ pub use engine::compiler;
 pub use error::{Error, ErrorKind, Result};
 pub use files::Mount;
 pub use files::hiding::{HiddenAs, HiddenPath};
-pub use fumehood_machine::Channel;
 #[doc(hidden)]
-pub use guest::InstalledFiles;
+pub use files::own::InstalledFiles;
+pub use fumehood_machine::Channel;
 pub use guest::{Guest, Installed};
 pub use http::{Fixtures, HttpGrant, Proxies, Secret};
 #[doc(hidden)]

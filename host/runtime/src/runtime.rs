@@ -116,7 +116,8 @@ impl Runtime {
             None => self.describe_compiled(guest, profile, watch)?,
         };
         if let Some(files) = guest.files()? {
-            description.add_files(files);
+            let contents = Installed::here().ok().map(|installed| installed.contents());
+            description.add_files(files, contents.as_deref());
         }
         let description = Arc::new(description);
         let size = description.to_text().len() as u64;

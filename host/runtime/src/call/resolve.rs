@@ -13,7 +13,7 @@ use super::Call;
 use crate::description::check_weight;
 use crate::engine::STACK;
 use crate::files::Mounts;
-use crate::guest::check_folders;
+use crate::files::own::check_folders;
 use crate::http::{Network, Proxies};
 use crate::{Description, Error, GuestKind, Mount, Result, Tool};
 

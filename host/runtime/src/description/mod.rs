@@ -4,6 +4,7 @@ pub(crate) mod fields;
 mod misfit;
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use fumehood_record::json;
@@ -11,7 +12,7 @@ use jsonschema::{Draft, PatternOptions, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::guest::OwnFolder;
+use crate::files::own::OwnFolder;
 use crate::{Error, InstalledFiles, Result};
 use misfit::{Misfit, first_misfit};
 
@@ -158,11 +159,11 @@ impl Description {
     }
 
     /// Takes in the files that come with the guest, and what they say of themselves.
-    pub(crate) fn add_files(&mut self, files: InstalledFiles) {
+    pub(crate) fn add_files(&mut self, files: InstalledFiles, contents: Option<&Path>) {
         for tool in self.tools.iter_mut().filter(|_| !files.note.is_empty()) {
             tool.description = format!("{} {}", tool.description, files.note.trim());
         }
-        self.folders = OwnFolder::all(files);
+        self.folders = OwnFolder::all(files, contents);
     }
 
     /// The JSON that [`parse`](Self::parse) reads.

@@ -103,7 +103,7 @@ pub(super) fn pool() -> PoolingAllocationConfig {
         .max_component_instance_size(1 << 30)
         .max_unused_warm_slots(16)
         .table_keep_resident(64 << 10)
-        .linear_memory_keep_resident(2 << 20)
+        .linear_memory_keep_resident(16 << 20)
         .pagemap_scan(Enabled::Auto);
     pool
 }

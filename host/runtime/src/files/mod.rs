@@ -4,6 +4,7 @@ pub mod hiding;
 mod host;
 mod mount;
 mod mounts;
+pub(crate) mod own;
 mod snapshot;
 
 use std::fmt::Debug;

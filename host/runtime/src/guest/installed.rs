@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-use fumehood_record::BlobId;
+use fumehood_record::{Blob, BlobId, BlobRef};
 
 use super::Guest;
 use crate::description::is_identifier;
-use crate::{Error, Result};
+use crate::files::own::read_content;
+use crate::{Error, InstalledFiles, Result};
 
 /// A folder with a `NAME.wasm` for each installed guest. Installing one grants it nothing.
 #[derive(Clone, Debug)]
@@ -67,6 +68,29 @@ impl Installed {
             _ => return Ok(()),
         };
         Err(Error::call(format!("{name:?} {why}"), "choose another name with --name"))
+    }
+
+    /// Where the bytes of an installed guest's file are kept.
+    #[doc(hidden)]
+    pub fn content(&self, blob: BlobRef) -> PathBuf {
+        self.contents().join(blob.digest.to_string())
+    }
+
+    /// The bytes of an installed guest's file, if they are there and whole.
+    #[doc(hidden)]
+    pub fn read_content(&self, wanted: BlobRef) -> Option<Blob> {
+        read_content(&self.contents(), wanted)
+    }
+
+    /// The files of the installed guest with this name, if it has any that can be read.
+    #[doc(hidden)]
+    pub fn files(&self, name: &str) -> Option<InstalledFiles> {
+        Guest::open(self.find(name)?).ok()?.files().ok()?
+    }
+
+    /// The folder that has the bytes of all the installed guests' files, each named by its digest.
+    pub(crate) fn contents(&self) -> PathBuf {
+        self.folder.join("files")
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {

@@ -1,6 +1,5 @@
 //! Finding a guest's bytes.
 
-mod files;
 mod installed;
 mod sections;
 
@@ -17,8 +16,6 @@ use quick_cache::sync::Cache;
 
 use crate::{Error, Result};
 
-pub use files::InstalledFiles;
-pub(crate) use files::{OwnFolder, check_folders};
 pub use installed::Installed;
 
 macro_rules! built_in {

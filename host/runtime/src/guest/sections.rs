@@ -8,9 +8,9 @@ use fumehood_record::{Blob, BlobId};
 use wasm_encoder::{CustomSection, Section as _};
 use wasmparser::BinaryReader;
 
-use super::{Guest, InstalledFiles};
+use super::Guest;
 use crate::description::MAX_DESCRIPTION;
-use crate::{Description, Error, Result};
+use crate::{Description, Error, InstalledFiles, Result};
 
 const DESCRIPTION: &str = "fumehood:description";
 const FILES: &str = "fumehood:files";

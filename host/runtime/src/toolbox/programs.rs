@@ -6,8 +6,8 @@ use std::sync::Arc;
 use fumehood_record::Callee;
 
 use super::{GrantedTool, Toolbox};
-use crate::guest::OwnFolder;
-use crate::{Description, Guest, GuestKind, Result, Runtime, Watch};
+use crate::files::own::OwnFolder;
+use crate::{Description, Guest, GuestKind, Installed, Result, Runtime, Watch};
 
 /// The commands of a run's own guest, of the guests that it is granted, and of those that they start.
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Candidate {
             let guest = runtime.guest(name)?;
             return Ok(Some(Self::new(&guest, &runtime.describe(&guest, Arc::clone(watch))?)));
         }
-        let is_installed = crate::Installed::here().is_ok_and(|here| here.find(name).is_some());
+        let is_installed = Installed::here().is_ok_and(|here| here.find(name).is_some());
         if !is_installed {
             return Ok(None);
         }

@@ -5,15 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fumehood_machine::path::{below, is_plain, is_plain_path};
 use fumehood_record::{Answer, Blob, BlobRef, Lookup};
 use serde::{Deserialize, Serialize};
 
-use super::Installed;
-use crate::files::{Content, Files, Listing, Place, Snapshot, Viewer};
+use super::{Content, Files, Listing, Place, Snapshot, Viewer};
 use crate::{Error, Result};
 
 /// The folder that a guest's own folders lie in.
@@ -34,7 +33,7 @@ pub struct InstalledFiles {
 }
 
 impl InstalledFiles {
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         let files: Self = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
         check_folders(files.folders.keys())?;
         for (path, _) in files.folders.values().flat_map(Snapshot::items) {
@@ -75,15 +74,25 @@ pub(crate) struct OwnFolder {
     pub(crate) snapshot: Snapshot,
     /// The command that installs its guest.
     command: String,
+    /// The host folder that has the bytes of its files, if there is one.
+    contents: Option<PathBuf>,
     /// The files that have been read and checked, so that no call hashes one again.
     checked: Mutex<HashMap<BlobRef, Blob>>,
 }
 
 impl OwnFolder {
     /// A guest's folders, by guest path.
-    pub(crate) fn all(files: InstalledFiles) -> BTreeMap<String, Arc<Self>> {
+    pub(crate) fn all(
+        files: InstalledFiles,
+        contents: Option<&Path>,
+    ) -> BTreeMap<String, Arc<Self>> {
         let InstalledFiles { folders, command, .. } = files;
-        let own = |snapshot| Self { snapshot, command: command.clone(), checked: Mutex::default() };
+        let own = |snapshot| Self {
+            snapshot,
+            command: command.clone(),
+            contents: contents.map(Path::to_owned),
+            checked: Mutex::default(),
+        };
         folders.into_iter().map(|(path, snapshot)| (path, Arc::new(own(snapshot)))).collect()
     }
 }
@@ -107,7 +116,8 @@ impl Files for OwnFolder {
         if let Some(known) = checked.get(&wanted) {
             return Ok(Some(Content::Blob(known.clone())));
         }
-        let blob = Installed::here()?.read_content(wanted).ok_or_else(|| {
+        let blob = self.contents.as_ref().and_then(|contents| read_content(contents, wanted));
+        let blob = blob.ok_or_else(|| {
             let message = format!("the installed file {:.200?} is missing or damaged", place.guest);
             Error::guest(message, format!("install it again: {:.200?}", self.command))
         })?;
@@ -116,27 +126,8 @@ impl Files for OwnFolder {
     }
 }
 
-impl Installed {
-    /// Where the bytes of an installed guest's file are kept.
-    #[doc(hidden)]
-    pub fn content(&self, blob: BlobRef) -> PathBuf {
-        self.contents().join(blob.digest.to_string())
-    }
-
-    /// The bytes of an installed guest's file, if they are there and whole.
-    #[doc(hidden)]
-    pub fn read_content(&self, wanted: BlobRef) -> Option<Blob> {
-        let blob = Blob::new(fs::read(self.content(wanted)).ok()?);
-        (blob.reference() == wanted).then_some(blob)
-    }
-
-    /// The files of the installed guest with this name, if it has any that can be read.
-    #[doc(hidden)]
-    pub fn files(&self, name: &str) -> Option<InstalledFiles> {
-        super::Guest::open(self.find(name)?).ok()?.files().ok()?
-    }
-
-    pub(crate) fn contents(&self) -> PathBuf {
-        self.path().join("files")
-    }
+/// The bytes of a file in a folder that names them by digest, if they are there and whole.
+pub(crate) fn read_content(contents: &Path, wanted: BlobRef) -> Option<Blob> {
+    let blob = Blob::new(fs::read(contents.join(wanted.digest.to_string())).ok()?);
+    (blob.reference() == wanted).then_some(blob)
 }
