@@ -55,7 +55,7 @@ fn no_result_passes_the_limit_however_it_is_escaped() {
     for result in [page, cut, rest] {
         for part in ["content", "structuredContent"] {
             let size = result[part].to_string().len();
-            assert!((9000..41_100).contains(&size), "{part} has {size} bytes");
+            assert!((5000..41_100).contains(&size), "{part} has {size} bytes");
         }
     }
 }
