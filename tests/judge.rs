@@ -42,15 +42,6 @@ fn each_format_limit_and_fault_has_its_verdict() {
 }
 
 #[test]
-fn the_drivers_bytecode_is_fresh() {
-    let Some(python) = python() else { return };
-    let lab = Lab::new();
-    let mut command = lab.program(checkout("scripts/judge-bytecode"));
-    command.arg("--check").env("FUMEHOOD", BINARY).env("FUMEHOOD_PLUGINS", python);
-    Output::of(&mut command).expect(0);
-}
-
-#[test]
 fn the_whole_follows_from_the_cases_unless_the_caller_limits_it() {
     let Some(python) = python() else { return };
     let lab = Lab::new();

@@ -1,20 +1,34 @@
-"""Loads the modules that the arguments name, and runs the last. Every start compiles this file."""
+"""Makes the driver's modules importable, and runs the one that the arguments name.
 
-import marshal
+A module is loaded only once something in it is used, since most runs need few of them.
+"""
+
 import sys
-from _imp import source_hash
 
-_, folder, job, *names = sys.argv
-with open(f"{folder}/sources", "rb") as file:
-    sources = dict(part.split(b"\n", 1) for part in file.read().split(b"\0"))
-try:
-    with open(f"{folder}/{sys.implementation.cache_tag}", "rb") as file:
-        bytecode = marshal.loads(file.read())
-except FileNotFoundError:
-    bytecode = {}
-for name in names:
-    source = sources[name.encode()]
-    ready = bytecode.get(source_hash(0, source))
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    type Read = Callable[[bytes], Any]
+    """What turns a module's bytes into something to execute."""
+
+
+def offer(name: str, text: bytes, read: Read) -> None:
     module = sys.modules[name] = type(sys)(name)
-    exec(marshal.loads(ready) if ready else compile(source, name, "exec"), vars(module))
-module.main(job)
+    members = vars(module)
+
+    def load(wanted: str) -> Any:
+        if wanted.startswith("__"):
+            raise AttributeError(wanted)
+        del members["__getattr__"]
+        exec(read(text), members)
+        return getattr(module, wanted)
+
+    members["__getattr__"] = load
+
+
+def main(modules: dict[bytes, bytes], read: Read) -> None:
+    for name, text in modules.items():
+        offer(name.decode(), text, read)
+    sys.modules[sys.argv[2]].main(sys.argv[3])

@@ -30,7 +30,7 @@ _BUILT_IN = {"list": list, "dict": dict, "set": set, "bytearray": bytearray}
 _MAPPINGS = ("dict", "Counter", "OrderedDict", "defaultdict")
 _FILLED = frozenset({*_BUILT_IN, *_MAPPINGS, "deque", "object"})
 """The kinds that are made empty and then filled, so that they can hold themselves."""
-_CHANGEABLE = _FILLED.union(judge_values.CHANGEABLE)
+_CHANGEABLE = _FILLED | {"array.array", "numpy.ndarray", "pandas.DataFrame", "pandas.Series"}
 _BASES: dict[str, Any] = {
     "int": int.__int__,
     "float": float.__float__,
@@ -39,7 +39,13 @@ _BASES: dict[str, Any] = {
 }
 """What gives the plain value of an instance of a subclass."""
 _PLAIN = {*_FILLED, *_BASES, "tuple", "frozenset"} - {"object"}
-_kinds: dict[type, str | None] = {list: "list", tuple: "tuple", dict: "dict"}
+_kinds: dict[type, str | None] = {
+    list: "list",
+    tuple: "tuple",
+    dict: "dict",
+    set: "set",
+    type(lambda: None): None,
+}
 
 
 def kind_of(cls: type) -> str | None:
@@ -114,7 +120,7 @@ class Graph:
             kind, items, detail = self._side.refer_to(value)
         elif kind in _BASES:
             return "atom", [_BASES[kind](value)], None
-        elif kind in judge_values.PARTS:
+        elif "." in kind:
             return kind, [], Graph(self._side).write(judge_values.PARTS[kind](value))
         elif kind in _MAPPINGS:
             items = [*value.keys(), *value.values()]
@@ -199,7 +205,7 @@ class Graph:
             return frozenset(values)
         if kind == "atom":
             return values[0]
-        if kind in judge_values.PARTS:
+        if "." in kind:
             return judge_values.build(kind, Graph(self._side).read(detail))
         return self._side.resolve(kind, values, detail)
 

@@ -6,15 +6,18 @@ The rule is that the tests' own values are compared here, and never by the solut
 import os
 import sys
 
-from judge_errors import imported, name_of
+import judge_errors
 from judge_graph import kind_of
 from judge_job import report
-from judge_peer import ARITHMETIC, COMPARISONS, DATA_CLASSES, Peer, Remote, is_remote
+from judge_operations import ARITHMETIC, COMPARISONS
+from judge_peer import DATA_CLASSES, Peer, is_remote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, NoReturn
+
+    from judge_remote import Remote
 
 SCALING = ("add", "mul", "matmul", "truediv", "floordiv", "pow")
 """The operators that may join the solution's object to data, since no test of nearness uses them."""
@@ -111,8 +114,6 @@ class Guard(Peer):
                 super().ask(target._judge_handle, "setattr", name, value)
 
     def check_request(self, operation: str, operands: tuple[Any, ...]) -> None:
-        if operation == "reflected" and operands[0] not in ARITHMETIC:
-            raise TypeError("that is no operator")
         if operation in ("getattr", "setattr"):
             name = operands[0]
             if type(name) is not str or (name.startswith(WAYS_IN) and name != "__name__"):
@@ -129,7 +130,11 @@ class Guard(Peer):
         if handle not in self._claims:
             self._claims[handle] = type(remote)
             for module, name in self.ask(None, "classes", remote):
-                cls: Any = _ITERATORS.get(name) if module == "builtins" else imported(module, name)
+                cls: Any = (
+                    _ITERATORS.get(name)
+                    if module == "builtins"
+                    else judge_errors.imported(module, name)
+                )
                 if issubclass(type(cls), type) and kind_of(cls) is None:
                     if not cls.__module__.startswith(("numpy", "pandas", "unittest", "_pytest")):
                         self._claims[handle] = cls
@@ -152,10 +157,13 @@ class Guard(Peer):
         if type(value) is type(sys):
             return "named", (), (value.__name__, None)
         if not is_remote(value) and callable(value):
-            module, name = name_of(value)
+            module, name = judge_errors.name_of(value)
             if self._share(value):
                 return "named", (), ("solution", value.__name__)
-            if module != self._namespace["__name__"] and imported(module, name) is value:
+            if (
+                module != self._namespace["__name__"]
+                and judge_errors.imported(module, name) is value
+            ):
                 return "named", (), (module, name)
         return super().refer_to(value)
 

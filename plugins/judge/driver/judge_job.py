@@ -1,7 +1,6 @@
 """What all of the judge's Python processes share: their job, their reports and their streams."""
 
 import io
-import json
 import os
 import sys
 
@@ -24,7 +23,6 @@ COMMON_PACKAGES = """
 """Packages that graders usually have. A solution that imports any other missing one is at fault."""
 
 _write = os.write
-_encode = json.JSONEncoder().encode
 
 
 class Printed(io.BytesIO):
@@ -41,6 +39,8 @@ def text_stream(buffer: io.BytesIO) -> io.TextIOWrapper:
 
 
 def read_job(path: str) -> dict[str, Any]:
+    import json
+
     with open(path, "rb") as file:
         job: dict[str, Any] = json.loads(file.read())
     return job
@@ -55,7 +55,9 @@ def set_up(*args: str) -> None:
 
 def report(event: str, **fields: object) -> None:
     """Tells the judge something, as a line of JSON on the real stderr."""
-    _write(2, f"\n{_encode({'event': event, **fields})}\n".encode())
+    import json
+
+    _write(2, f"\n{json.JSONEncoder().encode({'event': event, **fields})}\n".encode())
 
 
 def describe(error: BaseException) -> str:
@@ -67,6 +69,16 @@ def describe(error: BaseException) -> str:
     return text[:300].encode(errors="replace").decode()
 
 
+def files_in(error: BaseException) -> dict[str, int]:
+    """The names of the files that an error has passed through, each with its innermost line."""
+    lines = {}
+    traceback = error.__traceback__
+    while traceback:
+        lines[traceback.tb_frame.f_code.co_filename.rpartition("/")[2]] = traceback.tb_lineno
+        traceback = traceback.tb_next
+    return lines
+
+
 def lacking(error: BaseException | None, is_of_task: bool = False) -> str | None:
     """What the sandbox lacks, if that caused an error. Any module that the task imports counts."""
     for _ in range(10):
@@ -74,6 +86,8 @@ def lacking(error: BaseException | None, is_of_task: bool = False) -> str | None
             break
         if any(words in describe(error) for words in REFUSALS):
             return describe(error)
+        if isinstance(error, PermissionError) and "subprocess.py" in files_in(error):
+            return "a solution cannot start processes"
         name = error.name if isinstance(error, ModuleNotFoundError) else None
         if name and ((is_of_task and "." not in name) or name in COMMON_PACKAGES.split()):
             return f"{name} is not installed; `fumehood install python --with` adds it"

@@ -46,7 +46,11 @@ class Names(dict[str, object]):
             return value
         if name not in self._defined:
             raise KeyError(name)
-        return self.of_solution(name)
+        value = self.of_solution(name)
+        # Data is fetched at each use, since the solution may change it.
+        if type(value).__name__ in ("function", "type"):
+            self[name] = value
+        return value
 
     def of_solution(self, name: str) -> Any:
         if name not in self._defined:

@@ -3,71 +3,36 @@
 Data is copied. Any other object is lent: the other end gets a `Remote`, which asks for each use.
 """
 
-import _operator
 import io
 import os
 import sys
 from _pickle import Unpickler, dumps
 
-from judge_errors import error_class, error_of, name_of
+import judge_errors
+import judge_remote
 from judge_graph import Graph
 from judge_job import OUT_OF_MEMORY, Printed, describe, text_stream
+from judge_operations import apply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, NoReturn
 
-COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-ARITHMETIC = [
-    "add",
-    "sub",
-    "mul",
-    "matmul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-]
+    from judge_remote import Remote
+
 DATA_CLASSES = {
     cls.__name__: cls
     for cls in (bool, bytes, complex, dict, float, frozenset, int, list, set, str, tuple)
 }
 """The only classes that the solution can hand to the tests as themselves, but for exceptions."""
-_CONVERSIONS: dict[str, Any] = {
-    "bool": bool,
-    "float": float,
-    "format": format,
-    "hash": hash,
-    "int": int,
-    "iter": iter,
-    "len": len,
-    "next": next,
-    "repr": repr,
-    "reversed": reversed,
-    "str": str,
-}
-_OPERATORS = ["abs", "neg", "pos", "invert", "index", "getitem", "setitem", "delitem"]
-_OPERATIONS: dict[str, Any] = {
-    **_CONVERSIONS,
-    **{
-        name: getattr(_operator, name, None) or getattr(_operator, f"{name}_")
-        for name in (*COMPARISONS, *ARITHMETIC, *_OPERATORS, "contains")
-    },
-    "getattr": getattr,
-    "setattr": setattr,
-    "call": lambda target, args, kwargs: target(*args, **kwargs),
-    "enter": lambda target: target.__enter__(),
-    "exit": lambda target, *error: target.__exit__(*error),
-    "instancecheck": lambda target, value: isinstance(value, target),
-    "reflected": lambda target, name, other: _OPERATIONS[name](other, target),
-}
-"""What can be asked of a lent object, which is each function's first argument."""
+FIRST_PIECE = 2 << 10
+PIECE = 64 << 10
+RAW_STREAMS = ("open(0", "open(1", "os.read", "os.write", "os.dup", "__std", "/dev/std", "capfd")
+"""How code reaches the standard streams other than by `sys.stdin` and `sys.stdout`."""
+
+_read = os.read
+_write = os.write
 
 
 class _PlainUnpickler(Unpickler):
@@ -77,53 +42,13 @@ class _PlainUnpickler(Unpickler):
         raise ValueError("a message holds only plain data")
 
 
-class Remote:
-    """An object of the other process. Each name of a class there has a subclass here."""
-
-    __slots__ = ("_judge_handle", "_judge_peer")
-    _judge_handle: int
-    _judge_peer: Peer
-
-    def __getattr__(self, name: str) -> Any:
-        # Libraries take special names as protocols, of which some carry addresses.
-        if name.startswith("__") and name not in ("__name__", "__doc__"):
-            raise AttributeError(name)
-        return self._judge_peer.use(self, "getattr", name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        self._judge_peer.use(self, "setattr", name, value)
-
-    def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        return self._judge_peer.use(self, "call", args, kwargs)
-
-    def __exit__(self, kind: object, error: object, traceback: object) -> Any:
-        # Its answer is dropped, or it could swallow a failed assertion.
-        self._judge_peer.use(self, "exit", *self._judge_peer.error_to_show(kind, error), None)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return self._judge_peer.class_of(self)
-
-
-def _forward(method: str, *asked: str) -> None:
-    setattr(Remote, method, lambda self, *more: self._judge_peer.use(self, *asked, *more))
-
-
-for _name in (*_CONVERSIONS, *COMPARISONS, *ARITHMETIC, *_OPERATORS):
-    _forward(f"__{_name}__", _name)
-for _name in ("contains", "enter", "instancecheck"):
-    _forward(f"__{_name}__", _name)
-for _name in ARITHMETIC:
-    _forward(f"__r{_name}__", "reflected", _name)
-
-
 def is_remote(value: object) -> bool:
     """Whether a value is a `Remote`, without asking it for its class as `isinstance` would."""
-    return issubclass(type(value), Remote)
+    return hasattr(type(value), "_judge_handle")
 
 
 class Peer:
-    """Asks and answers over the standard streams, which it hides from the code that it runs."""
+    """Asks and answers over the standard streams."""
 
     def __init__(self) -> None:
         self.shared: dict[str, type] = {}
@@ -133,14 +58,20 @@ class Peer:
         self._lent: dict[int, Any] = {}
         self._handles: dict[int, int] = {}
         self._borrowed: dict[int, Any] = {}
-        self._remote_classes: dict[str, type[Remote]] = {}
-        self._input = os.fdopen(os.dup(0), "rb")
-        self._output = os.fdopen(os.dup(1), "wb")
-        nothing = os.open(os.devnull, os.O_RDWR)
-        os.dup2(nothing, 0)
-        os.dup2(nothing, 1)
+        self._input = 0
+        self._output = 1
         self.printed = Printed()
         self._stdout = sys.stdout = text_stream(self.printed)
+        sys.stdin = text_stream(Printed())
+
+    def make_way_for(self, source: str) -> None:
+        """Moves the conversation off the standard streams if some code may use them, which is slower."""
+        if any(way in source for way in RAW_STREAMS):
+            self._input = os.dup(0)
+            self._output = os.dup(1)
+            nothing = os.open(os.devnull, os.O_RDWR)
+            os.dup2(nothing, 0)
+            os.dup2(nothing, 1)
 
     def use(self, target: Remote, operation: str, *operands: object) -> Any:
         return self.ask(target._judge_handle, operation, *operands)
@@ -186,7 +117,7 @@ class Peer:
             if handle is None:
                 return self.requests[operation](*operands), None
             self.check_request(operation, operands)
-            return _OPERATIONS[operation](self._lent[handle], *operands), None
+            return apply(operation, self._lent[handle], *operands), None
         except MemoryError:
             raise
         except BaseException as error:
@@ -195,16 +126,20 @@ class Peer:
 
     def _send(self, request: object, table: object) -> None:
         message = dumps((request, table, self.notes()))
-        self._output.write(len(message).to_bytes(4) + message)
-        self._output.flush()
+        left = memoryview(len(message).to_bytes(4) + message)
+        while left:
+            left = left[_write(self._output, left) :]
 
     def _receive(self) -> tuple[Any, Any]:
-        header = self._input.read(4)
-        if not header:
-            os._exit(0)
+        """The next message. The ends take turns, so nothing ever follows it in the pipe."""
+        data = bytearray()
+        while len(data) < 4 + int.from_bytes(data[:4]):
+            piece = _read(self._input, PIECE if data else FIRST_PIECE)
+            if not piece:
+                os._exit(0)
+            data += piece
         try:
-            message = io.BytesIO(self._input.read(int.from_bytes(header)))
-            request, table, notes = _PlainUnpickler(message).load()
+            request, table, notes = _PlainUnpickler(io.BytesIO(data[4:])).load()
             self.take_notes(notes)
         except Exception as fault:
             self.give_up(f"its answer cannot be read: {describe(fault)}")
@@ -231,7 +166,7 @@ class Peer:
         if self.shared.get(cls.__name__) is cls and hasattr(cls, "_member_map_"):
             return "member", (), (cls.__name__, value.name)
         if issubclass(cls, type) and issubclass(value, BaseException):
-            return "error class", value.__bases__, (self.lend(value), *name_of(value))
+            return "error class", value.__bases__, (self.lend(value), *judge_errors.name_of(value))
         return "lent", (), (self.lend(value), cls.__name__)
 
     def resolve(self, kind: str, items: list[Any], detail: Any) -> Any:
@@ -241,22 +176,14 @@ class Peer:
         if kind == "member":
             return self.shared[detail[0]]._member_map_[detail[1]]  # type: ignore[attr-defined]
         if kind == "error":
-            return error_of(items[0], items[1], dict(items[2]), detail)
+            return judge_errors.error_of(items[0], items[1], dict(items[2]), detail)
         handle, *names = detail
         if handle not in self._borrowed:
             if kind == "lent":
-                self._borrowed[handle] = self._remote(handle, *names)
+                self._borrowed[handle] = judge_remote.new_remote(self, handle, *names)
             else:
-                self._borrowed[handle] = error_class(self.shared, items, *names)
+                self._borrowed[handle] = judge_errors.error_class(self.shared, items, *names)
         return self._borrowed[handle]
-
-    def _remote(self, handle: int, name: str) -> Remote:
-        if name not in self._remote_classes:
-            self._remote_classes[name] = type(name, (Remote,), {"__slots__": ()})
-        remote = object.__new__(self._remote_classes[name])
-        object.__setattr__(remote, "_judge_handle", handle)
-        object.__setattr__(remote, "_judge_peer", self)
-        return remote
 
     # What each end decides for itself.
 

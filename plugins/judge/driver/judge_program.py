@@ -20,8 +20,8 @@ from judge_job import (
 def main(path: str) -> None:
     job = read_job(path)
     set_up(SOLUTION_FILE, *job["args"])
-    if job["stdin"]:
-        # Programs ask for the size of their input, which a pipe does not have.
+    if job["stdin"] and any(way in job["source"] for way in ("stat(", "seek(", "mmap")):
+        # Stdin is a pipe, which is quicker, but has no size.
         os.dup2(os.open(job["stdin"], os.O_RDONLY), 0)
     if job["is_of_task"]:
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]

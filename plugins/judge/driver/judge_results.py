@@ -2,7 +2,7 @@
 
 import os
 
-from judge_job import OUT_OF_MEMORY, SOLUTION_FILE, describe, lacking, report
+from judge_job import OUT_OF_MEMORY, SOLUTION_FILE, describe, files_in, lacking, report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,14 +58,9 @@ class Results:
     def of_error(self, error: BaseException) -> Result:
         if isinstance(error, MemoryError):
             os._exit(OUT_OF_MEMORY)
-        line = None
-        is_solutions = "_judge_text" in vars(error)
-        traceback = error.__traceback__
-        while traceback:
-            file = traceback.tb_frame.f_code.co_filename
-            line = traceback.tb_lineno if file.endswith(TESTS_FILE) else line
-            is_solutions = is_solutions or file == SOLUTION_FILE
-            traceback = traceback.tb_next
+        files = files_in(error)
+        line = files.get(TESTS_FILE)
+        is_solutions = "_judge_text" in vars(error) or SOLUTION_FILE in files
         place = f"line {line} of the tests: " if line else ""
         if lack := (self.guard and self.guard.lack) or lacking(error, not is_solutions):
             return "unsupported", lack

@@ -1,10 +1,9 @@
 """The solution's process. Nothing here is trusted: the solution can change all of it."""
 
-import json
 import os
 import sys
 
-from judge_errors import name_of
+import judge_errors
 from judge_job import (
     SOLUTION_FILE,
     Printed,
@@ -40,12 +39,13 @@ class Solution(Peer):
             "case": self._case,
             "make": self._make,
             "data": _as_data,
-            "classes": lambda value: [name_of(cls) for cls in type(value).__mro__],
+            "classes": lambda value: [judge_errors.name_of(cls) for cls in type(value).__mro__],
             "await": lambda coroutine: __import__("asyncio").run(coroutine),
         }
 
     def _load(self, prelude: str, source: str) -> tuple[list[str], list[str]]:
         """Runs the solution. Gives the names that it has, and those that are its own classes."""
+        self.make_way_for(prelude + source)
         load(prelude, source, self._namespace)
         members = self._namespace.items()
         classes = [name for name, one in members if isinstance(one, type) and _is_own(one)]
@@ -61,6 +61,8 @@ class Solution(Peer):
 
     def _case(self, entry: str, args: Any, kwargs: Any) -> Any:
         """Calls the entry. Arguments that come as text are JSON."""
+        import json
+
         digits = sys.get_int_max_str_digits()
         sys.set_int_max_str_digits(0)
         args = json.loads(args) if isinstance(args, str) else args

@@ -4,6 +4,7 @@ import os
 import sys
 
 import judge_cases
+import judge_runners
 from judge_guard import Guard
 from judge_job import (
     Printed,
@@ -20,7 +21,6 @@ from judge_job import (
 from judge_names import Names, share_seeds
 from judge_peer import is_remote
 from judge_results import PASS, TESTS_FILE, Results, fail_all, fault, finish
-from judge_runners import run_pytest, run_unittest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Suite:
         needs_more = "pytest" in source or cases or any(name in defined for name in FIXTURES)
         if has_plain_class or (functions and (needs_more or not is_simple)):
             path = f"{self._job['folder']}/{TESTS_FILE}"
-            if error := run_pytest(self._namespace, path, results):
+            if error := judge_runners.run_pytest(self._namespace, path, results):
                 fail_all(error)
             return True
         if functions:
@@ -117,7 +117,7 @@ class Suite:
             for name, function in list(functions.items())[results.first :]:
                 results.add(name, results.attempt(function))
             return True
-        return bool(cases) and run_unittest(cases, results)
+        return bool(cases) and judge_runners.run_unittest(cases, results)
 
     def _entry(self) -> Any:
         if self._guard:
@@ -176,6 +176,7 @@ def main(path: str) -> None:
     guard = None if job["together"] else Guard(namespace)
     results = Results(guard, job["first"], job["fail_fast"])
     if guard:
+        guard.make_way_for(job["prelude"] + text)
         if is_script:
             namespace["__name__"] = "__main__"
         result = results.attempt(lambda: exec(prelude, namespace))

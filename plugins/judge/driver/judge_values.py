@@ -126,8 +126,6 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 }
 """How to build the kinds whose class does not take their parts as they are."""
 
-CHANGEABLE = ("array.array", "numpy.ndarray", "pandas.DataFrame", "pandas.Series")
-
 
 def build(kind: str, parts: tuple[Any, ...]) -> Any:
     if kind not in PARTS:

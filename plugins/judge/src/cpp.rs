@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use crate::attempt::{Attempt, Tally};
 use crate::case::Case;
 use crate::contest::{Contest, Jury};
-use crate::limits::{CPP_SECOND, Limits};
+use crate::limits::Limits;
 use crate::program::Program;
 use crate::published::Cases;
 use crate::scratch::Scratch;
@@ -77,7 +77,7 @@ pub fn cpp(input: Cpp) -> Result<Verdict> {
     };
     let cases = Cases::read(input.cases.as_deref(), input.cases_file.as_deref())?;
     let exchanges = jury.exchanges(cases.list)?;
-    let limits = Limits::new(CPP_SECOND, input.seconds, input.fuel, input.megabytes)?;
+    let limits = Limits::new(input.seconds, input.fuel, input.megabytes)?;
     ensure!(input.tolerance >= 0.0, "`tolerance` cannot be negative");
     process::require("c++", "cc")?;
 

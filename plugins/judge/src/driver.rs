@@ -1,5 +1,6 @@
 //! The Python that runs inside the judge's processes, and what it reports.
 
+use flate2::Crc;
 use fumehood_sdk::process::Command;
 use fumehood_sdk::{Result, fs};
 use serde::Deserialize;
@@ -9,34 +10,36 @@ use crate::limits::Limits;
 use crate::process;
 use crate::scratch::Scratch;
 
-/// Each module as its name, a new line and its source, with NULs between them.
+/// Each module's name and source.
 macro_rules! sources {
-    ($first:literal $(, $name:literal)*) => {
-        concat!(sources!(@ $first) $(, "\0", sources!(@ $name))*)
-    };
-    (@ $name:literal) => {
-        concat!($name, "\n", include_str!(concat!("../driver/", $name, ".py")))
-    };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../driver/", $name, ".py")))),*] };
 }
 
-const BOOT: &str = include_str!("../driver/boot.py");
-const SOURCES: &str = sources!(
+/// What every start compiles: it loads `boot` and the other modules, as bytecode if there is any.
+const START: &str = r#"import marshal, sys
+try: modules, load = marshal.loads(open(sys.argv[1] + sys.implementation.cache_tag, "rb").read()), marshal.loads
+except OSError: modules, load = dict(one.split(b" ", 1) for one in open(sys.argv[1] + "sources", "rb").read().split(b"\0")), bytes
+exec(load(modules[b"boot"])); main(modules, load)"#;
+const SOURCES: &[(&str, &str)] = &sources![
+    "boot",
     "judge_cases",
     "judge_errors",
     "judge_graph",
     "judge_guard",
     "judge_job",
     "judge_names",
+    "judge_operations",
     "judge_peer",
     "judge_program",
+    "judge_remote",
     "judge_results",
     "judge_runners",
     "judge_solution",
     "judge_tests",
     "judge_values"
-);
+];
 /// The modules as `scripts/judge-bytecode` compiled them for each interpreter, since compiling takes
-/// longer than most tests do. They are kept by their source's hash, so a stale one is never used.
+/// longer than most tests do. Each file starts with the checksum of the sources that it came from.
 const BYTECODE: [(&str, &[u8]); 2] = [
     ("cpython-314", include_bytes!("../driver/bytecode/cpython-314")),
     ("cpython-315", include_bytes!("../driver/bytecode/cpython-315")),
@@ -51,14 +54,21 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    /// The modules that it loads, each after those that it imports.
-    fn modules(self) -> &'static str {
+    fn module(self) -> &'static str {
         match self {
-            Self::Program => "job program",
-            Self::Solution => "job values graph errors peer solution",
-            Self::Tests => "job values graph errors peer guard names results runners cases tests",
+            Self::Program => "judge_program",
+            Self::Solution => "judge_solution",
+            Self::Tests => "judge_tests",
         }
     }
+}
+
+/// The bytecode that is made from the sources as they are now.
+fn fresh_bytecode() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    let mut checksum = Crc::new();
+    SOURCES.iter().for_each(|(_, source)| checksum.update(source.as_bytes()));
+    let checksum = checksum.sum().to_be_bytes();
+    BYTECODE.into_iter().filter_map(move |(name, file)| Some((name, file.strip_prefix(&checksum)?)))
 }
 
 /// A line that the driver writes to its stderr.
@@ -98,8 +108,10 @@ impl Driver {
     pub(crate) fn install(scratch: &Scratch) -> Result<Self> {
         process::require("python3", "python")?;
         let folder = scratch.folder("driver")?;
-        fs::write(format!("{folder}/sources"), SOURCES)?;
-        for (interpreter, bytecode) in BYTECODE {
+        let sources: Vec<String> =
+            SOURCES.iter().map(|(name, text)| format!("{name} {text}")).collect();
+        fs::write(format!("{folder}/sources"), sources.join("\0"))?;
+        for (interpreter, bytecode) in fresh_bytecode() {
             fs::write(format!("{folder}/{interpreter}"), bytecode)?;
         }
         Ok(Self { folder })
@@ -107,8 +119,18 @@ impl Driver {
 
     /// A confined interpreter that works in a folder. `job` is the path of its instructions.
     pub(crate) fn command(&self, role: Role, job: &str, work: &str, limits: &Limits) -> Command {
-        let modules = role.modules().split(' ').map(|name| format!("judge_{name}"));
         let command = process::confined("python3", work, limits).readable(&self.folder);
-        command.args(["-I", "-c", BOOT, &self.folder, job]).args(modules)
+        command.args(["-I", "-c", START, &format!("{}/", self.folder), role.module(), job])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_pythons_bytecode_is_fresh() {
+        let is_fresh = fresh_bytecode().any(|(interpreter, _)| interpreter == "cpython-314");
+        assert!(is_fresh, "run scripts/judge-bytecode");
     }
 }

@@ -12,7 +12,7 @@ use crate::scratch::Scratch;
 const COMPILER_FLAGS: [&str; 4] = ["-O2", "-std=gnu++20", "-DONLINE_JUDGE", "-w"];
 const COMPILER_FUEL: u64 = 200_000_000_000;
 /// What the compiler says of code that is right elsewhere, and needs what the sandbox lacks.
-const NOT_HERE: [&str; 3] = ["' file not found", "unsupported", "not supported"];
+const NOT_HERE: [&str; 4] = ["' file not found", "unsupported", "not supported", "x86"];
 
 pub(crate) struct Program {
     /// A folder of its own, which holds it and its input.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use crate::attempt::{Attempt, Tally};
 use crate::case::{self, Call, Case, Exchange, MAX_CASES};
 use crate::contest::{Contest, Jury};
-use crate::limits::{Limits, PYTHON_SECOND};
+use crate::limits::Limits;
 use crate::paired::{self, Job};
 use crate::program::Program;
 use crate::published::{self, Cases};
@@ -111,7 +111,7 @@ struct Task {
 #[fumehood_sdk::needs("the python tool")]
 pub fn python(mut input: Python) -> Result<Verdict> {
     let task = Task::take_from(&mut input)?;
-    let limits = Limits::new(PYTHON_SECOND, input.seconds, input.fuel, input.megabytes)?;
+    let limits = Limits::new(input.seconds, input.fuel, input.megabytes)?;
     ensure!(input.tolerance >= 0.0, "`tolerance` cannot be negative");
     process::require("python3", "python")?;
 

@@ -1,0 +1,32 @@
+"""What can be asked of an object that has been lent."""
+
+import _operator
+import builtins
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()
+_OPERATORS = "abs contains delitem getitem index invert neg pos setitem".split()
+_BUILT_IN = "bool float format hash int iter len next repr reversed str".split()
+FORWARDED = (*COMPARISONS, *ARITHMETIC, *_OPERATORS, *_BUILT_IN, "enter", "instancecheck")
+"""The operations that a proxy asks for in its special method of the same name."""
+
+
+def apply(operation: str, target: Any, *operands: Any) -> Any:
+    if operation == "call":
+        return target(*operands[0], **operands[1])
+    if operation in ("getattr", "setattr") or operation in _BUILT_IN:
+        return getattr(builtins, operation)(target, *operands)
+    if operation in ("enter", "exit"):
+        return getattr(target, f"__{operation}__")(*operands)
+    if operation == "instancecheck":
+        return isinstance(operands[0], target)
+    if operation == "reflected" and operands[0] in ARITHMETIC:
+        return apply(operands[0], operands[1], target)
+    if operation not in FORWARDED:
+        raise TypeError("that is no operation")
+    function = getattr(_operator, operation, None) or getattr(_operator, f"{operation}_")
+    return function(target, *operands)
