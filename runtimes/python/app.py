@@ -39,3 +39,4 @@ class Tools:
 
 snapshot.finish()
 adapt.before_snapshot()
+snapshot.plug_holes()

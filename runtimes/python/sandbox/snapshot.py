@@ -33,6 +33,8 @@ SYMPY = """
 COMPONENT_IMPORTS = ("random", "weakref")
 """What componentize-py imports after this program, to hold on to."""
 
+_plugs: list[object] = []
+
 
 def begin() -> None:
     """Moves the library into memory, and forgets the modules that came from the build's files."""
@@ -95,6 +97,15 @@ def _preload_sympy() -> None:
     vars(posix)["stat"] = real_stat
     importer_io.open = real_open
     library.on_restore["sympy.core.random"] = lambda module: module.seed()
+
+
+def plug_holes() -> None:
+    """Fills the gaps in the heap, since a call pays to copy each page of the snapshot that it writes."""
+    top = max(id(bytes(4 << 20)), *map(id, sys.modules.values()))
+    large = (1 << shift for shift in range(16, 8, -1))
+    for size in (*large, *range(256, 0, -8), 0):
+        while id(plug := bytes(size + 1) if size else object()) < top:
+            _plugs.append(plug)
 
 
 def resume() -> None:
