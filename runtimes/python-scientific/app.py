@@ -27,7 +27,7 @@ adapt.install()
 import json
 import random
 
-from sandbox import program, runner, system
+from sandbox import program, runner, snapshot, system
 from science import cython, door, preload
 
 
@@ -53,3 +53,4 @@ for name in list(sys.modules):
     if name.partition(".")[0] == "science":
         del sys.modules[name]
 adapt.before_snapshot()
+snapshot.plug_holes()

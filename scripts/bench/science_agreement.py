@@ -65,15 +65,15 @@ def main(scratch: Path) -> bool:
     counts: Counter[str] = Counter()
     for (line, program), theirs in zip(programs.items(), outputs, strict=True):
         result = server.request("python_run", code=program)
-        report = result["structuredContent"]
         is_listed = any(part in line for part in may_raise)
         if result["isError"]:
             verdict = "raise" if is_listed else "FAIL"
         else:
-            verdict = "agree" if agree(report["stdout"], theirs) and not is_listed else "FAIL"
+            agrees = agree(result["structuredContent"]["stdout"], theirs)
+            verdict = "agree" if agrees and not is_listed else "FAIL"
         counts[verdict] += 1
         if verdict == "FAIL":
-            print(f"{line}\n--- native\n{theirs}--- here\n{report}\n")
+            print(f"{line}\n--- native\n{theirs}--- here\n{result}\n")
     server.stop()
     print(f"{len(programs)} programs:", *(f"{count} {kind}" for kind, count in counts.items()))
     return not counts["FAIL"]

@@ -29,18 +29,18 @@ def analyse(store: Path) -> None:
     server = Server(WORKSPACE, store)
     result = server.request("python_run", file="analysis.py")
     server.stop()
-    report = result["structuredContent"]
-    require(report["stdout"].startswith(SLOPES), "the model has the native slopes", report)
+    stdout = result.get("structuredContent", {}).get("stdout", "")
+    require(stdout.startswith(SLOPES), "the model has the native slopes", result)
     images = [part["data"] for part in result["content"] if part["type"] == "image"]
-    require(len(images) == 1, "the plot reaches the client", report)
+    require(len(images) == 1, "the plot reaches the client", stdout)
     HOME.mkdir(parents=True, exist_ok=True)
     (HOME / "plot.png").write_bytes(base64.b64decode(images[0]))
 
 
 def replay(scratch: Path, flags: list[str], plugins: str | Path) -> None:
     bundle = scratch / "analysis.fume"
-    export: list[str | Path] = [FUMEHOOD, "export", WORKSPACE.name, "-o", bundle, *flags]
-    subprocess.run([*export, "--store", scratch / "store"], check=True, stdout=subprocess.DEVNULL)
+    export: list[str | Path] = [FUMEHOOD, "workspace", "export", "-o", bundle, *flags]
+    subprocess.check_output([*export, "--store", scratch / "store"], cwd=WORKSPACE)
     command: list[str | Path] = [FUMEHOOD, "replay", bundle, "--strict", "--store", scratch / "new"]
     variables = {**os.environ, "FUMEHOOD_PLUGINS": str(plugins)}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
