@@ -44,9 +44,10 @@ lockfiles *names:
     cargo build --release --locked -p fumehood
     python3 scripts/bench/lockfiles.py {{names}}
 
-# Compare the judge with native Python on whole data sets, in a folder that has NAME.jsonl.gz for each
+# Compare the judge with native Python on a folder of NAME.jsonl.gz. Install python --scientific and cc first
 judge folder *names:
     cargo build --release --locked -p fumehood
+    python3 tests/judge/expect.py "${CARGO_TARGET_DIR:-target}/release/fumehood" cpp scientific
     python3 scripts/bench/judge_agreement.py {{folder}} {{names}}
 
 # Have TRL's GRPOTrainer take a step with the judge as its reward
