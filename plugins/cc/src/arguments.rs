@@ -231,11 +231,15 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     process::vars().into_iter().find_map(|(key, value)| (key == name).then_some(value))
 }
 
+/// Whether the root has this name. It is listed, since looking for a name there would be a denial.
+pub(crate) fn is_in_root(name: &str) -> bool {
+    fs::read_dir("/").unwrap_or_default().iter().any(|entry| entry.name == name)
+}
+
 /// A path that clang cannot mistake. It would take `tmp/a.c` for `/tmp/a.c`, since /tmp exists.
 pub(crate) fn anchored(path: &str) -> String {
     let first = path.trim_start_matches("./").split('/').next().unwrap_or_default();
-    let is_doubtful = first == ".."
-        || (first != "." && !first.is_empty() && fs::metadata(format!("/{first}")).is_ok());
+    let is_doubtful = first == ".." || is_in_root(first);
     match variable("PWD").filter(|_| is_doubtful) {
         Some(folder) => format!("{folder}/{path}"),
         None => path.to_owned(),

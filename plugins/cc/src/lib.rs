@@ -135,7 +135,8 @@ impl Scratch {
     fn new(output: Option<&str>) -> Result<Self> {
         let named = arguments::variable("TMPDIR");
         let beside = output.and_then(|path| Some(path.rsplit_once('/')?.0)).unwrap_or(".");
-        for parent in named.as_deref().into_iter().chain(["/tmp", beside]) {
+        let usual = arguments::is_in_root("tmp").then_some("/tmp");
+        for parent in [named.as_deref(), usual, Some(beside)].into_iter().flatten() {
             let mut paths = (0..).map(|number| format!("{parent}/.cc-{number}"));
             let free = paths.find(|path| fs::metadata(path).is_err()).unwrap_or_default();
             if fs::metadata(parent).is_ok() && fs::create_dir_all(&free).is_ok() {

@@ -12,7 +12,8 @@ pub(crate) const OWN: &str = "/usr/cc/driver";
 
 /// One of the tools, all of which are in one program.
 pub(crate) fn command(tool: &str) -> Command {
-    let command = Command::new("llvm").arg(tool);
+    // It would search the user's PATH for itself.
+    let command = Command::new("llvm").arg(tool).env("PATH", OWN);
     // With no working folder, each relative path that it merely tries would count as a denial.
     if variable("PWD").is_some() { command } else { command.current_dir(OWN) }
 }
