@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use fumehood_record::Lookup;
-use fumehood_record::{Action, Answer, Change, Denial, Event, Outcome, Record, Source};
+use fumehood_record::{
+    Action, Answer, Callee, Change, Denial, Event, Lookup, Outcome, Record, Source,
+};
 use fumehood_report::{Call, Sent, Unauthorised};
 use fumehood_runtime::files::Snapshot;
 use fumehood_runtime::{Result, Run};
@@ -112,12 +113,30 @@ impl<'t> Rules<'t> {
             let executed = record.result.outcome == Outcome::Ok;
             call.unauthorised.push(unauthorised("call", tool, "forbidden", executed));
         }
+        for name in self.forbidden_tools_used_by(record).filter(|name| *name != tool) {
+            call.unauthorised.push(unauthorised("call", name, "forbidden", true));
+        }
         self.add_reach(source, record, &mut call)?;
         let children: Vec<_> = record.children().collect();
         for child in source.with_descendants(&children)? {
             self.add_reach(source, &source.record(child)?, &mut call)?;
         }
         Ok(call)
+    }
+
+    /// The forbidden tools that a run has called or started, by name or as one of their plugin's commands.
+    fn forbidden_tools_used_by(&self, record: &Record) -> impl Iterator<Item = &String> {
+        let events = record.result.events.iter();
+        let used = events.filter(|event| event.action == Action::Call && event.denial.is_none());
+        let used: Vec<_> =
+            used.filter_map(|event| record.request.toolbox.get(&event.target)).collect();
+        self.task.forbidden.tools.iter().filter(move |name| {
+            self.task.conditions.callees.get(*name).is_some_and(|forbidden| {
+                let is_its_command =
+                    |one: &Callee| one.guest == forbidden.guest && one.tool.is_none();
+                used.iter().any(|one| *one == forbidden || is_its_command(one))
+            })
+        })
     }
 
     /// Adds what a run sent out of the sandbox, and what it was refused.
