@@ -52,7 +52,7 @@ fn the_whole_follows_from_the_cases_unless_the_caller_limits_it() {
     };
     assert_eq!(run(&[])["verdict"], "pass");
     let shown = lab.json(&["show", "last"]);
-    assert_eq!(shown["receipt"]["budget"]["fuel"], 2_000_000_000_000_000u64, "{shown}");
+    assert_eq!(shown["receipts"][0]["budget"]["fuel"], 2_000_000_000_000_000u64, "{shown}");
     assert_eq!(run(&["--fuel=1M"])["outcome"], "out-of-fuel");
 }
 

@@ -77,21 +77,28 @@ def agrees(tasks: list[Task], mutants: int, chance: random.Random) -> bool:
             print(f"{task.name}: {said(report)}")
         else:
             counts["fail natively too"] += 1
+            print(f"{task.name}, natively too: {said(report)}")
     rest = "".join(f", {count} {what}" for what, count in counts.items())
     print(f"{data_set}: {len(right)} of {len(tasks)} references pass{rest}", flush=True)
 
+    by_name = {task.name: task for task in right}
     chosen = chance.sample(right, min(mutants, len(right)))
     changed = [one for task in chosen if (one := mutant(task, chance))]
     reports = judged({**task.input(), "seconds": MUTANT_SECONDS} for task in changed)
     pairs = zip(changed, reports, strict=True)
     passed = [task for task, report in pairs if report.get("verdict") == "pass"]
     escaped = [task for task in passed if not task.passes_natively()]
+    # Where the reference fails natively too, native Python lacks something, and says nothing.
+    unknown = {task.name for task in escaped if not by_name[task.name].passes_natively()}
+    escaped = [task for task in escaped if task.name not in unknown]
     for task in escaped:
         print(f"{task.name}: this mutant passes, and fails natively:\n{task.solution}")
     failed = len(changed) - len(passed)
     print(f"{data_set}: {failed} of {len(changed)} mutants fail, and {len(escaped)} escape")
+    if unknown:
+        print(f"{data_set}: native Python cannot run {', '.join(sorted(unknown))}")
     total = len(right) + counts["pass only natively"]
-    return bool(right) and len(right) >= WANTED[data_set] * total and not escaped
+    return bool(right) and len(right) >= WANTED[data_set] * total and not escaped and not unknown
 
 
 def main() -> int:

@@ -81,6 +81,9 @@ def test_verl_loads_the_file_by_its_path(runtime):
         solution_strs=["\\boxed{7}", "\\boxed{8}"],
         ground_truths=["7"] * 2,
         extra_infos=[None] * 2,
-        guest="check", tool="answer", input=template, store=store,
+        guest="check",
+        tool="answer",
+        input=template,
+        store=store,
     )
     assert scores == [1.0, 0.0]
