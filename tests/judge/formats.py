@@ -188,6 +188,8 @@ def limits():
             name, f"{line}\n{ADD}", ADDING, "undecided", "unsupported unsupported", score=0
         )
         yield example(f"{name}, program", line, {"cases": [{"stdout": ""}]}, "undecided")
+    root = "from bisect import *\ndef root(n): return bisect_left(range(10**16), n, key=lambda x: x * x)"
+    yield example("a long range", root, {"tests": "assert root(10**24) == 10**12"}, "pass")
     yield example("invented package", f"import no_such_package\n{ADD}", ADDING, "fail")
     partly = "def add(a, b): return __import__('torch') if a == 1 else 0"
     yield example("wrong and unsupported", partly, ADDING, "fail", "unsupported wrong")

@@ -4,6 +4,8 @@ import io
 import os
 import sys
 
+import judge_bisect
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
@@ -14,8 +16,8 @@ OUT_OF_MEMORY = 113
 """The exit status after a `MemoryError`."""
 MAX_PRINTED = 1 << 20
 RECURSION_LIMIT = 35_000
-REFUSALS = ("unsupported in this sandbox", "install python --scientific")
-"""The words that the python tool puts in its refusals."""
+REFUSALS = ("unsupported in this sandbox", "install python --scientific", "to C ssize_t")
+"""The words that the python tool puts in its refusals, and in an overflow of its 32-bit sizes."""
 COMMON_PACKAGES = """
     attr bs4 dateutil more_itertools mpmath networkx pytest pytz regex requests sortedcontainers
     sympy yaml
@@ -107,6 +109,8 @@ def compile_prelude(prelude: str) -> CodeType:
 
 def load(prelude: str, source: str, namespace: dict[str, Any]) -> None:
     """Runs a prelude and a solution. A solution that starts indented continues the prelude."""
+    if "bisect" in source and "key" in source:
+        judge_bisect.widen()
     lines = (line for line in source.splitlines() if line.strip()[:1] not in ("", "#"))
     if prelude and next(lines, "").startswith((" ", "\t")):
         source = f"{prelude}\n{source}"

@@ -22,6 +22,7 @@ except OSError: modules, load = dict(one.split(b" ", 1) for one in open(sys.argv
 exec(load(modules[b"boot"])); main(modules, load)"#;
 const SOURCES: &[(&str, &str)] = &sources![
     "boot",
+    "judge_bisect",
     "judge_cases",
     "judge_errors",
     "judge_graph",
