@@ -46,7 +46,8 @@ fn served(lab: &Lab, script: &str) -> String {
     let params = json!({"name": "shell_run", "arguments": {"script": script}, "_meta": meta});
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
     let mut command = lab.command(&["serve", "--workspace=project"]);
-    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        command.stderr(Stdio::null()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     writeln!(server.stdin.as_ref().unwrap(), "{request}").unwrap();
     let reply = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     server.wait().unwrap();
@@ -191,9 +192,7 @@ fn curl_reaches_only_a_granted_origin() {
         curl -s -H 'X-Mine: 1' -d a=1 -d b=2 {origin}/ | grep -ic '^POST\|^x-mine: 1\|^a=1&b=2$'
         curl -s -o /dev/null -w '%{{http_code}}\n' {origin}/missing; curl -fs {origin}/missing"#
     );
-    assert_eq!(
-        run(&lab, &script, &["--allow-http", &origin]).expect(22).stdout,
-        "GET /new\n3\n404\n"
-    );
+    let grants = ["--allow-http", &origin, "--allow-http", &format!("POST {origin}")];
+    assert_eq!(run(&lab, &script, &grants).expect(22).stdout, "GET /new\n3\n404\n");
     run(&lab, &format!("curl -s {origin}/"), &[]).expect(7).says("--allow-http");
 }
