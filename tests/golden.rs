@@ -125,6 +125,23 @@ fn refused_child_calls_replay() {
 }
 
 #[test]
+fn plugins_as_programs_and_their_files_replay() {
+    let runs = replayed("programs.fume");
+    assert!(runs.iter().any(|run| run["request"]["folders"]["/usr/lib/greeter"].is_object()));
+}
+
+#[test]
+fn a_store_with_a_record_in_pieces_opens_whole() {
+    let lab = Lab::new();
+    unpack(lab.fixture("golden/format-2/pieces.tar.zst"), "pieces.tar");
+    lab.shell("tar -xf pieces.tar -C ..").expect(0);
+    assert_eq!(fs::read_to_string(lab.store().join("format")).unwrap(), "fumehood store 2\n");
+    for command in [&["verify"][..], &["gc"], &["replay", "last", "--strict"]] {
+        lab.fumehood(command).expect(0);
+    }
+}
+
+#[test]
 fn every_cause_replays() {
     let runs = ["causes.fume", "quotas.fume", "operations.fume", "processes.fume"]
         .into_iter()
