@@ -147,8 +147,8 @@ fn filters_file(words: &[String]) -> bool {
     let least_operands = if matches!(name.as_str(), "awk" | "grep" | "sed") { 2 } else { 1 };
     let operands = words[1..].iter().filter(|word| !word.starts_with('-')).count();
     let is_value = matches!(words[words.len() - 2].as_str(), "-e" | "-f" | "-o");
-    let is_file = fs::metadata(last).is_ok_and(|found| found.kind == Kind::File);
-    is_in(FILTERS, name) && operands >= least_operands && !is_value && is_file
+    let is_file = || fs::metadata(last).is_ok_and(|found| found.kind == Kind::File);
+    is_in(FILTERS, name) && operands >= least_operands && !is_value && is_file()
 }
 
 fn is_in(list: &str, name: &str) -> bool {

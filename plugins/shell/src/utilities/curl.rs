@@ -15,7 +15,8 @@ const OPTIONS: &str = "X|request= H|header= d|data= data-raw= data-binary= data-
     m|max-time= connect-timeout= retry= retry-delay= g|globoff N|no-buffer no-progress-meter";
 const MOST_REDIRECTS: usize = 50;
 
-const NOT_GRANTED: &str = "its origin is not granted; the user can add it with --allow-http";
+const NOT_GRANTED: &str =
+    "its origin or method is not granted; the user can add it with --allow-http";
 const CANNOT_CONNECT: u8 = 7;
 const HTTP_ERROR: u8 = 22;
 
