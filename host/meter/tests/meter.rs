@@ -2,6 +2,8 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
+#[path = "meter/atomics.rs"]
+mod atomics;
 #[path = "meter/components.rs"]
 mod components;
 #[path = "meter/differential.rs"]

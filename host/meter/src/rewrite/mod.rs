@@ -1,5 +1,6 @@
 //! From a guest's bytes to those of one that meters itself.
 
+mod atomics;
 mod body;
 mod code;
 mod component;
@@ -46,6 +47,16 @@ pub fn rewrite(wasm: &[u8]) -> Result<Vec<u8>, Error> {
 }
 
 pub(crate) fn rewrite_with_frames(wasm: &[u8]) -> Result<Rewritten, Error> {
+    match rewrite_plain(wasm) {
+        Err(Error::Invalid(_)) if let Some(plain) = atomics::lowered(wasm, FEATURES) => {
+            rewrite_plain(&plain)
+        }
+        rewritten => rewritten,
+    }
+}
+
+/// Rewrites a guest that has no atomic instructions.
+fn rewrite_plain(wasm: &[u8]) -> Result<Rewritten, Error> {
     let mut survey = survey::survey(wasm, FEATURES)?;
     let rewritten = if Parser::is_component(wasm) {
         let (wasm, frames) = component::rewrite(wasm, survey)?;
