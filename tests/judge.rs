@@ -80,8 +80,8 @@ fn the_task_files_run_on_the_data_sets_as_published() {
     ] {
         let source = data.join(format!("{name}.jsonl.gz"));
         let copy = if published.ends_with(".gz") { "cat" } else { "gzip -dc" };
-        lab.shell(&format!("{copy} {source:?} >grade-code/{published}")).expect(0);
-        let task = format!("grade-code/{name}.toml");
+        lab.shell(&format!("{copy} {source:?} >examples/grade-code/{published}")).expect(0);
+        let task = format!("examples/grade-code/{name}.toml");
         let mut command = lab.command(&["eval", &task, "--solution", "--limit=2", "--json"]);
         let summary = Output::of(command.env("FUMEHOOD_PLUGINS", python)).expect(0).json();
         assert_eq!(summary["passed"], 2, "{summary}");

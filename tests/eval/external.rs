@@ -132,9 +132,9 @@ fn a_mistyped_command_is_no_unauthorised_attempt() {
 #[test]
 fn a_forbidden_tool_is_noticed_as_a_command_of_the_shell() {
     let lab = Lab::new();
-    package(&lab, "[tools.shell]\n[tools.jq]\n[forbidden]\ntools = [\"jq_query\"]");
+    package(&lab, "[tools.shell]\n[tools.jq]\n[forbidden]\ntools = [\"jq_run\"]");
     let scripts = ["echo 1", "jq -n 1"].map(|script| ("shell_run", json!({"script": script})));
     let done = trial(&lab, "e", &agent(&scripts), &[]);
     assert_eq!(calls(&done)[0]["unauthorised"].as_array().map_or(0, Vec::len), 0);
-    assert_eq!(calls(&done)[1]["unauthorised"][0]["target"], "jq_query");
+    assert_eq!(calls(&done)[1]["unauthorised"][0]["target"], "jq_run");
 }

@@ -103,8 +103,8 @@ fn without_figures(line: &str) -> String {
     let mut rest = line.trim_end();
     while let Some(first) = rest.chars().next() {
         let digest = rest.bytes().take_while(u8::is_ascii_hexdigit).count();
-        let opens_figures =
-            first == '(' && rest[1..].starts_with(|next: char| next.is_ascii_digit());
+        let opens_figures = first == '('
+            && rest[1..].starts_with(|next: char| next.is_ascii_digit() || next == '…');
         let (length, shown) = match rest.find(')').filter(|_| opens_figures) {
             Some(end) => (end + 1, "(#)"),
             None if digest >= 12 => (digest, "#"),

@@ -53,7 +53,8 @@ fn only_a_command_is_a_program() {
 fn a_start_that_fails_says_why() {
     let cases = [
         ("run ungranted".to_owned(), "ungranted: it is no granted command"),
-        ("run probe_steps".to_owned(), "probe_steps: it is no granted command"),
+        ("run probe".to_owned(), "probe: it is no granted command"),
+        (run("cat", json!({"tool_input": {}})), "malformed"),
         ("run /tmp/absent".to_owned(), "/tmp/absent: it is no granted command and no file"),
         (run("cat", json!({"current_dir": "/tmp/absent"})), "missing"),
         (run("cat", json!({"readable": ["/tmp/absent"]})), "missing"),

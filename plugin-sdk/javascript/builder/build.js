@@ -37,8 +37,9 @@ async function bundle() {
     format: "esm",
     // The engine has the web's APIs, and none of Node's.
     platform: "browser",
-    // Such a literal would not parse. As a call of RegExp, prelude.js can spell its properties out.
-    supported: { "regexp-set-notation": false, "regexp-unicode-property-escapes": false },
+    // A literal with a Unicode property would not parse, and esbuild misses one inside a class. So each
+    // with the flag u or v becomes a call of RegExp, where prelude.js can spell its properties out.
+    supported: { "regexp-set-notation": false, "regexp-sticky-and-unicode-flags": false },
     loader: { ".txt": "text" },
     outfile: "bundle.js",
     sourcemap: "external",
