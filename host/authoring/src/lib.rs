@@ -14,6 +14,7 @@ mod files;
 pub mod install;
 mod interfaces;
 pub mod lock;
+mod program;
 mod project;
 pub mod publish;
 mod python;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use fumehood_runtime::{Overrides, Toolbox};
 use fumehood_workspace::{Approval, ChangeOutcome, Workspace};
 use pyo3::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::engine::Engine;
 use crate::{Result, Stop, to_json};
@@ -67,10 +67,13 @@ impl Session {
 
     fn tools(&self) -> String {
         let tools = self.session.tools().filter(|tool| tool.is_listed()).map(|tool| {
-            let mut listing = tool.listing();
-            listing["input_schema"] = tool.input_schema();
-            listing["needs_approval"] = tool.needs_approval().into();
-            listing
+            json!({
+                "name": tool.name(),
+                "description": tool.listing()["description"],
+                "input_schema": tool.input_schema(),
+                "verifier": tool.tool().is_some_and(|tool| tool.verifier),
+                "needs_approval": tool.needs_approval(),
+            })
         });
         tools.collect::<Value>().to_string()
     }

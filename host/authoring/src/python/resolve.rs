@@ -85,7 +85,7 @@ pub(crate) fn update(
     let mut python = toolchain::environment(env, "pip", None)?;
     python.arg(work.path().join("update.py")).arg(job_file).arg(&report).current_dir(from);
     env.progress.doing("fetching packages");
-    toolchain::run(env, &mut python)?.map_err(|said| {
+    crate::program::run(env, &mut python)?.map_err(|said| {
         refuse(format!("pip cannot install the packages:\n{said}"), "it needs pip 22 or later")
     })?;
     let updated: Updated =

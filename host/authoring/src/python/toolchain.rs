@@ -1,19 +1,17 @@
 //! componentize-py, which makes a component of CPython and a Python program.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::environment::{Environment, POLL_INTERVAL};
-use crate::error::{Context, Error, Result, refuse};
+use crate::environment::Environment;
+use crate::error::{Context, Result, refuse};
+use crate::program::run;
 use crate::{embedded, files};
 
 const VERSION: &str = "0.25.1";
 /// The version of the interpreter in it.
 pub(crate) const PYTHON: &str = "3.14";
-/// How many of a failed program's last lines are shown.
-const SHOWN_LINES: usize = 30;
 /// Runs componentize-py as its own script does, but reports a failure without that script's frames.
 /// Its first argument is a folder to find it in, or is empty.
 const LAUNCHER: &str = "import sys
@@ -136,44 +134,7 @@ pub(crate) fn componentize(
     }
     env.progress.doing("building");
     Ok(match run(env, build.arg("--output").arg(&output))? {
-        Ok(()) => Ok(fs::read(output).context("componentize-py wrote no component")?),
+        Ok(_) => Ok(fs::read(output).context("componentize-py wrote no component")?),
         Err(why) => Err(why),
     })
-}
-
-/// Runs a program to its end. The inner error says why it failed, in its own last words if it had any.
-pub(super) fn run(env: &Environment<'_>, command: &mut Command) -> Result<Result<(), String>> {
-    let name = command.get_program().display().to_string();
-    let work = files::temporary_folder()?;
-    let [stdout, stderr] = ["stdout", "stderr"].map(|name| work.path().join(name));
-    let mut start = || {
-        command
-            .stdin(Stdio::null())
-            .stdout(File::create(&stdout)?)
-            .stderr(File::create(&stderr)?)
-            .spawn()
-    };
-    let mut child = match start() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Ok(Err(format!("{name} is not installed")));
-        }
-        child => child.context(format!("cannot run {name}"))?,
-    };
-    let status = loop {
-        if env.progress.cancelled() {
-            let _ = child.kill().and_then(|()| child.wait());
-            return Err(Error::Cancelled);
-        }
-        match child.try_wait().context(format!("cannot run {name}"))? {
-            Some(status) if status.success() => return Ok(Ok(())),
-            Some(status) => break status,
-            None => std::thread::sleep(POLL_INTERVAL),
-        }
-    };
-    let said = files::read_text(&stdout)? + &files::read_text(&stderr)?;
-    let lines: Vec<&str> = said.trim().lines().collect();
-    Ok(Err(match lines.len() {
-        0 => format!("{name} ended with {status}"),
-        count => lines[count.saturating_sub(SHOWN_LINES)..].join("\n"),
-    }))
 }

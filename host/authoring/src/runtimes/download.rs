@@ -42,7 +42,7 @@ pub(super) fn fetch(
     let mut draft = draft.map_err(unwritable)?;
     if origins.local.is_empty() {
         let file = draft.reopen().map_err(unwritable)?;
-        download(env, package, Index::of(package.registry, &origins.indexes, network)?, file)?;
+        download(env, package, Index::of(env, package.registry, &origins.indexes, network)?, file)?;
     } else {
         let local = File::open(find_local(package, &origins.local)?);
         local.and_then(|mut local| io::copy(&mut local, &mut draft)).map_err(unwritable)?;

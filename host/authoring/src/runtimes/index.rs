@@ -1,13 +1,15 @@
 //! Finding a package's file in the index that the user has set up for pip or npm.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use fumehood_languages::{Package, Registry};
 use url::Url;
 
+use crate::environment::Environment;
 use crate::error::{Error, Result, refuse};
+use crate::program;
 use crate::web::{Network, Reply, Request, Web, shown};
 
 const PYPI: &str = "https://pypi.org/simple/";
@@ -31,10 +33,15 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn of(registry: Registry, named: &Indexes, network: Network) -> Result<Self> {
+    pub(super) fn of(
+        env: &Environment<'_>,
+        registry: Registry,
+        named: &Indexes,
+        network: Network,
+    ) -> Result<Self> {
         let address = match registry {
-            Registry::Pypi => named.pypi.clone().or_else(pip_index).unwrap_or(PYPI.into()),
-            Registry::Npm => named.npm.clone().or_else(npm_registry).unwrap_or(NPM.into()),
+            Registry::Pypi => named.pypi.clone().map_or_else(|| pip_index(env), Ok)?,
+            Registry::Npm => named.npm.clone().map_or_else(|| npm_registry(env), Ok)?,
         };
         let parsed = Url::parse(&format!("{}/", address.trim().trim_end_matches('/')));
         let mut url = parsed.ok().filter(Url::has_host).ok_or_else(|| {
@@ -114,20 +121,19 @@ fn link_to(file: &str, page: &Url, html: &str) -> Option<Url> {
     Some(link)
 }
 
-fn pip_index() -> Option<String> {
-    let settings = printed_by("python3", &["-I", "-m", "pip", "config", "list"])?;
-    ["install.index-url=", "global.index-url="].iter().find_map(|key| {
-        let value = settings.lines().find_map(|line| line.strip_prefix(key))?;
-        Some(value.trim_matches('\'').to_owned())
-    })
+/// The index that pip is set up to use, or with no pip, the public one.
+fn pip_index(env: &Environment<'_>) -> Result<String> {
+    let mut pip = Command::new("python3");
+    let settings = program::run(env, pip.args(["-I", "-m", "pip", "config", "list"]))?;
+    let settings = settings.unwrap_or_default();
+    let keys = ["install.index-url=", "global.index-url="];
+    let named =
+        keys.iter().find_map(|key| settings.lines().find_map(|line| line.strip_prefix(key)));
+    Ok(named.map_or(PYPI, |value| value.trim_matches('\'')).to_owned())
 }
 
-fn npm_registry() -> Option<String> {
-    printed_by("npm", &["config", "get", "registry"])
-}
-
-/// What a program prints, if it is installed and succeeds.
-fn printed_by(program: &str, args: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(args).stdin(Stdio::null()).output().ok()?;
-    String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+/// The registry that npm is set up to use, or with no npm, the public one.
+fn npm_registry(env: &Environment<'_>) -> Result<String> {
+    let named = program::run(env, Command::new("npm").args(["config", "get", "registry"]))?;
+    Ok(named.unwrap_or(NPM.into()))
 }
