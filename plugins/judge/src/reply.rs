@@ -88,12 +88,12 @@ fn blocks(text: &str, languages: &[&str]) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut lines = text.split_inclusive('\n');
     while let Some(line) = lines.next() {
-        let Some((before, info)) = line.split_once(FENCE) else { continue };
-        let info = info.trim_start_matches('`');
+        let Some((before, info)) = line.rsplit_once(FENCE) else { continue };
+        let ends_a_span = line.matches(FENCE).count() % 2 == 0;
         let language = info.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
         let is_marked = languages.contains(&language.as_str());
-        let follows_prose = !before.trim().is_empty();
-        if info.contains(FENCE) || (follows_prose && info.split_whitespace().count() > 1) {
+        let follows_prose = !before.trim().trim_end_matches('`').is_empty();
+        if ends_a_span || (follows_prose && info.split_whitespace().count() > 1) {
             continue;
         }
         let indent = if follows_prose { 0 } else { indentation(line) };
