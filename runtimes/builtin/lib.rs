@@ -4,6 +4,6 @@
 //! This crate is a part of the `fumehood` command, and has no API that it keeps.
 
 /// The `js` plugin.
-pub const JS: &[u8] = include_bytes!("js.wasm.zst");
+pub static JS: &[u8] = include_bytes!("js.wasm.zst");
 /// The `shell` plugin.
-pub const SHELL: &[u8] = include_bytes!("shell.wasm.zst");
+pub static SHELL: &[u8] = include_bytes!("shell.wasm.zst");

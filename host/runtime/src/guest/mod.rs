@@ -25,7 +25,9 @@ macro_rules! built_in {
 }
 
 /// Each built-in plugin, as `scripts/components` builds it.
-const BUILT_IN: &[(&str, &[u8])] = &[
+///
+/// As a constant, its 10 MB would be copied into each part of the build that uses it.
+static BUILT_IN: &[(&str, &[u8])] = &[
     built_in!("agent"),
     built_in!("capsid"),
     built_in!("check"),
