@@ -59,10 +59,10 @@ fn served(lab: &Lab, script: &str) -> String {
 #[test]
 fn command_lines_do_what_they_do_in_gnu_bash() {
     let lab = Lab::new();
-    let peers =
-        "for tool in bc column file jq make patch python3 xxd; do command -v $tool || exit; done";
-    if !cfg!(target_os = "linux") || lab.shell(peers).status != 0 {
-        return left_out("bc, column, file, jq, make, patch and xxd are not all installed");
+    let peers = "bc column file hexdump jq make patch python3 shasum strings xxd";
+    let search = format!("for tool in {peers}; do command -v $tool || exit; done");
+    if !cfg!(target_os = "linux") || lab.shell(&search).status != 0 {
+        return left_out(&format!("these are not all installed: {peers}"));
     }
     Output::of(lab.program("python3").arg(checkout("fixtures/shell/compare.py")).arg(BINARY))
         .expect(0);
