@@ -4,16 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use fumehood_runtime::{Error, Result};
 
-use super::file::Row;
+use super::file::{IDS, POSITIONS, Row};
 use super::listed;
 use crate::documents::{Reply, Task};
 use crate::{Suite, refuse};
 
-/// The names of a field that holds a task's id, the plainest first.
-pub(super) const IDS: [&str; 7] =
-    ["task_id", "custom_id", "problem_id", "question_id", "instance_id", "unique_id", "id"];
-/// The names of a field that holds a task's position, from 0 or from 1.
-pub(super) const POSITIONS: [&str; 4] = ["doc_id", "index", "idx", "row"];
 /// How many of a row's other fields are tried as its id.
 const MAX_FIELDS: usize = 100;
 const GIVE_IDS: &str = "give every row its task's id, as task_id";

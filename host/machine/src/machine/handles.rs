@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fumehood_format::Cause;
 
-use super::pipes::PipeId;
-use super::{Machine, ProcessId, Trigger};
+use super::Machine;
+use super::ids::{PipeId, ProcessId};
 use crate::file::{Entry, Errno, NodeId, Opened};
 use crate::halt::Halt;
 use crate::profile::{ENTRIES_PER_HANDLE, MAX_HANDLES};
@@ -59,6 +59,37 @@ pub enum Sink {
         node: NodeId,
         offset: Option<u64>,
     },
+}
+
+/// A process's stdin, stdout and stderr.
+#[derive(Clone, Copy)]
+pub struct Stdio {
+    pub stdin: Stream,
+    pub stdout: Sink,
+    pub stderr: Sink,
+}
+
+impl Stdio {
+    pub(crate) const NONE: Self =
+        Self { stdin: Stream::Empty, stdout: Sink::Null, stderr: Sink::Null };
+
+    pub(crate) fn handles(self) -> [Handle; 3] {
+        [Handle::Input(self.stdin), Handle::Output(self.stdout), Handle::Output(self.stderr)]
+    }
+}
+
+/// Something that can be waited for.
+#[derive(Clone, Copy)]
+pub enum Trigger {
+    /// What is always ready, as a file is.
+    Now,
+    /// A monotonic time.
+    Time(u64),
+    /// A pipe that has bytes, or no more writers.
+    Readable(PipeId),
+    /// A pipe that has room, or no more readers.
+    Writable(PipeId),
+    Ended(ProcessId),
 }
 
 /// What the guest holds of an exchange. A `request` is its number in the machine.

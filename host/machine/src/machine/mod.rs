@@ -3,6 +3,7 @@
 mod clock;
 mod handles;
 mod http;
+mod ids;
 mod memory;
 mod pipes;
 mod process;
@@ -22,11 +23,10 @@ use crate::transcript::Channel;
 use crate::tree::Tree;
 use crate::world::World;
 
-pub use handles::{Handle, HttpHandle, RequestHead, Sink, Stream, Word};
-pub use process::{Exit, Process, ProcessId, ToolCall};
+pub use handles::{Handle, HttpHandle, RequestHead, Sink, Stdio, Stream, Trigger, Word};
+pub use ids::ProcessId;
+pub use process::{Exit, Process, ToolCall};
 pub use recorder::Recording;
-pub use start::Stdio;
-pub use turns::Trigger;
 
 /// Follows a run from outside, and can stop it.
 pub trait Supervisor: Send {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use fumehood_format::{BlobId, Cause};
 
 use super::handles::{Handle, Sink, Stream};
+use super::ids::PipeId;
 use super::{Machine, Trigger};
 use crate::file::{self, Errno, NodeId};
 use crate::halt::Halt;
@@ -13,10 +14,6 @@ use crate::transcript::Step;
 
 /// The status of a process that wrote to its stdout or stderr when nobody was reading, as after SIGPIPE.
 const BROKEN_PIPE: u32 = 141;
-
-/// Pipes are numbered as they are made, and no number is used again.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PipeId(usize);
 
 #[derive(Default)]
 struct Pipe {

@@ -5,21 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use fumehood_format::{Blob, BlobId, Cause, Outcome, Request};
 
 use super::handles::{Handle, Handles, Sink, Stream};
-use super::{Machine, Stdio, Trigger};
+use super::{Machine, ProcessId, Stdio, Trigger};
 use crate::halt::Halt;
 use crate::path::is_plain_path;
 use crate::profile::{ARGV0, SETUP_FUEL};
 use crate::transcript::{Channel, Step};
 use crate::view::View;
-
-/// Processes are numbered as they start, and no number is used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ProcessId(pub(super) usize);
-
-impl ProcessId {
-    /// The run's own guest. The run ends when it does.
-    pub const FIRST: Self = Self(0);
-}
 
 /// The call of a tool that a process is to answer.
 #[derive(Clone)]

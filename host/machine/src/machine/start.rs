@@ -9,29 +9,12 @@ use serde_json::value::RawValue;
 use super::handles::{Handle, Handles, Sink, Stream};
 use super::process::Share;
 use super::tools::canonical_object;
-use super::{Machine, Process, ProcessId, ToolCall, Trigger};
+use super::{Machine, Process, ProcessId, Stdio, ToolCall, Trigger};
 use crate::file::{Errno, NodeId, Opened, Result};
 use crate::halt::Halt;
 use crate::path::join;
 use crate::profile::{MAX_PROCESSES, MAX_PROGRAM, MAX_START, MAX_STARTED, PROCESS_STACK, price};
 use crate::transcript::Step;
-
-/// A process's stdin, stdout and stderr.
-#[derive(Clone, Copy)]
-pub struct Stdio {
-    pub stdin: Stream,
-    pub stdout: Sink,
-    pub stderr: Sink,
-}
-
-impl Stdio {
-    pub(crate) const NONE: Self =
-        Self { stdin: Stream::Empty, stdout: Sink::Null, stderr: Sink::Null };
-
-    pub(crate) fn handles(self) -> [Handle; 3] {
-        [Handle::Input(self.stdin), Handle::Output(self.stdout), Handle::Output(self.stderr)]
-    }
-}
 
 /// A request to start a process, as `wit/deps/system.wit` has it.
 #[derive(Deserialize)]

@@ -1,25 +1,10 @@
 //! Waiting, and taking turns. One process runs at a time. It gives up its turn only at a call that
 //! must wait, and the turn goes to the next by number that can go on.
 
-use super::pipes::PipeId;
-use super::{Machine, ProcessId};
+use super::{Machine, ProcessId, Trigger};
 use crate::halt::Halt;
 use crate::profile::{CLOCK_STEP, price};
 use crate::transcript::Step;
-
-/// Something that can be waited for.
-#[derive(Clone, Copy)]
-pub enum Trigger {
-    /// What is always ready, as a file is.
-    Now,
-    /// A monotonic time.
-    Time(u64),
-    /// A pipe that has bytes, or no more writers.
-    Readable(PipeId),
-    /// A pipe that has room, or no more readers.
-    Writable(PipeId),
-    Ended(ProcessId),
-}
 
 impl Trigger {
     fn time(&self) -> Option<u64> {

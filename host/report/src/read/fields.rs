@@ -113,7 +113,11 @@ impl Draft {
         room: &mut Room,
     ) -> Result<(), Fault> {
         let (trial, value) = (&mut self.trial, value.trim());
-        room.take_value(field, value)?;
+        match field {
+            Field::Check(_, name) if !value.is_empty() => room.take_check(name)?,
+            Field::Checks | Field::Milestones | Field::Trace => room.take_json(value)?,
+            _ => {}
+        }
         let wrong = |Fault { cause, hint, .. }| {
             let shown: String = value.chars().take(60).collect();
             Fault::new(format!("{name:.60} is {shown:?}, which {cause}"), hint)
@@ -222,10 +226,16 @@ fn failure(value: &str) -> Result<Failure, Fault> {
 
 fn nested<T: DeserializeOwned>(name: &str, value: &str) -> Result<T, Fault> {
     serde_json::from_str(value).map_err(|error| {
-        let cause = format!("in {name:.60}: {:.300}", super::json::without_position(&error));
+        let cause = format!("in {name:.60}: {:.300}", without_position(&error));
         Fault::new(
             cause,
             "`fumehood help report` gives its form; rename the field if it is another thing",
         )
     })
+}
+
+/// An error without its line and column, which count from the start of a value and not of the file.
+pub(super) fn without_position(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message).to_owned()
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::fields::{Draft, Field};
+use super::fields::{Draft, Field, without_position};
 use super::{Fault, Rows};
 
 /// Whether a text starts as JSON does, and not as a title such as `[draft] results`.
@@ -112,12 +112,6 @@ fn explain(error: &serde_json::Error, text: &str) -> Fault {
     }
     let hint = if error.is_eof() { CUT_SHORT } else { "write one JSON object on each line" };
     Fault::new(format!("the record is not valid JSON: {:.300}", without_position(error)), hint)
-}
-
-/// An error without its line and column, which count from the start of a value and not of the file.
-pub(super) fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message).to_owned()
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use super::Fault;
-use super::fields::Field;
 use crate::{Check, Trace, Trial};
 
 /// What any file may weigh.
@@ -45,18 +44,15 @@ impl Room {
         self.take(OBJECT)
     }
 
-    /// Weighs a value that is about to be parsed.
-    pub(super) fn take_value(&mut self, field: &Field, value: &str) -> Result<(), Fault> {
-        match field {
-            Field::Check(_, name) if !value.is_empty() => {
-                self.take(size_of::<Check>() + name.len())
-            }
-            Field::Checks | Field::Milestones | Field::Trace => {
-                let count = |wanted: u8| value.bytes().filter(|byte| *byte == wanted).count();
-                self.take(OBJECT / 2 * count(b'{') + ITEM / 2 * count(b','))
-            }
-            _ => Ok(()),
-        }
+    /// Weighs a check that has a column of its own.
+    pub(super) fn take_check(&mut self, name: &str) -> Result<(), Fault> {
+        self.take(size_of::<Check>() + name.len())
+    }
+
+    /// Weighs JSON that is about to be parsed.
+    pub(super) fn take_json(&mut self, text: &str) -> Result<(), Fault> {
+        let count = |wanted: u8| text.bytes().filter(|byte| *byte == wanted).count();
+        self.take(OBJECT / 2 * count(b'{') + ITEM / 2 * count(b','))
     }
 
     /// Weighs the analysis of a trial.

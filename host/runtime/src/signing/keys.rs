@@ -10,7 +10,6 @@ use ed25519_dalek::pkcs8::{
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Serialize, Serializer};
 
-use super::statement::hex;
 use crate::{Error, Result, small_file};
 
 const PREFIX: &str = "ed25519:";
@@ -104,7 +103,7 @@ impl PublicKey {
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{PREFIX}{}", hex(self.0.as_bytes()))
+        write!(f, "{PREFIX}{}", blake3::Hash::from_bytes(self.0.to_bytes()).to_hex())
     }
 }
 

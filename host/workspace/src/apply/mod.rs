@@ -7,8 +7,10 @@
 
 mod commit;
 mod copies;
+mod draft_names;
 mod drafts;
 mod hidden;
+mod keeper;
 mod links;
 mod logging;
 mod merge;

@@ -8,7 +8,7 @@ use fumehood_record::{Change, Kind, Record, Source, Store};
 
 use super::Plan;
 use super::copies::files_read;
-use super::drafts::DraftNames;
+use super::draft_names::DraftNames;
 use super::hidden::{Hidden, resolved};
 use super::plan::Purpose;
 use super::target::Target;

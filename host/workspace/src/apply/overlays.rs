@@ -8,7 +8,7 @@ use fumehood_record::{Access, Kind, Record, RunId, Source, Store};
 use fumehood_record::{GcGuard, Origin};
 
 use super::copies::files_read;
-use super::drafts::DraftNames;
+use super::draft_names::DraftNames;
 use super::hidden::Hidden;
 use super::only::{Overlay, narrow};
 use super::plan::Purpose;

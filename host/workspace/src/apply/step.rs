@@ -1,9 +1,10 @@
 //! The change to one path, as a plan has it.
 
+use fumehood_record::sys::Attributes;
 use fumehood_record::{Blob, BlobRef, Kind, Source};
 
 use super::Status;
-use super::drafts::Draft;
+use super::draft_names::Draft;
 use super::target::Found;
 use crate::edit::{Edit, Node};
 
@@ -12,6 +13,8 @@ pub struct Step {
     /// What is to be done to the host.
     pub(super) edit: Edit,
     pub(super) found: Found,
+    /// The extended attributes of what was found, if nothing at this path will have them.
+    pub(super) lost_attributes: Option<Attributes>,
     pub(super) status: Status,
     pub(super) merge: Option<Box<Merge>>,
     /// Its new content, if that has been written ahead.
@@ -34,6 +37,7 @@ impl Step {
         Self {
             edit,
             found: Found::NOTHING,
+            lost_attributes: None,
             status: Status::Ready,
             merge: None,
             draft: None,

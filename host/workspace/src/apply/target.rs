@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, MetadataExt, OpenOptions};
+use fumehood_record::sys::{self, Attributes};
 use fumehood_record::{BlobId, BlobRef, Kind};
 
 use super::Conflict;
-use super::drafts::DraftNames;
+use super::draft_names::DraftNames;
 use super::hidden::Hidden;
 use crate::edit::{Node, Permissions};
 use fumehood_machine::path::split;
@@ -136,7 +137,7 @@ impl Target {
         for name in path.split_terminator('/') {
             dir = dir.open_dir_nofollow(name).map_err(|error| match error.kind() {
                 ErrorKind::NotFound | ErrorKind::NotADirectory => Conflict::NoFolder,
-                _ if fumehood_record::sys::met_link_or_socket(&error) => Conflict::NoFolder,
+                _ if sys::met_link_or_socket(&error) => Conflict::NoFolder,
                 _ => error.into(),
             })?;
             if self.hidden.is_private_folder(&dir.dir_metadata()?) {
@@ -160,6 +161,20 @@ impl Target {
             Err(Conflict::NoFolder) => Ok(Found { has_folder: false, ..Found::NOTHING }),
             Err(other) => Err(other),
         }
+    }
+
+    /// The extended attributes of the file or the folder at a plain path, if one of that kind can be opened.
+    pub(super) fn attributes(&self, path: &str, kind: Kind) -> io::Result<Option<Attributes>> {
+        let open = || {
+            let (dir, name) = self.place(path).ok()?;
+            let found = dir.symlink_metadata(name).ok()?;
+            match kind {
+                Kind::File if found.is_file() => open_file(&dir, name).ok()?,
+                Kind::Dir => sys::open_folder(&dir, name).ok(),
+                _ => None,
+            }
+        };
+        open().as_ref().map(sys::read_attributes).transpose()
     }
 
     /// The bytes of the file at a plain path, if there is one that is no larger than `most`.

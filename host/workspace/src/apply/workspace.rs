@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fumehood_record::{BlobId, Kind};
 
-use super::drafts::DraftNames;
+use super::draft_names::DraftNames;
 use super::hidden::Hidden;
 use super::only::{Overlay, narrow};
 use super::overlays::{Subject, redirect, reverse};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fumehood_record::BlobRef;
 use fumehood_record::CollectionFiles;
 
-use super::commit::Keeper;
+use super::keeper::Keeper;
 use super::plan::Purpose;
 use super::{Conflict, Plan, Status, Step};
 use crate::Workspace;

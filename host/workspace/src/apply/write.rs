@@ -10,7 +10,7 @@ use std::io::ErrorKind;
 use cap_std::fs::Dir;
 use fumehood_record::Source;
 
-use super::drafts::Draft;
+use super::draft_names::Draft;
 use super::plan::Purpose;
 use super::target::{look_in, open_file};
 use super::{Conflict, Plan, Status, Step, links};
@@ -86,9 +86,7 @@ impl Plan {
                         self.write_draft(&draft, step, *content, source)?;
                     }
                     let file = open_file(&draft_dir, draft_name)?.ok_or(Conflict::Changed)?;
-                    if let Some(old) = self.predecessor(path, step) {
-                        sys::copy_attributes(&old, &file)?;
-                    }
+                    self.set_attributes(&file, path, step)?;
                     self.set_permissions(&file, step)?;
                     left.mode = Some(file.metadata()?.mode() & 0o7777);
                 }
@@ -114,7 +112,7 @@ impl Plan {
             }
             match step.edit.after {
                 Node::Absent => Ok(()),
-                Node::Dir => self.make_folder(&dir, name, step),
+                Node::Dir => self.make_folder(path, step),
                 _ => Ok(rename_to_free_name(&draft_dir, draft_name, &dir, name)?),
             }
         };
@@ -122,20 +120,26 @@ impl Plan {
         Ok(left)
     }
 
-    /// The host's file that a step moves or replaces.
-    fn predecessor(&self, path: &str, step: &Step) -> Option<File> {
+    /// Gives a new file or folder the extended attributes of the one that it restores, moves or replaces.
+    fn set_attributes(&self, file: &File, path: &str, step: &Step) -> Result<(), Conflict> {
+        let mut attributes = step.edit.attributes.clone();
         let source = step.edit.from.as_ref().map(|(source, _)| source.as_str());
-        source.into_iter().chain([path]).find_map(|path| {
-            let (dir, name) = self.target.place(path).ok()?;
-            dir.symlink_metadata(name).ok().filter(|found| found.is_file())?;
-            open_file(&dir, name).ok()?
-        })
+        let replaced = Some(path).filter(|_| step.edit.after != Node::Dir);
+        for old in source.into_iter().chain(replaced) {
+            if attributes.is_none() {
+                attributes = self.target.attributes(old, step.kind())?;
+            }
+        }
+        Ok(attributes.map_or(Ok(()), |attributes| sys::write_attributes(file, &attributes))?)
     }
 
-    fn make_folder(&self, dir: &Dir, name: &OsStr, step: &Step) -> Result<(), Conflict> {
+    fn make_folder(&self, path: &str, step: &Step) -> Result<(), Conflict> {
+        let (dir, name) = self.target.place(path)?;
         let mode = if step.edit.permissions.is_some() { 0o700 } else { 0o777 };
-        sys::make_folder(dir, name, mode)?;
-        self.set_permissions(&open_folder(dir, name)?, step)
+        sys::make_folder(&dir, name, mode)?;
+        let folder = open_folder(&dir, name)?;
+        self.set_attributes(&folder, path, step)?;
+        self.set_permissions(&folder, step)
     }
 
     fn set_permissions(&self, file: &File, step: &Step) -> Result<(), Conflict> {
