@@ -100,6 +100,7 @@ def test_every_refusal_names_keywords_and_no_flag(runtime, sums):
         ("another name with `name`", lambda: runtime.install(probe, name="check")),
         ("leave out `packages`", lambda: runtime.install(probe, packages="sympy")),
         ("`name`, `digest` and `key`", lambda: runtime.install("python", name="a")),
+        ("`from_files` is only for", lambda: runtime.install(probe, from_files="a.txt")),
         ("give `digest` 64", lambda: runtime.install(probe, digest="ab")),
         ("give `timeout` seconds", lambda: runtime.install(probe, timeout="soon")),
         ("is not signed", lambda: runtime.install(probe, key="author.pub")),

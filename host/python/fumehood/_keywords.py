@@ -7,9 +7,10 @@ one. A hint is the library's throughout, but for what is in quotes and what `_HI
 import re
 from collections.abc import Callable
 
-_RENAMED = {"mount": "mounts", "overlay": "overlays", "with": "packages"}
+_RENAMED = {"from": "from_files", "mount": "mounts", "overlay": "overlays", "with": "packages"}
 _SWITCHES = (
     "allow_secrets",
+    "fresh",
     "include_hidden",
     "keep_going",
     "plain_http",
@@ -44,6 +45,8 @@ _ANY_HINT = re.compile("|".join(_HINTS), re.DOTALL)
 _PHRASES = re.compile(
     r"""
     ^--(budget|exclude|include)(?=:\ )
+    | ^--trials(?=\ is\ \d+,\ and\ )
+    | ^--from\ is\ only\ for\ a\ language\ runtime$
     | ^--[-a-z, ]+\ (is\ only\ for\ a\ model | is\ at\ least\ 1 | is\ from\ \d+\ to\ \d+
         | needs\ --completions | are\ both\ given | takes?\ [a-z ]*numbers[a-z ]*)$
     | (?<=\.\ )--max-tokens\ gives\ the\ model\ more\ room\.$
