@@ -48,4 +48,5 @@ mod shell;
 mod skipping;
 mod toolbox;
 mod toolchains;
+mod variables;
 mod wheel;

@@ -66,7 +66,9 @@ fn a_mistake_in_the_cases_has_its_line_and_column() {
     for (last_line, said) in [
         ("verdcit = 'pass'", "3:1: unknown field `verdcit`"),
         ("verdict = 'good'", "3:11: unknown variant `good`"),
-        ("fuel = 'lots'", "3:8: expected a count"),
+        ("fuel = 'lots'", "3:8: fuel: expected a count"),
+        ("mount = ['none:/a']", "3:10: cannot mount ./none"),
+        ("allow-http = 'https://example.org'", "3:1: unknown field `allow-http`"),
         ("files.a = 'none.txt'", "3:7: cannot read ./none.txt"),
         ("files.a.txet = ''", "3:7: expected a path"),
         ("input = [1]", "3:9: the input must be a table"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use fumehood_runtime::{Runtime, Watch};
+use fumehood_runtime::{Installed, Runtime, Watch};
 
 use crate::error::{Context, Error, Result, refuse};
 
@@ -33,6 +33,11 @@ pub struct Environment<'a> {
 }
 
 impl Environment<'_> {
+    /// The installed guests.
+    pub(crate) fn installed(&self) -> Result<Installed> {
+        Installed::of(self.runtime.variables())
+    }
+
     /// The absolute folder of the build tools.
     pub(crate) fn tools_folder(&self) -> Result<PathBuf> {
         let cache = self.cache.as_ref().ok_or_else(|| {

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use fumehood_record::bounded;
 use fumehood_record::sys::PermissionsExt;
-use fumehood_record::units::Size;
+use fumehood_runtime::spec::TomlFile;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
@@ -26,26 +27,19 @@ pub(crate) struct Text {
 
 impl Text {
     pub(crate) fn read(path: PathBuf, hint: &'static str) -> Result<Self> {
-        let unreadable =
-            |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), hint);
-        if !path.metadata().map_err(|error| unreadable(&error))?.is_file() {
-            return Err(unreadable(&"it is not a regular file"));
-        }
-        let mut bytes = Vec::new();
-        let read =
-            File::open(&path).and_then(|file| file.take(MAX_TEXT + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| unreadable(&error))? as u64 > MAX_TEXT {
-            return Err(unreadable(&format!("it is larger than the limit of {}", Size(MAX_TEXT))));
-        }
-        let text = fumehood_record::text::decode(bytes)
-            .ok_or_else(|| unreadable(&"it is not Unicode text; save it as UTF-8"))?;
+        let text = bounded::file(&path, MAX_TEXT).and_then(bounded::decode);
+        let text =
+            text.map_err(|why| refuse(format!("cannot read {}: {why}", path.display()), hint))?;
         let crlf = text.contains("\r\n");
         Ok(Self { path, text: text.replace("\r\n", "\n"), crlf, hint })
     }
 
+    pub(crate) fn as_toml(&self) -> TomlFile<'_> {
+        TomlFile { path: &self.path, text: &self.text, hint: self.hint }
+    }
+
     pub(crate) fn toml<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text)
-            .map_err(|error| self.at(error.span().map_or(0, |span| span.start), error.message()))
+        self.as_toml().parse()
     }
 
     pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T> {
@@ -55,8 +49,7 @@ impl Text {
 
     /// A mistake at a byte of the text.
     pub(crate) fn at(&self, offset: usize, why: impl Display) -> Error {
-        let (line, column) = fumehood_record::text::line_and_column(&self.text, offset);
-        refuse(format!("{}:{line}:{column}: {why}", self.path.display()), self.hint)
+        self.as_toml().at(offset, why, None)
     }
 
     /// Saves another text in its place, with the same line ends.

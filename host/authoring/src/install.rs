@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use fumehood_languages::Manifest;
 use fumehood_record::BlobId;
-use fumehood_runtime::Guest;
 use fumehood_runtime::signing::PublicKey;
 use fumehood_runtime::{Installed, Pin, Provenance};
 use serde::Serialize;
@@ -95,7 +94,7 @@ fn install_runtime(env: &Environment<'_>, recipe: &Recipe, options: &Options) ->
         ));
     }
     if !options.update {
-        runtimes::check_names_are_free(recipe)?;
+        runtimes::check_names_are_free(&env.installed()?, recipe)?;
     }
     let Options { packages, origins, network, .. } = options;
     Ok(Report::Runtime(Box::new(runtimes::install(env, recipe, packages, origins, *network)?)))
@@ -116,7 +115,7 @@ fn install_plugin(env: &Environment<'_>, source: &Path, options: Options) -> Res
         Source::Local(path) => Source::Local(file(&path)?),
         remote => remote,
     };
-    let installed = Installed::here()?;
+    let installed = env.installed()?;
     let name = options.name.unwrap_or_else(|| source.name());
     Installed::check_name(&name)?;
 
@@ -194,11 +193,13 @@ fn replaced(
     new: &Pin,
     update: bool,
 ) -> Result<Option<Pin>> {
-    let Some(file) = installed.find(name) else { return Ok(None) };
+    if installed.find(name).is_none() {
+        return Ok(None);
+    }
     let noted = installed.provenance(name);
     // The note and not the file, so that a damaged copy can be mended by installing it again.
     let old = (noted.as_ref().map(|noted| noted.pin.clone()))
-        .or_else(|| Pin::of(&Guest::open(file).ok()?).ok());
+        .or_else(|| Pin::of(&installed.guest(name)?).ok());
     let Some(old) = old.filter(|old| !old.matches(new)) else { return Ok(None) };
     let was = noted.and_then(|noted| Source::parse(Path::new(&noted.source)).ok());
     match (was, source) {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fumehood_record::BlobId;
-use fumehood_runtime::Installed;
 use fumehood_runtime::Lock;
 use fumehood_runtime::signing::PublicKey;
 use serde::Serialize;
@@ -67,7 +66,7 @@ pub fn lock(
         };
         let signers = source.check(&fetched, &[])?;
         if !matches!(source, Source::Local(_)) {
-            Installed::here()?.put_pinned(&fetched.guest, fetched.signatures)?;
+            env.installed()?.put_pinned(&fetched.guest, fetched.signatures)?;
         }
         reports.push(Pinned { guest: name.clone(), status, digest: fetched.pin.blake3, signers });
         pins.insert(name, fetched.pin);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fumehood_record::{BlobId, Bundle};
 use fumehood_runtime::Guest;
 use fumehood_runtime::Installed;
-use fumehood_runtime::signing::{PrivateKey, PublicKey, Signatures, Subject};
+use fumehood_runtime::signing::{PrivateKey, PublicKey, Signatures, Subject, take_turn};
 use serde::Serialize;
 
 use crate::environment::Environment;
@@ -79,7 +79,7 @@ pub fn sign(
     network: Network,
 ) -> Result<Signed> {
     let source = Source::parse(plugin)?;
-    let installed = plugin.to_str().and_then(|name| Installed::here().ok()?.find(name));
+    let installed = Installed::lookup(plugin, env.runtime.variables());
     let place = match (&source, installed) {
         (Source::Registry(reference), _) => {
             Place::Registry(Box::new(Registry::open(reference, Access::Push, network)?))
@@ -92,6 +92,10 @@ pub fn sign(
             format!("{source} is not a plugin's file, an installed plugin or a reference"),
             "name one of those; a bundle is signed as it is made, by `fumehood export --sign KEY`",
         ))?,
+    };
+    let _turn = match &place {
+        Place::File(path) => take_turn(path),
+        Place::Registry(_) => None,
     };
     let Fetched { guest, mut signatures, pin } = source.fetch(env, network)?;
     let subject = Subject::guest(&guest)?;

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use fumehood_runtime::Guest;
-use fumehood_runtime::Pin;
 use fumehood_runtime::signing::{PublicKey, Signatures, Subject};
+use fumehood_runtime::{Guest, Installed, Pin};
 use url::Url;
 
 use crate::environment::Environment;
@@ -85,8 +84,10 @@ impl Source {
     pub fn fetch(&self, env: &Environment<'_>, network: Network) -> Result<Fetched> {
         let (bytes, signatures, manifest) = match self {
             Self::Local(path) => {
-                let guest = Guest::open(path)?;
-                let (signatures, pin) = (Signatures::of_guest(path)?, Pin::of(&guest)?);
+                let variables = env.runtime.variables();
+                let guest = Guest::open_with(path, variables)?;
+                let signatures = Signatures::of_guest(Installed::file_of(path, variables))?;
+                let pin = Pin::of(&guest)?;
                 return Ok(Fetched { guest, signatures, pin });
             }
             Self::Url(url) => {

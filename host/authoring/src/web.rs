@@ -1,12 +1,11 @@
 //! HTTP for downloads and registries. Every body has a limit, and one deadline covers all requests.
 
 use std::io::{self, Read, Write};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use fumehood_record::bounded;
 use fumehood_record::units::{Size, Time};
 use ureq::http::{self, Response};
-use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body};
 use url::{Host, Url};
 
@@ -99,20 +98,13 @@ impl Reply {
 
 impl Web {
     /// For the work of one source, which starts at this URL.
-    #[expect(
-        deprecated,
-        reason = "the provider with post-quantum key exchange takes minutes to build"
-    )]
     pub(crate) fn new(network: Network, start: &Url) -> Self {
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(CONNECT))
             .user_agent(concat!("fumehood/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls.build());
+            .tls_config(fumehood_runtime::tls_config());
         let agent = Agent::new_with_config(config.build());
         Self { agent, network, started: Instant::now(), local: is_loopback(start) }
     }
@@ -186,13 +178,12 @@ impl Web {
 
     /// A reply's body, or None if it is larger than the limit.
     pub(crate) fn read_within(&self, reply: Reply, limit: u64) -> Result<Option<Vec<u8>>> {
-        let (body, mut bytes) = (reply.response.into_body(), Vec::new());
+        let body = reply.response.into_body();
         if body.content_length() > Some(limit) {
             return Ok(None);
         }
-        let read = body.into_reader().take(limit + 1).read_to_end(&mut bytes);
-        let length = read.map_err(|error| self.failed(&reply.url, &error))?;
-        Ok((length as u64 <= limit).then_some(bytes))
+        bounded::bytes_within(body.into_reader(), limit)
+            .map_err(|error| self.failed(&reply.url, &error))
     }
 
     pub(crate) fn read(&self, reply: Reply, limit: u64) -> Result<Vec<u8>> {

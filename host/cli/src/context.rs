@@ -11,10 +11,10 @@ use fumehood_eval::{Evaluation, Place, named_runs};
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, Collection, RunId, Source, Store};
 use fumehood_runtime::signing::{self, PublicKey};
-use fumehood_runtime::{Options, Proxies, Run, Runtime, Watch};
+use fumehood_runtime::{Run, Runtime, Watch};
 
 use crate::console::{Console, Echo};
-use crate::environment::{cache_folder, store_folder};
+use crate::environment::{self, cache_folder, store_folder};
 
 /// An error of the command line's own, with what to do about it.
 #[derive(Debug)]
@@ -97,10 +97,7 @@ impl Context {
     }
 
     pub(crate) fn runtime(&self, long_lived: bool) -> Runtime {
-        let mut options = Options::default();
-        (options.cache, options.long_lived) = (cache_folder(), long_lived);
-        options.proxies = Proxies::from_variables(&|name| std::env::var(name).ok());
-        Runtime::new(options)
+        environment::runtime(cache_folder(), long_lived)
     }
 
     /// What building, testing and installing a plugin need.

@@ -4,6 +4,7 @@
 
 #![doc(hidden)]
 
+mod changes;
 mod commands;
 mod console;
 mod context;
@@ -25,7 +26,7 @@ use tracing_subscriber::prelude::*;
 
 pub use commands::command_line;
 use context::{Context, Refusal};
-pub use environment::{cache_folder, package_indexes, store_folder};
+pub use environment::{cache_folder, package_indexes, runtime, store_folder};
 
 /// The exit status when fumehood itself fails, and there is no run.
 const OWN_ERROR: u8 = 125;

@@ -1,8 +1,10 @@
 //! Making text safe and readable in a terminal.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::io;
 
+pub(crate) use fumehood_eval::time;
 use fumehood_record::terminal::is_active;
 pub(crate) use fumehood_record::terminal::{count, include_option, line, plain, shell_word};
 use fumehood_report::text::columns;
@@ -32,7 +34,10 @@ pub(crate) fn write_json(out: impl io::Write, value: &impl Serialize) -> io::Res
     Ok(value.serialize(&mut Serializer::with_formatter(out, Inert))?)
 }
 
-fn escape_json(text: &str) -> String {
+fn escape_json(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if is_active(c) && c != '\t' {
@@ -41,7 +46,7 @@ fn escape_json(text: &str) -> String {
             escaped.push(c);
         }
     }
-    escaped
+    escaped.into()
 }
 
 /// Canonical JSON, indented. It works on the text, so that no number loses a digit.
@@ -77,12 +82,6 @@ pub(crate) fn indented(canonical: &str) -> String {
         }
     }
     out
-}
-
-/// A time in microseconds since 1970, in UTC to the second.
-pub(crate) fn time(microseconds: u64) -> String {
-    let time = jiff::Timestamp::from_second((microseconds / 1_000_000).cast_signed());
-    time.map_or_else(|_| "unknown".to_owned(), |time| time.to_string())
 }
 
 /// Rows in columns. Each cell is kept to one line.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fumehood_record::Store;
+use fumehood_record::{Store, find_secret};
 use fumehood_runtime::{Guest, Result, Runtime, Watch};
 
 use crate::completions::{Completions, Posed};
@@ -12,14 +12,12 @@ use crate::{Evaluation, Job, Launcher, Progress, Suite, refuse};
 
 /// What a front end hands to an evaluation, besides the user's options.
 pub struct Caller<'a> {
-    /// The runtime. See [`Options::fits_a_pool`].
+    /// The runtime, whose variables hold the model's key. See [`Options::fits_a_pool`].
     pub runtime: Runtime,
     /// Where the trials are kept.
     pub store: Arc<Store>,
     /// Says when to stop. The trials that were stored by then stay.
     pub watch: Arc<dyn Watch>,
-    /// Gives the value of a variable, such as the one that holds the model's key.
-    pub variables: &'a dyn Fn(&str) -> Option<String>,
     /// What starts `agent_command`, if this front end can.
     pub launcher: Option<&'a dyn Launcher>,
     /// Is told of each trial. `&()` says nothing.
@@ -40,9 +38,15 @@ pub struct Evaluated {
 /// Runs an evaluation, or takes one up where it stopped. After an error, the stored trials stay.
 pub fn evaluate(options: &Options, caller: Caller<'_>) -> Result<Evaluated> {
     options.check()?;
-    let Caller { runtime, store, watch, variables, launcher, progress, command } = caller;
+    if let Some(kind) = options.agent_command.as_ref().and_then(|line| find_secret(line.as_bytes()))
+    {
+        let message =
+            format!("the agent's command holds {kind}, and is stored and shown in reports");
+        return Err(refuse(message, "export the key as a variable, which the command inherits"));
+    }
+    let Caller { runtime, store, watch, launcher, progress, command } = caller;
     // A missing key should not be found only after a large suite has been read.
-    let model = options.model.as_deref().map(|name| Model::new(name, options, variables));
+    let model = options.model.as_deref().map(|name| Model::new(name, options, runtime.variables()));
     let model = model.transpose()?;
     let job = Job { runtime, store, watch, jobs: options.jobs() };
 

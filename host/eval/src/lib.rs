@@ -38,7 +38,7 @@ pub use fumehood_providers::Protocol;
 pub use names::{named_evaluation, named_runs};
 pub use options::{Options, Shard};
 pub use package::Suite;
-pub use package::parquet::{become_reader_if_asked, start_reader_with};
+pub use package::parquet::become_reader_if_asked;
 pub use place::{Place, operand};
 pub use run::{Brief, Job, Launcher, Progress, Rescored};
 pub use timeline::Shown;
@@ -47,9 +47,9 @@ pub use timeline::Shown;
 const HIDDEN_LABEL: &str = fumehood_record::ExportPlan::HIDDEN;
 
 /// A time in microseconds since 1970, in RFC 3339 to the second.
-fn time(microseconds: u64) -> String {
+pub fn time(microseconds: u64) -> String {
     let time = jiff::Timestamp::from_second((microseconds / 1_000_000).cast_signed());
-    time.map(|time| time.to_string()).unwrap_or_default()
+    time.map_or_else(|_| "unknown".to_owned(), |time| time.to_string())
 }
 
 /// An error of the user's, and what to do about it.

@@ -9,7 +9,7 @@ use fumehood_record::{
 };
 use fumehood_report::text::{clip, clip_middle};
 use fumehood_report::timeline::{self, Diff, Entry, Timeline};
-use fumehood_runtime::{Guest, Result, Run};
+use fumehood_runtime::{Guest, Result, Run, Variables};
 
 use crate::{HIDDEN_LABEL, Place};
 
@@ -26,7 +26,7 @@ const LONGEST: usize = 24_000;
 /// A larger file is given by its size alone.
 const MAX_COMPARED: u64 = 4 << 20;
 /// The time to look for the shortest diffs. Past it they are only longer.
-const PATIENCE: Duration = Duration::from_secs(10);
+const DIFF_TIME: Duration = Duration::from_secs(10);
 
 /// Some runs to show.
 pub struct Shown<'a> {
@@ -40,11 +40,14 @@ pub struct Shown<'a> {
     pub place: Place,
     /// Whether to show the runs that may hold a task's hidden files or answers.
     pub include_hidden: bool,
+    /// The variables that say where the installed guests are.
+    pub variables: &'a Variables,
 }
 
 /// Reads one run after another, and keeps count of what that has taken.
 struct Reader<'a> {
     source: &'a dyn Source,
+    variables: &'a Variables,
     /// What each guest is known as here.
     guests: HashMap<BlobRef, Option<String>>,
     deadline: Instant,
@@ -58,8 +61,9 @@ impl Shown<'_> {
         let mut timeline = self.heading();
         let mut reader = Reader {
             source: self.source,
+            variables: self.variables,
             guests: HashMap::new(),
-            deadline: Instant::now() + PATIENCE,
+            deadline: Instant::now() + DIFF_TIME,
             bytes_read: 0,
             bytes_kept: 0,
         };
@@ -125,7 +129,9 @@ impl Reader<'_> {
         let Record { request, result, .. } = &run.record;
         let known_as = match self.guests.entry(request.guest) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
-            hash_map::Entry::Vacant(place) => place.insert(Guest::known_as(request.guest)?),
+            hash_map::Entry::Vacant(place) => {
+                place.insert(Guest::known_as(request.guest, self.variables)?)
+            }
         };
         // The name in the receipt is only the sender's word, so the digest decides.
         let (guest, standing) = match known_as {

@@ -9,6 +9,8 @@
 
 mod blob;
 #[doc(hidden)]
+pub mod bounded;
+#[doc(hidden)]
 pub mod bundle;
 mod codes;
 mod collection;

@@ -11,7 +11,7 @@ use crate::engine::{Engine, parse_all};
 use crate::{Result, refuse, to_json, transfer};
 
 /// How long `take` keeps Python from its signals.
-const PATIENCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[pyclass(frozen, module = "fumehood._native")]
 pub(crate) struct Batch {
@@ -29,7 +29,8 @@ impl Batch {
             return Err(refuse(format!("{jobs} jobs are too many"), "give `jobs` from 1 to 64"));
         }
         let mut options = BatchOptions::default();
-        (options.jobs, options.reuse) = (jobs, reuse);
+        options.jobs = jobs;
+        options.reuse = reuse;
         let (runtime, store) = (engine.runtime.clone(), Arc::clone(&engine.store));
         let batch =
             fumehood_runtime::Batch::new(runtime, Arc::clone(&store), options, Arc::new(()));
@@ -61,7 +62,7 @@ impl Batch {
     /// The next reports, of which there may be none yet. None at the end.
     fn take(&self, py: Python<'_>, wait: bool) -> Result<Option<Vec<String>>> {
         py.detach(|| {
-            let group = self.batch.take(if wait { PATIENCE } else { Duration::ZERO })?;
+            let group = self.batch.take(if wait { POLL_INTERVAL } else { Duration::ZERO })?;
             if let (Some(kept), Some(group)) = (&self.kept, &group) {
                 let runs = group.iter().filter_map(|finished| finished.run.as_ref().ok());
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fumehood_eval::{Evaluation, Export};
 use fumehood_record::{Bundle, ExportOptions, Source};
 use fumehood_runtime::signing::{self, PrivateKey};
-use fumehood_runtime::{Ceiling, Expectation, Run};
+use fumehood_runtime::{Ceiling, Expectation, Installed, Run};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -56,7 +56,7 @@ pub(crate) fn export(
         options.include_hidden = given.include_hidden;
         options.allow_secrets = given.allow_secrets;
         if given.thin {
-            options.leave_out = fumehood_runtime::Installed::here()?.reproducible_runtimes();
+            options.leave_out = Installed::of(engine.runtime.variables())?.reproducible_runtimes();
         }
         let mut export = Export::plan(&engine.store, &names, &options)?;
         if let Some(file) = given.file.filter(|_| !stop.watch().cancelled()) {

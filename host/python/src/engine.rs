@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fumehood_record::{Blob, BlobId, BlobRef, Source, Store};
-use fumehood_runtime::{Ceiling, Installed, Options, Replay, Runtime};
+use fumehood_runtime::{Ceiling, Installed, Replay, Runtime};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -30,11 +30,7 @@ impl Engine {
             || refuse("there is no home folder to keep runs in", "give `store` a folder");
         let folder = store.or_else(fumehood::store_folder).ok_or_else(homeless)?;
         let cache = cache.or_else(fumehood::cache_folder);
-        let mut options = Options::default();
-        (options.cache, options.long_lived) = (cache.clone(), true);
-        options.proxies =
-            fumehood_runtime::Proxies::from_variables(&|name| std::env::var(name).ok());
-        let runtime = Runtime::new(options);
+        let runtime = fumehood::runtime(cache.clone(), true);
         Ok(Self { runtime, store: Arc::new(py.detach(|| Store::open(&folder))?), cache })
     }
 
@@ -66,7 +62,7 @@ impl Engine {
         py.detach(|| {
             let guest = self.runtime.guest(name)?;
             let Some(own) = guest.files()? else { return Ok(Vec::new()) };
-            let installed = Installed::here()?;
+            let installed = Installed::of(self.runtime.variables())?;
             let mut paths: BTreeSet<PathBuf> =
                 own.blobs().map(|blob| installed.content(blob)).collect();
             for started in &self.runtime.describe(&guest, Arc::new(()))?.starts {

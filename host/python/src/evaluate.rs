@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use fumehood_eval::{Caller, Evaluated, Options};
 use fumehood_mcp::Shell;
-use fumehood_runtime::Runtime;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value, json};
@@ -26,19 +25,16 @@ pub(crate) fn evaluate(
     stop: &Stop,
 ) -> PyResult<(String, Vec<String>)> {
     let options = Options { tasks, ..read_keywords(keywords)? };
-    let mut unpooled = fumehood_runtime::Options::default();
-    unpooled.cache.clone_from(&engine.cache);
     let evaluated = py.detach(|| {
         let shell =
             options.agent_command.clone().map(|command| Shell { command, signals: stop.watch() });
         let caller = Caller {
             runtime: match Options::fits_a_pool(options.jobs()) {
                 true => engine.runtime.clone(),
-                false => Runtime::new(unpooled),
+                false => fumehood::runtime(engine.cache.clone(), false),
             },
             store: Arc::clone(&engine.store),
             watch: stop.watch(),
-            variables: &|name| std::env::var(name).ok(),
             launcher: shell.as_ref().map(|shell| shell as _),
             progress: &(),
             command: fumehood::command_line(&words, &options.tasks),

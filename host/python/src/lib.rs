@@ -95,7 +95,6 @@ fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
 /// Names the command that starts a Python which calls `serve_compiler`.
 #[pyfunction]
 fn start_compiler_with(program: OsString, args: Vec<OsString>) {
-    fumehood_eval::start_reader_with(program.clone(), args.clone());
     compiler::start_with(program, args);
 }
 

@@ -25,7 +25,7 @@ pub use fumehood_format::{
     Result, RunId, RunResult, Source, TranscriptId,
 };
 #[doc(hidden)]
-pub use fumehood_format::{bundle::Omission, json, text, units};
+pub use fumehood_format::{bounded, bundle::Omission, json, text, units};
 #[doc(hidden)]
 pub use secret::find_secret;
 pub use store::{Audit, Collected, Execution, Retention, Store};

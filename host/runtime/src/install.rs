@@ -24,38 +24,21 @@ pub struct Provenance {
     pub pin: Pin,
 }
 
-/// The files that are to come with a guest.
-#[derive(Clone, Debug, Default)]
-pub struct GuestFiles {
-    /// The host folders, by their guest paths, which lie under `/usr`.
-    pub folders: BTreeMap<String, PathBuf>,
-    /// What is added to the descriptions of its tools.
-    pub note: String,
-    /// The command that installs it.
-    pub command: String,
-    /// Whether that command gives the same bytes everywhere.
-    pub reproducible: bool,
-}
-
 impl Installed {
     /// Installs a guest with files of its own, and returns it as it was installed: with their list in it.
+    /// `folders` are the host folders by their guest paths, and `listed` has the rest of that list.
     #[doc(hidden)]
     pub fn install_with_files(
         &self,
         name: &str,
         guest: &Guest,
-        files: &GuestFiles,
+        folders: &BTreeMap<String, PathBuf>,
+        mut listed: InstalledFiles,
     ) -> Result<Guest> {
         Self::check_name(name)?;
         let _lock = self.lock_files()?;
 
-        let mut listed = InstalledFiles {
-            folders: BTreeMap::new(),
-            note: files.note.clone(),
-            command: files.command.clone(),
-            reproducible: files.reproducible,
-        };
-        for (path, folder) in &files.folders {
+        for (path, folder) in folders {
             let mut snapshot = Snapshot::default();
             self.keep_folder(folder, "", &mut snapshot)?;
             listed.folders.insert(path.clone(), snapshot);

@@ -12,6 +12,9 @@
 //! However a guest ends, even by a trap or at a limit, that is a [`Run`] with an outcome. An
 //! [`Error`] means that there was no run, and has a hint for the user.
 //!
+//! Secrets and the folder of installed guests come from the [`Variables`] in a runtime's [`Options`].
+//! The functions that need no runtime, such as [`Guest::open`], use this process's.
+//!
 //! # Running a verifier
 //!
 //! ```
@@ -74,6 +77,7 @@ mod batch;
 #[doc(hidden)]
 pub mod budget;
 mod call;
+mod ceiling;
 #[cfg(test)]
 mod conformance;
 mod description;
@@ -98,6 +102,7 @@ pub mod spec;
 mod thin;
 mod toolbox;
 mod transaction;
+mod variables;
 mod watch;
 mod wit_json;
 
@@ -105,6 +110,7 @@ pub use batch::{Batch, BatchOptions, Finished};
 #[doc(hidden)]
 pub use call::check_request;
 pub use call::{Call, CallReader};
+pub use ceiling::Ceiling;
 pub use description::fields::{Field, Parameter};
 #[doc(hidden)]
 pub use description::is_identifier;
@@ -116,14 +122,16 @@ pub use files::hiding::{HiddenAs, HiddenPath};
 #[doc(hidden)]
 pub use files::own::InstalledFiles;
 pub use fumehood_machine::Channel;
-pub use guest::{Guest, Installed};
-pub use http::{Fixtures, HttpGrant, Proxies, Secret};
 #[doc(hidden)]
-pub use install::GuestFiles;
+pub use guest::Roles;
+pub use guest::{Guest, Installed};
+#[doc(hidden)]
+pub use http::tls_config;
+pub use http::{Fixtures, HttpGrant, Proxies, Secret};
 pub use install::Provenance;
 pub use lock::{Lock, Pin};
 pub use receiver::{Checked, Expectation};
-pub use replay::{Ceiling, FuelCheck, Replay, Replayed};
+pub use replay::{FuelCheck, Replay, Replayed};
 pub use run::{Denied, Difference, Part, Report, Run, describe_event, differences};
 pub use runtime::{Options, Runtime};
 pub use spec::{CallSpec, Overrides};
@@ -131,4 +139,5 @@ pub use toolbox::{GrantedTool, NetworkAccess, Toolbox, WorkspaceAccess};
 pub use transaction::Transaction;
 #[doc(hidden)]
 pub use transaction::{Shared, ToolWorkspace};
+pub use variables::Variables;
 pub use watch::{Phase, Watch};

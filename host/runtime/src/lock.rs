@@ -8,7 +8,7 @@ use fumehood_record::BlobId;
 use serde::{Deserialize, Serialize};
 
 use crate::signing::{PublicKey, Signatures, Subject, sha256};
-use crate::{Error, Guest, Installed, Result, small_file};
+use crate::{Error, Guest, Installed, Result, Variables, small_file};
 
 const VERSION: u32 = 1;
 const HEADING: &str =
@@ -81,7 +81,8 @@ impl Lock {
     /// folder, or a URL that `fumehood lock` has fetched. Unless it is built in or `trusted` is
     /// empty, one of those keys must have signed it.
     pub fn guest(&self, name: &str, trusted: &[PublicKey]) -> Result<Guest> {
-        self.guest_by(name, trusted, &|place| Guest::open(place))
+        let variables = Variables::of_process();
+        self.guest_by(name, trusted, &variables, &|place| Guest::open_with(place, &variables))
     }
 
     /// The same, read by `open`, which may keep what [`Guest::open`] gave it for many files.
@@ -90,6 +91,7 @@ impl Lock {
         &self,
         name: &str,
         trusted: &[PublicKey],
+        variables: &Variables,
         open: &dyn Fn(&Path) -> Result<Guest>,
     ) -> Result<Guest> {
         let command = format!("`fumehood lock {}`", self.manifest.display());
@@ -99,7 +101,7 @@ impl Lock {
             // A file may use a built-in plugin by default, without naming it.
             (Some(place), None) if self.pins.is_none() || Guest::is_built_in(name) => place,
             (Some(place), Some(_)) => place,
-            (None, Some(pin)) => Some(Installed::here()?.pinned(pin.blake3))
+            (None, Some(pin)) => Some(Installed::of(variables)?.pinned(pin.blake3))
                 .filter(|file| file.exists())
                 .ok_or_else(|| {
                     Error::guest(format!("{name} has not been fetched"), format!("run {command}"))
@@ -126,7 +128,8 @@ impl Lock {
             }
         }
         if !trusted.is_empty() && !Guest::is_built_in(name) {
-            Signatures::of_guest(&place)?.check(&Subject::guest(&guest)?.named(name), trusted)?;
+            let signatures = Signatures::of_guest(Installed::file_of(&place, variables))?;
+            signatures.check(&Subject::guest(&guest)?.named(name), trusted)?;
         }
         Ok(guest)
     }

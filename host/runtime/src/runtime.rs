@@ -14,7 +14,7 @@ use crate::execute::{Executed, Failure, Output, Plan, Task, Watchdog, execute};
 use crate::guest::OpenedGuests;
 use crate::http::Proxies;
 use crate::watch::{Quiet, StopSignal};
-use crate::{Description, Error, Guest, Installed, Result, Tool, Watch};
+use crate::{Description, Error, Guest, Installed, Result, Tool, Variables, Watch};
 
 /// The most bytes of descriptions that are kept, as text. In memory they may take a hundred times that.
 const DESCRIPTIONS: u64 = 4 << 20;
@@ -50,12 +50,14 @@ pub struct Options {
     pub long_lived: bool,
     /// The proxies that granted HTTP requests go through.
     pub proxies: Proxies,
+    /// The variables that hold secrets and say where the installed guests are.
+    pub variables: Variables,
 }
 
 /// Runs and replays guests. It keeps what it has compiled, and its clones share that.
 #[derive(Clone)]
 pub struct Runtime {
-    pub(crate) options: Options,
+    pub(crate) options: Arc<Options>,
     cache: Arc<Cache>,
     /// By profile and by the size of the stack, which wasmtime fixes for each engine.
     pub(crate) engines: Arc<Mutex<Engines>>,
@@ -69,7 +71,7 @@ impl Runtime {
     pub fn new(options: Options) -> Self {
         Self {
             cache: Arc::new(Cache::new(options.cache.as_deref())),
-            options,
+            options: Arc::new(options),
             engines: Arc::default(),
             watchdog: Watchdog::default(),
             descriptions: Arc::new(sync::Cache::with_weighter(
@@ -86,13 +88,18 @@ impl Runtime {
         engine::version()
     }
 
+    /// The variables that it was handed.
+    pub fn variables(&self) -> &Variables {
+        &self.options.variables
+    }
+
     /// As [`Guest::open`], but a file is read again only once it has changed.
     pub fn guest(&self, name: &str) -> Result<Guest> {
         self.guest_at(Path::new(name))
     }
 
     pub(crate) fn guest_at(&self, name: &Path) -> Result<Guest> {
-        self.opened.get(name)
+        self.opened.get(name, self.variables())
     }
 
     /// What a guest offers. Nothing is compiled if its description is embedded in it.
@@ -116,7 +123,8 @@ impl Runtime {
             None => self.describe_compiled(guest, profile, watch)?,
         };
         if let Some(files) = guest.files()? {
-            let contents = Installed::here().ok().map(|installed| installed.contents());
+            let contents =
+                Installed::of(self.variables()).ok().map(|installed| installed.contents());
             description.add_files(files, contents.as_deref());
         }
         let description = Arc::new(description);
@@ -151,7 +159,8 @@ impl Runtime {
 
     /// The folders that are fumehood's own, which no guest may see or supply.
     pub fn private(&self, store: &Store) -> Vec<PathBuf> {
-        let installed = Installed::here().ok().map(|installed| installed.path().to_owned());
+        let installed =
+            Installed::of(self.variables()).ok().map(|installed| installed.path().to_owned());
         self.options.cache.iter().cloned().chain(installed).chain([store.path().into()]).collect()
     }
 

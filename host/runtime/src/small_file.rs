@@ -1,19 +1,13 @@
 //! Reading the small text files that go with a guest: toolboxes, keys, signatures and locks.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 pub(crate) const LIMIT: u64 = 1 << 20;
 
 /// A file or a pipe that the user named.
 pub(crate) fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT {
-        return Err(io::Error::other("it is larger than the limit of 1MiB"));
-    }
-    let text = fumehood_record::text::decode(bytes);
-    text.ok_or_else(|| io::Error::other("it is not Unicode text"))
+    fumehood_record::bounded::text(path, LIMIT)
 }
 
 /// A file that is only looked for. A link that leads nowhere is an error, and not an absence.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fumehood_record::{Bundle, Omission};
 
-use crate::{Guest, Installed};
+use crate::Installed;
 
 impl Installed {
     /// The blobs of each installed runtime that anyone can install again byte for byte.
@@ -13,7 +13,7 @@ impl Installed {
         // A guest with a provenance is a plugin that someone shared, whatever it says of itself.
         let built_here = self.names().into_iter().filter(|name| self.provenance(name).is_none());
         let omission = |name: String| {
-            let guest = Guest::open(self.find(&name)?).ok()?;
+            let guest = self.guest(&name)?;
             let files = guest.files().ok()?.filter(|files| files.reproducible)?;
             let blobs = files.blobs().chain([guest.reference()]).collect();
             let release = env!("CARGO_PKG_VERSION").to_owned();
@@ -30,11 +30,8 @@ impl Installed {
             }
         }
         let sizes: HashSet<u64> = bundle.lacking().iter().map(|blob| blob.size).collect();
-        let files = self.names().into_iter().filter_map(|name| self.find(&name));
-        for file in files.filter(|file| file.metadata().is_ok_and(|it| sizes.contains(&it.len()))) {
-            if let Ok(guest) = Guest::open(file) {
-                bundle.supply(guest.blob);
-            }
+        for guest in self.guests_sized(|size| sizes.contains(&size)) {
+            bundle.supply(guest.blob);
         }
     }
 }

@@ -8,12 +8,11 @@ use fumehood_record::BlobRef;
 use fumehood_sdk::sources::{JAVASCRIPT_BUILDER, WIT};
 use serde::Deserialize;
 
-use super::process;
 use super::script::{Built, Script, failed_to_load};
 use crate::environment::Environment;
 use crate::error::{Context, Result, refuse};
 use crate::project::{PackageJson, Project};
-use crate::{embedded, files};
+use crate::{embedded, files, program};
 
 pub(super) const SCRIPT: Script = Script { builder: &JAVASCRIPT_BUILDER, sources, build };
 
@@ -51,11 +50,11 @@ fn build(env: &Environment<'_>, project: &Project) -> Result<Built> {
     let mut node = Command::new("node");
     node.arg(builder.join("build.js")).args([&project.root, &work]).env("NO_COLOR", "1");
     env.progress.doing("building");
-    let ended = process::run(env, &mut node, INSTALL)?;
+    let ended = program::run_aloud(env, &mut node, INSTALL)?;
     let loaded = ended.stdout.lines().rev().find_map(|line| line.strip_prefix("fumehood-built "));
     match loaded.and_then(|loaded| serde_json::from_str(loaded).ok()) {
         Some(Loaded::Error(why)) => Err(failed_to_load(project, &why)),
-        Some(Loaded::Description(description)) if ended.success => {
+        Some(Loaded::Description(description)) if ended.status.success() => {
             files::replace(&project.work().join(SOURCES), &files::read(&work.join(SOURCES))?)?;
             Ok(Built { component: files::read(&work.join("plugin.wasm"))?, description })
         }
@@ -102,7 +101,7 @@ fn npm(env: &Environment<'_>, folder: &Path, args: &[&str]) -> Result<()> {
     npm.args(args).args(["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]);
     npm.args(["--loglevel=error", "--prefix"]).arg(folder).current_dir(folder);
     env.progress.doing("installing packages");
-    if !process::run(env, &mut npm, INSTALL)?.success {
+    if !program::run_aloud(env, &mut npm, INSTALL)?.status.success() {
         let message = format!("npm cannot install the packages of {}", folder.display());
         Err(refuse(message, "its own messages, above, say why; it needs its registry"))?;
     }

@@ -1,7 +1,6 @@
 //! From a project to a component with its description in it.
 
 mod javascript;
-mod process;
 mod python;
 mod rust;
 mod script;

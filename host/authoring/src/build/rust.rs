@@ -7,10 +7,10 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::process::{self, Ended};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result, refuse};
 use crate::files;
+use crate::program::{self, Ended};
 use crate::project::Project;
 
 const WASI: &str = "wasm32-wasip2";
@@ -129,24 +129,20 @@ impl Toolchain<'_> {
         command.args(args).current_dir(&self.project.root).env("CARGO_TERM_COLOR", "never");
         // Either would replace the flags that make a component, and make it reproducible.
         command.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
-        process::run(self.env, &mut command, INSTALL)
+        program::run_aloud(self.env, &mut command, INSTALL)
     }
 
     fn rustc(&self, args: &[&str]) -> Result<String> {
-        match self.run(
-            Command::new(
-                std::env::var_os("RUSTC").filter(|name| !name.is_empty()).unwrap_or("rustc".into()),
-            ),
-            args,
-        )? {
-            Ended { success: true, stdout, .. } => Ok(stdout),
+        let rustc = self.env.runtime.variables().get("RUSTC").unwrap_or("rustc".into());
+        match self.run(Command::new(rustc), args)? {
+            Ended { status, stdout, .. } if status.success() => Ok(stdout),
             _ => Err(refuse("rustc does not run", INSTALL)),
         }
     }
 
     fn cargo(&self, args: &[&str]) -> Result<String> {
-        let Ended { success, stdout, stderr } = self.run(Command::new("cargo"), args)?;
-        if !success {
+        let Ended { status, stdout, stderr } = self.run(Command::new("cargo"), args)?;
+        if !status.success() {
             let errors = &stderr[stderr.find("error").unwrap_or(0)..];
             Err(unprovided(errors).unwrap_or_else(|| {
                 let message = format!("cargo cannot build {}", self.project.name);

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use fumehood_languages::PYTHON;
 use fumehood_record::BlobId;
-use fumehood_runtime::{Description, Guest, Installed};
+use fumehood_runtime::{Description, Guest};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{Parser, Payload};
 
@@ -42,7 +42,7 @@ pub(crate) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assem
     preloaded.retain(|package| PRELOADED.iter().any(|name| package.starts_with(name)));
     let sources = digest_of_sources(&preloaded);
     let name = &parts.manifest.name;
-    let component = match installed_interpreter(name, &[&sources, &digest_of_sources(&[])])? {
+    let component = match installed_interpreter(env, name, &[&sources, &digest_of_sources(&[])])? {
         Some(component) => component,
         None if preloaded.is_empty() => build(env, parts, &[&app], &sources)?,
         None => build(env, parts, &[&app, &packages.folder], &sources)?,
@@ -59,8 +59,12 @@ fn digest_of_sources(preloaded: &[String]) -> String {
 }
 
 /// The interpreter that is installed, without its description and files, if it has one of these digests.
-pub(crate) fn installed_interpreter(name: &str, digests: &[&str]) -> Result<Option<Vec<u8>>> {
-    let file = Installed::here()?.find(name);
+pub(crate) fn installed_interpreter(
+    env: &Environment<'_>,
+    name: &str,
+    digests: &[&str],
+) -> Result<Option<Vec<u8>>> {
+    let file = env.installed()?.find(name);
     let Some(mut bytes) = file.and_then(|file| fs::read(file).ok()) else { return Ok(None) };
     let end = Parser::new(0).parse_all(&bytes).map_while(Result::ok).find_map(|part| match part {
         Payload::CustomSection(own)

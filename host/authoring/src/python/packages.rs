@@ -53,7 +53,7 @@ pub(crate) fn fetch(
     let folder = parts.work.join("packages");
     let scripts = parts.work.join("scripts");
     fs::create_dir_all(&folder).context("cannot make a temporary folder")?;
-    copy_installed(&parts.manifest.name, &folder, parts.change.fresh)?;
+    copy_installed(&env.installed()?, &parts.manifest.name, &folder, parts.change.fresh)?;
     let earlier = resolve::list(&folder)?;
     if parts.change.fresh {
         fs::remove_dir_all(&folder).context("cannot remove a temporary folder")?;
@@ -68,8 +68,12 @@ pub(crate) fn fetch(
 }
 
 /// Copies the installed guest's packages into a folder, or with `only_names`, makes their folders.
-fn copy_installed(name: &str, folder: &Path, only_names: bool) -> Result<()> {
-    let installed = Installed::here()?;
+fn copy_installed(
+    installed: &Installed,
+    name: &str,
+    folder: &Path,
+    only_names: bool,
+) -> Result<()> {
     let Some(own) = installed.files(name).and_then(|mut own| own.folders.remove(PACKAGES)) else {
         return Ok(());
     };

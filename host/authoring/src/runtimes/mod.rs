@@ -13,7 +13,7 @@ use std::path::Path;
 use flate2::read::GzDecoder;
 use fumehood_languages::{Assembly, Manifest, Package, Registry};
 use fumehood_record::BlobId;
-use fumehood_runtime::{GuestFiles, Installed};
+use fumehood_runtime::{Installed, InstalledFiles};
 use serde::Serialize;
 
 use crate::assembly::{Assembled, Member, PackageChange, Parts};
@@ -53,7 +53,7 @@ pub(crate) fn install(
     network: Network,
 ) -> Result<InstalledRuntime> {
     let manifest = &recipe.manifest;
-    let installed = Installed::here()?;
+    let installed = env.installed()?;
     let pinned = recipe.packages()?;
     let scratch = files::temporary_folder()?;
     let unpacked = scratch.path().join("unpacked");
@@ -78,13 +78,13 @@ pub(crate) fn install(
         packages.iter().fold(recipe.command.clone(), |line, name| line + " --with " + name);
     let mut digest = None;
     for Member { guest, folders, note } in members {
-        let files = GuestFiles {
-            folders,
+        let files = InstalledFiles {
             note,
             command: command.clone(),
             reproducible: manifest.reproducible,
+            ..InstalledFiles::default()
         };
-        let guest = installed.install_with_files(guest.name(), &guest, &files)?;
+        let guest = installed.install_with_files(guest.name(), &guest, &folders, files)?;
         digest = Some(guest.reference().digest);
     }
     Ok(InstalledRuntime {
@@ -102,8 +102,7 @@ pub(crate) fn install(
 }
 
 /// Refuses to replace a plugin that has one of a runtime's names and came from somewhere else.
-pub(crate) fn check_names_are_free(recipe: &Recipe) -> Result<()> {
-    let installed = Installed::here()?;
+pub(crate) fn check_names_are_free(installed: &Installed, recipe: &Recipe) -> Result<()> {
     for name in recipe.manifest.companions.iter().chain([&recipe.manifest.name]) {
         if let Some(other) = installed.provenance(name) {
             let message = format!("another {name} is installed, from {}", other.source);

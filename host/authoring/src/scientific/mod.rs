@@ -46,7 +46,7 @@ pub(crate) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assem
     unpack_app(&app)?;
     let own = [&PYTHON, &PYTHON_SCIENTIFIC].map(|folder| embedded::list(folder, ""));
     let sources = BlobId::of(&files::to_json(&(env!("CARGO_PKG_VERSION"), own))).to_string();
-    let module = match python::installed_interpreter(&parts.manifest.name, &[&sources])? {
+    let module = match python::installed_interpreter(env, &parts.manifest.name, &[&sources])? {
         Some(module) => module,
         None => python::marked(build(env, parts, &app, &library)?, &sources),
     };

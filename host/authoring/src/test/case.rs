@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use fumehood_record::{Budget, Decision, Limits, Outcome};
-use fumehood_runtime::{Mount, Toolbox};
+use fumehood_record::units::Count;
+use fumehood_record::{Budget, Decision, Outcome};
+use fumehood_runtime::Toolbox;
+use fumehood_runtime::spec::Grants;
 use serde::{Deserialize, Serialize};
 
 use super::json::Json;
@@ -16,12 +18,9 @@ pub(super) struct Case {
     pub(super) input: BTreeMap<String, Json>,
     /// The input's fields that name files, which are not in `input`.
     pub(super) files: BTreeMap<String, Files>,
-    pub(super) mounts: Vec<Mount>,
-    pub(super) env: BTreeMap<String, String>,
+    pub(super) grants: Grants,
     pub(super) toolbox: Toolbox,
     pub(super) seed: u64,
-    pub(super) limits: Limits,
-    pub(super) budget: Budget,
     pub(super) expected: Expected,
     pub(super) probing: Probing,
 }
@@ -81,10 +80,15 @@ pub(super) struct Probing {
 }
 
 impl Case {
+    /// The fuel that it may use.
+    pub(super) fn fuel(&self) -> u64 {
+        self.grants.limits.fuel.map_or(Budget::default().fuel, |Count(fuel)| fuel)
+    }
+
     /// The same with at least the usual fuel, so that its budget hides nothing.
     pub(super) fn unhurried(&self) -> Self {
         let mut own = self.clone();
-        own.budget.fuel = own.budget.fuel.max(Budget::default().fuel);
+        own.grants.limits.fuel = Some(Count(self.fuel().max(Budget::default().fuel)));
         own
     }
 }

@@ -32,10 +32,10 @@ pub struct Suite {
 
 impl Suite {
     /// With a filter, only the cases whose names hold it.
-    pub fn open(path: &Path, filter: Option<String>) -> Result<Self> {
+    pub fn open(env: &Environment<'_>, path: &Path, filter: Option<String>) -> Result<Self> {
         let text = Text::read(path.to_owned(), read::HINT)?;
         let part = filter.as_deref().unwrap_or_default();
-        let cases = read::cases(&text)?.into_iter().enumerate();
+        let cases = read::cases(&text, env.runtime.variables())?.into_iter().enumerate();
         let cases: Vec<_> = cases.filter(|(_, case)| case.name.contains(part)).collect();
         if cases.is_empty() {
             let message = format!("no case in {} has {part:?} in its name", path.display());
@@ -58,7 +58,7 @@ impl Suite {
             for change in update::update(&runner, &self.text, &self.cases)? {
                 env.progress.note(&format!("updated {change}"));
             }
-            self = Self::open(&self.text.path, self.filter)?;
+            self = Self::open(env, &self.text.path, self.filter)?;
         }
         let mut has_pass = BTreeMap::new();
         for (_, case) in &self.cases {

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use fumehood_record::{Budget, Decision, Limits, Outcome};
-use fumehood_runtime::Overrides;
-use fumehood_runtime::spec::split_mount;
-use fumehood_runtime::{Guest, Mount, Toolbox};
+use fumehood_record::{Decision, Outcome};
+use fumehood_runtime::spec::{Grants, path_from};
+use fumehood_runtime::{Guest, Toolbox, Variables};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
@@ -19,6 +17,12 @@ use crate::files::Text;
 pub(super) const HINT: &str = "each [[case]] has a `name`, its `input` or `files`, and a `verdict`, an `output` \
                                or an `error`; `fumehood help test` lists every key";
 const SEEDS: u32 = 8;
+/// The keys that a case shares with any call, and that are read as a toolbox's are.
+const CALL_KEYS: &str =
+    "mount overlay scratch env fuel memory timeout stack max-output max-scratch max-read";
+/// The keys of [`Written`].
+const OWN_KEYS: &str =
+    "name tool input files toolbox allow-tool seed outcome verdict output error written probes";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,25 +44,18 @@ struct Probes {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
 struct Written {
     name: Spanned<String>,
     tool: Option<String>,
     input: Option<Spanned<Value>>,
     #[serde(default)]
     files: BTreeMap<Spanned<String>, Value>,
-    #[serde(default)]
-    mount: Vec<Spanned<String>>,
-    #[serde(default)]
-    env: BTreeMap<String, String>,
     toolbox: Option<Spanned<String>>,
     #[serde(default)]
     allow_tool: Vec<Spanned<String>>,
     #[serde(default)]
     seed: u64,
-    fuel: Option<Spanned<Value>>,
-    memory: Option<Spanned<Value>>,
-    timeout: Option<Spanned<Value>>,
     outcome: Option<Outcome>,
     verdict: Option<Decision>,
     output: Option<Spanned<Value>>,
@@ -77,7 +74,7 @@ struct Inline {
     text: String,
 }
 
-pub(super) fn cases(text: &Text) -> Result<Vec<Case>> {
+pub(super) fn cases(text: &Text, variables: &Variables) -> Result<Vec<Case>> {
     let Document { tool, probes, case: written } = text.toml()?;
     if written.is_empty() {
         return Err(text.at(0, "there is no [[case]], so nothing would be tested"));
@@ -88,11 +85,23 @@ pub(super) fn cases(text: &Text) -> Result<Vec<Case>> {
     {
         return Err(text.at(name.span().start, format!("two cases are named {:?}", name.get_ref())));
     }
-    let with_tool = |case: Written| Written { tool: case.tool.or(tool.clone()), ..case };
-    written.into_iter().map(|case| Reader(text).case(with_tool(case), &probes)).collect()
+    let file = text.as_toml();
+    let document = file.document()?;
+    let tables = document.get_ref().get("case").and_then(|all| all.get_ref().as_array());
+    let reader = Reader { text, variables };
+    let mut cases = Vec::new();
+    for (mut case, table) in written.into_iter().zip(tables.into_iter().flatten()) {
+        case.tool = case.tool.or(tool.clone());
+        let grants = file.grants(table, &file.spec(table, CALL_KEYS, OWN_KEYS)?, variables)?;
+        cases.push(reader.case(case, grants.planted(), &probes)?);
+    }
+    Ok(cases)
 }
 
-struct Reader<'a>(&'a Text);
+struct Reader<'a> {
+    text: &'a Text,
+    variables: &'a Variables,
+}
 
 impl Reader<'_> {
     /// Reads a value, and places any mistake at it.
@@ -101,27 +110,15 @@ impl Reader<'_> {
         value: &Spanned<V>,
         read: impl FnOnce(&V) -> Result<T, E>,
     ) -> Result<T> {
-        read(value.get_ref()).map_err(|why| self.0.at(value.span().start, why))
+        read(value.get_ref()).map_err(|why| self.text.at(value.span().start, why))
     }
 
     fn json(&self, value: Option<&Spanned<Value>>) -> Result<Option<Json>> {
         value.map(|value| self.with(value, Json::stated)).transpose()
     }
 
-    /// A limit, written as a number or as on the command line.
-    fn amount<T: FromStr<Err = String>>(
-        &self,
-        value: Option<&Spanned<Value>>,
-    ) -> Result<Option<T>> {
-        let read = |value: &Value| value.as_str().map_or(value.to_string(), String::from).parse();
-        value.map(|value| self.with(value, read)).transpose()
-    }
-
-    /// Paths are relative to the file, and may have Windows' separator.
     fn path(&self, path: &str) -> PathBuf {
-        let folder = self.0.path.parent().unwrap_or(Path::new(""));
-        let literal = folder.join(path);
-        if literal.exists() { literal } else { folder.join(path.replace('\\', "/")) }
+        path_from(self.text.as_toml().folder(), Path::new(path))
     }
 
     fn existing(&self, path: &str) -> Result<PathBuf, String> {
@@ -148,24 +145,22 @@ impl Reader<'_> {
         Ok(Files { listed: value.is_array(), each: each.collect::<Result<_, _>>()? })
     }
 
-    fn mount(&self, text: &str) -> Result<Mount, String> {
-        let (host, guest) = split_mount(text.as_ref()).map_err(|error| error.to_string())?;
-        Ok(Mount::read_only(self.existing(&host.to_string_lossy())?, guest))
-    }
-
     fn toolbox(&self, written: &Written) -> Result<Toolbox> {
-        let open = |file| self.with(file, |path: &String| Toolbox::open(&self.path(path)));
+        let open = |file| {
+            self.with(file, |path: &String| Toolbox::open_with(&self.path(path), self.variables))
+        };
         let mut toolbox = written.toolbox.as_ref().map(open).transpose()?.unwrap_or_default();
         for guest in &written.allow_tool {
             self.with(guest, |name| {
                 let is_file = name.contains(['.', '/']);
-                toolbox.add(Guest::open(if is_file { self.path(name) } else { name.into() })?)
+                let place = if is_file { self.path(name) } else { name.into() };
+                toolbox.add(Guest::open_with(place, self.variables)?)
             })?;
         }
         Ok(toolbox)
     }
 
-    fn case(&self, written: Written, shared: &Probes) -> Result<Case> {
+    fn case(&self, written: Written, grants: Grants, shared: &Probes) -> Result<Case> {
         let object = |value: &Value| match Json::stated(value)? {
             Json::Object(members) => Ok(members),
             _ => Err("the input must be a table, or a string that holds a JSON object".to_owned()),
@@ -180,22 +175,11 @@ impl Reader<'_> {
             })?;
             files.insert(key.get_ref().clone(), read);
         }
-        let (mut limits, mut budget) = (Limits::default(), Budget::default());
-        let given = Overrides {
-            fuel: self.amount(written.fuel.as_ref())?,
-            memory: self.amount(written.memory.as_ref())?,
-            timeout: self.amount(written.timeout.as_ref())?,
-            ..Overrides::default()
-        };
-        given.apply(&mut limits, &mut budget);
-        let mounts = written.mount.iter().map(|mount| self.with(mount, |text| self.mount(text)));
         Ok(Case {
             input,
             files,
-            mounts: mounts.collect::<Result<_>>()?,
+            grants,
             toolbox: self.toolbox(&written)?,
-            limits,
-            budget,
             expected: Expected {
                 output: self.json(written.output.as_ref())?,
                 outcome: written.outcome,
@@ -210,7 +194,6 @@ impl Reader<'_> {
             },
             name: written.name.into_inner(),
             tool: written.tool,
-            env: written.env,
             seed: written.seed,
         })
     }

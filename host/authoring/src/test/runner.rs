@@ -42,7 +42,7 @@ impl Runner {
     /// The inner error says why the call was refused.
     pub(super) fn run(&self, case: &Case) -> Result<Result<Run, String>> {
         let (mut call, mut input) = (Call::new(self.guest.clone()), case.input.clone());
-        call.mounts = case.mounts.iter().cloned().map(Mount::planted).collect();
+        call.grant(case.grants.clone());
         let scratch = self.scratch()?;
         for (key, given) in &case.files {
             let mut paths = Vec::new();
@@ -70,11 +70,8 @@ impl Runner {
         }
         call.input = Some(Json::Object(input).to_string());
         call.tool = case.tool.clone();
-        call.env = case.env.clone();
         call.seed = case.seed;
         call.toolbox = case.toolbox.clone();
-        call.limits = case.limits;
-        call.budget = case.budget;
         match self.runtime.run(&self.store, call, Arc::clone(&self.watch)) {
             Ok(run) if run.record.result.outcome == Outcome::Cancelled => Err(Error::Cancelled),
             Err(Error::Call { message, .. }) if self.tool(case).is_ok() => Ok(Err(message)),
@@ -139,7 +136,7 @@ impl Runner {
             return Ok(vec![format!("it expects nothing, and got {}\n{advice}", ending(run))]);
         }
         if result.outcome == Outcome::OutOfFuel && expected.outcome() != result.outcome {
-            let budget = Count(case.budget.fuel);
+            let budget = Count(case.fuel());
             return Ok(vec![format!(
                 "it needs more than its budget of {budget} fuel; raise `fuel`"
             )]);

@@ -60,7 +60,7 @@ fn revise_case(
         let message = error.lines().rfind(|line| !line.is_empty() && !line.starts_with(' '));
         state("error", message.unwrap_or(&error));
     }
-    if run.receipt.fuel > case.budget.fuel && result.outcome != Outcome::OutOfFuel {
+    if run.receipt.fuel > case.fuel() && result.outcome != Outcome::OutOfFuel {
         state("fuel", &Count(with_room(run.receipt.fuel).min(Budget::default().fuel)).to_string());
     }
     let old = expected.output.as_ref();

@@ -1,16 +1,15 @@
 //! `fumehood apply`, and `fumehood workspace apply`
 
-use std::collections::HashSet;
 use std::io::{self, BufRead, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fumehood_record::{Kind, Outcome, Source};
+use fumehood_record::{Outcome, Source};
 use fumehood_runtime::Error;
-use fumehood_workspace::Workspace;
-use fumehood_workspace::{Apply, Conflict, Plan, Selection, Status, Step};
+use fumehood_workspace::{Apply, Conflict, Plan, Selection, Status, Step, Workspace};
 use serde_json::{Value, json};
 
+use crate::changes::{change, describe, ignored_lines, name};
 use crate::console::{Console, Echo, Tone};
 use crate::context::{Context, Refusal};
 use crate::text;
@@ -71,8 +70,11 @@ impl Subject {
 impl Options {
     fn selection(&self) -> Selection {
         let mut chosen = Selection::default();
-        (chosen.only, chosen.exclude) = (self.only.clone(), self.exclude.clone());
-        (chosen.to, chosen.undo, chosen.patch_only) = (self.to.clone(), self.undo, self.patch);
+        chosen.only = self.only.clone();
+        chosen.exclude = self.exclude.clone();
+        chosen.to = self.to.clone();
+        chosen.undo = self.undo;
+        chosen.patch_only = self.patch;
         chosen.partial = self.partial;
         chosen
     }
@@ -80,9 +82,9 @@ impl Options {
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let store = context.store()?;
-    let steady = store.hold_off_gc()?;
+    let gc_guard = store.hold_off_gc()?;
     let found = Workspace::find(&store, &args.run)?;
-    drop(steady);
+    drop(gc_guard);
     if let Some(found) = found {
         return workspace(&found, args.options, context);
     }
@@ -178,50 +180,6 @@ fn conflicts(apply: &Apply<'_>) -> Vec<String> {
     lines
 }
 
-/// A guest's name for a file, in quotes unless it can be taken for nothing else.
-pub(super) fn name(path: &str) -> String {
-    let bare = |c: char| c.is_alphanumeric() || "/._-+~@".contains(c);
-    if !path.is_empty() && path.chars().all(bare) { path.to_owned() } else { format!("{path:?}") }
-}
-
-fn row(word: &str, path: &str, step: &Step) -> String {
-    format!("  {word:8} {}{}", name(path), if step.kind() == Kind::Dir { "/" } else { "" })
-}
-
-/// A line that says what a step does.
-pub(super) fn action(path: &str, step: &Step) -> String {
-    row(step.action(), path, step)
-}
-
-/// The same, unless the host's files keep it from being done.
-pub(super) fn describe(path: &str, step: &Step) -> String {
-    match step.status() {
-        Status::Conflict(why) => format!("{}: {why}", row("conflict", path, step)),
-        Status::Already => row("already", path, step),
-        Status::Skipped(why) => format!("{}: {why}", row("skip", path, step)),
-        _ if step.is_merged() => row("merge", path, step),
-        _ => action(path, step),
-    }
-}
-
-/// The lines that list ignored paths apart. A folder stands for all that it holds.
-pub(super) fn ignored_lines(paths: &[String]) -> Vec<String> {
-    let all: HashSet<&str> = paths.iter().map(String::as_str).collect();
-    let folders: HashSet<&str> =
-        paths.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
-    let mut lines = Vec::new();
-    for path in paths {
-        if path.rsplit_once('/').is_none_or(|(folder, _)| !all.contains(folder)) {
-            let slash = if folders.contains(path.as_str()) { "/" } else { "" };
-            lines.push(format!("  ignored  {}{slash}", name(path)));
-        }
-    }
-    if !lines.is_empty() {
-        lines.insert(0, "ignored by git, and written only if --only names them:".to_owned());
-    }
-    lines
-}
-
 fn list(console: &Console, plan: &Plan) {
     let host = plan.host().unwrap_or_default();
     console.note(&format!("in {} (the guest's {}):", host.display(), name(plan.guest())));
@@ -278,18 +236,6 @@ fn summarise(console: &Console, apply: &Apply<'_>, command: &str, undo: bool) {
     if !undo && written > 0 {
         console.hint(&format!("`{command} --undo` takes this back"));
     }
-}
-
-pub(super) fn change(path: &str, step: &Step) -> Value {
-    let (reason, message) = match step.status() {
-        Status::Conflict(why) => (Some(why.code()), Some(why.to_string())),
-        Status::Skipped(why) => (Some(why.code()), Some(why.to_string())),
-        _ => (None, None),
-    };
-    json!({
-        "path": path, "action": step.action(), "kind": step.kind(), "status": step.status().code(),
-        "merged": step.is_merged(), "reason": reason, "message": message,
-    })
 }
 
 fn report(plan: &Plan) -> Value {

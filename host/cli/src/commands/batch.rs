@@ -47,8 +47,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     let name = args.file.display().to_string();
     let source = open(&args.file).with_context(|| format!("cannot read {name}"))?;
     let mut options = BatchOptions::default();
-    (options.jobs, options.reuse) = (args.jobs.unwrap_or(0).into(), args.reuse);
-    (options.allow_tool, options.labels) = (args.allow_tool, args.label.into_iter().collect());
+    options.jobs = args.jobs.unwrap_or(0).into();
+    options.reuse = args.reuse;
+    options.allow_tool = args.allow_tool;
+    options.labels = args.label.into_iter().collect();
     options.overrides = args.limits.given();
     let console = &context.console;
     let watch: Arc<dyn Watch> = console.watch(Echo::Nothing);

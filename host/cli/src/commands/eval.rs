@@ -138,7 +138,6 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         runtime,
         store,
         watch,
-        variables: &|name| std::env::var(name).ok(),
         launcher: shell.as_ref().map(|shell| shell as _),
         progress: &follower,
         command: command_line(&context.words, &args.tasks),

@@ -6,7 +6,6 @@ use anyhow::Result;
 use fumehood_eval::Export;
 use fumehood_record::units::Size;
 use fumehood_record::{Bundle, ExportOptions};
-use fumehood_runtime::Installed;
 use fumehood_runtime::signing::PrivateKey;
 
 use crate::context::Context;
@@ -58,7 +57,7 @@ pub(super) fn export(names: &[String], args: &Options, context: &Context) -> Res
     options.include_hidden = args.include_hidden;
     options.allow_secrets = args.allow_secrets;
     if args.thin {
-        options.leave_out = Installed::here()?.reproducible_runtimes();
+        options.leave_out = crate::environment::installed()?.reproducible_runtimes();
     }
     console.doing("checking what would leave");
     let mut leaving = Export::plan(&store, names, &options)?;

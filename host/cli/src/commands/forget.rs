@@ -21,6 +21,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         args.runs.iter().cloned().partition(|name| store.has_collection(name));
     let mut retention = Retention::default();
     retention.forget = runs.iter().map(|name| store.resolve(name)).collect::<Result<_, _>>()?;
-    (retention.forget_collections, retention.dry_run) = (collections, args.dry_run);
+    retention.forget_collections = collections;
+    retention.dry_run = args.dry_run;
     super::gc::collect(&store, &retention, context)
 }

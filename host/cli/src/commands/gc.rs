@@ -28,7 +28,8 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
     let mut retention = Retention::default();
     retention.older_than = args.older_than.map(|time| time.0);
     retention.max_size = args.max_size.map(|size| size.0);
-    (retention.drop_damaged, retention.dry_run) = (args.drop_damaged, args.dry_run);
+    retention.drop_damaged = args.drop_damaged;
+    retention.dry_run = args.dry_run;
     collect(&*context.store()?, &retention, context)
 }
 

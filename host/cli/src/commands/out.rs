@@ -4,7 +4,7 @@ use fumehood_record::Store;
 use fumehood_runtime::Run;
 use fumehood_workspace::{Out, Plan};
 
-use super::apply::name;
+use crate::changes::name;
 use crate::console::Console;
 use crate::{OWN_ERROR, text};
 

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use fumehood_runtime::Guest;
-use fumehood_runtime::Installed;
 use serde_json::json;
 
 use crate::console::Echo;
@@ -12,9 +11,8 @@ use crate::text;
 pub(crate) fn run(context: &Context) -> Result<u8> {
     let (runtime, watch) = (context.runtime(false), context.console.watch(Echo::Nothing));
     let mut rows = vec![["NAME", "TOOLS", "DESCRIPTION"].map(String::from)];
-    let installed = Installed::here().map(|folder| folder.names()).unwrap_or_default();
-    let installed: Vec<Guest> = installed.iter().map(Guest::open).collect::<Result<_, _>>()?;
-    for guest in Guest::built_in()?.into_iter().chain(installed) {
+    for name in Guest::names(runtime.variables()) {
+        let guest = Guest::open(name)?;
         let description = runtime.describe(&guest, watch.clone())?;
         let tools: Vec<&str> = description.tools.iter().map(|tool| tool.name.as_str()).collect();
         if context.json {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use fumehood_record::{BlobRef, Decision, Outcome, RunId};
 use fumehood_runtime::{
     CallReader, Ceiling, Checked, Error, Expectation, FuelCheck, Guest, Replay, Replayed, Run,
-    Runtime,
+    Runtime, Variables,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -210,7 +210,7 @@ fn print(context: &Context, replay: &Replay, check: Option<&Checked>) -> Result<
         outcome: result.outcome,
         verdict,
         guest: request.guest,
-        known_as: Guest::known_as(request.guest)?,
+        known_as: Guest::known_as(request.guest, &Variables::of_process())?,
         tool: request.tool.as_deref(),
         input: show::raw_input(run).filter(|_| context.json),
         files: context.json.then(|| files.collect()),

@@ -5,13 +5,13 @@ mod exports;
 mod outputs;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fumehood_eval::{Reading, named_evaluation, operand};
 use fumehood_record::units::{Count, Time};
-use fumehood_record::{BlobId, Bundle, Collection};
+use fumehood_record::{BlobId, Bundle, Collection, bounded};
 use fumehood_report::{Evaluation, MAX_FILE, MAX_STREAM, Options, Quantity, Report};
 
 use crate::context::{BundleLimit, Context, Refusal};
@@ -161,11 +161,10 @@ fn read_within_limit(file: File) -> io::Result<Vec<u8>> {
         true => (MAX_FILE, "it holds more than 1GiB"),
         false => (MAX_STREAM, "it gave more than 256MiB, the limit for what is not a regular file"),
     };
-    let mut bytes = Vec::new();
-    if found.len() > most || file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
+    if found.len() > most {
         return Err(io::Error::other(excess));
     }
-    Ok(bytes)
+    bounded::bytes_within(file, most)?.ok_or_else(|| io::Error::other(excess))
 }
 
 fn budget(text: &str) -> Result<(Quantity, f64), String> {

@@ -1,5 +1,6 @@
 //! `fumehood run`
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -8,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Decision, Outcome, Source, Store};
+use fumehood_record::{Outcome, Source, Store, bounded};
 use fumehood_runtime::{
     Call, CallReader, Ceiling, Channel, GuestKind, Overrides, Replayed, Report, Run, Runtime, Watch,
 };
 use fumehood_workspace::Out;
 use serde::Serialize;
 
-use crate::console::{Console, Echo, Tone};
+use crate::console::{Console, Echo};
 use crate::context::{Context, Refusal};
 use crate::grants::Grants;
 use crate::options::{self, LimitOptions};
@@ -153,17 +154,14 @@ fn read_input(given: String) -> Result<String> {
         None if given == "-" => ("stdin", Box::new(io::stdin())),
         None => return Ok(given),
     };
-    let mut bytes = Vec::new();
-    (reader.take(Call::MAX_INPUT + 1).read_to_end(&mut bytes))
+    let bytes = bounded::bytes_within(reader, Call::MAX_INPUT)
         .with_context(|| format!("cannot read {name}"))?;
-    if bytes.len() as u64 > Call::MAX_INPUT {
+    let bytes = bytes.ok_or_else(|| {
         let message =
             format!("{name} is larger than the limit of {} for an input", Size(Call::MAX_INPUT));
-        Err(Refusal::new(message, "pass bulk data as a file: KEY=@FILE"))?;
-    }
-    let text = fumehood_record::text::decode(bytes);
-    Ok(text
-        .ok_or_else(|| Refusal::new(format!("{name} is not Unicode text"), "save it as UTF-8"))?)
+        Refusal::new(message, "pass bulk data as a file: KEY=@FILE")
+    })?;
+    bounded::decode(bytes).with_context(|| format!("cannot read {name}"))
 }
 
 /// Shows what a stored run printed, as if it had just done so.
@@ -189,7 +187,10 @@ fn print(console: &Console, run: &Run, words: &[String]) {
     }
     let denied = run.denied();
     if run.exit_status() != 0 {
-        for denial in denied.iter().rev().take(SHOWN_DENIALS).rev() {
+        // A program that looks at a path and then opens it lacks only one grant.
+        let mut seen = HashSet::new();
+        let distinct = denied.iter().rev().filter(|one| seen.insert((&one.target, &one.hint)));
+        for denial in Vec::from_iter(distinct.take(SHOWN_DENIALS)).into_iter().rev() {
             let hint = forgotten_at(words, &denial.target).unwrap_or_else(|| denial.hint.clone());
             console.hint(&format!("{}; {hint}", denial.message));
         }
@@ -204,7 +205,7 @@ fn print(console: &Console, run: &Run, words: &[String]) {
             ),
         });
     }
-    let (tone, word) = verdict_or_outcome(run);
+    let (tone, word) = super::show::verdict_or_outcome(run);
     let summary = run.summary().filter(|summary| !summary.is_empty());
     let summary = summary.map(|summary| format!(": {summary:.200}")).unwrap_or_default();
     let exit = result.exit_code.filter(|_| said_it_all).map(|code| format!(": exit status {code}"));
@@ -220,17 +221,6 @@ fn print(console: &Console, run: &Run, words: &[String]) {
         word,
         &format!("{summary}{} ({cost}) run {}", exit.unwrap_or_default(), run.id),
     );
-}
-
-pub(super) fn verdict_or_outcome(run: &Run) -> (Tone, &'static str) {
-    let result = &run.record.result;
-    let tone = match (result.outcome, result.verdict) {
-        (Outcome::Ok, None | Some(Decision::Pass)) => Tone::Good,
-        (Outcome::Ok, Some(Decision::Undecided)) => Tone::Doubtful,
-        _ => Tone::Bad,
-    };
-    let verdict = result.verdict.filter(|_| result.outcome == Outcome::Ok);
-    (tone, verdict.map_or(result.outcome.code(), Decision::code))
 }
 
 /// The hint for the commonest slip: a host path given as plain text.

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Answer, BlobRef, Change, Receipt, Record};
-use fumehood_runtime::describe_event;
-use fumehood_runtime::{Guest, Report, Run};
+use fumehood_record::{Answer, BlobRef, Change, Decision, Outcome, Receipt, Record};
+use fumehood_runtime::{Guest, Report, Run, Variables, describe_event};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::console::Tone;
 use crate::context::{BundleLimit, Context};
 use crate::text;
 
@@ -68,7 +68,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
         if context.json {
             context.console.json(&Shown {
                 report: run.report(),
-                known_as: Guest::known_as(run.record.request.guest)?,
+                known_as: Guest::known_as(run.record.request.guest, &Variables::of_process())?,
                 input: raw_input(&run),
                 record: &run.record,
                 receipts: &receipts,
@@ -149,8 +149,20 @@ fn some(heading: &str, mut items: impl Iterator<Item = String>, most: usize) -> 
     headings.zip(texts).map(|(heading, text)| [heading.to_owned(), text]).collect()
 }
 
+/// The one word for how a run ended, and its colour.
+pub(super) fn verdict_or_outcome(run: &Run) -> (Tone, &'static str) {
+    let result = &run.record.result;
+    let tone = match (result.outcome, result.verdict) {
+        (Outcome::Ok, None | Some(Decision::Pass)) => Tone::Good,
+        (Outcome::Ok, Some(Decision::Undecided)) => Tone::Doubtful,
+        _ => Tone::Bad,
+    };
+    let verdict = result.verdict.filter(|_| result.outcome == Outcome::Ok);
+    (tone, verdict.map_or(result.outcome.code(), Decision::code))
+}
+
 pub(super) fn result_row(run: &Run) -> Row {
-    let (_, word) = super::run::verdict_or_outcome(run);
+    let (_, word) = verdict_or_outcome(run);
     match run.summary() {
         Some(summary) => ["verdict".into(), format!("{word}: {summary:.300}")],
         None if run.record.result.verdict.is_some() => ["verdict".into(), word.into()],
@@ -161,7 +173,7 @@ pub(super) fn result_row(run: &Run) -> Row {
 /// What was asked. The name in the receipt is only the sender's word, so the digest decides.
 pub(super) fn request_rows(run: &Run) -> Result<Vec<Row>> {
     let request = &run.record.request;
-    let guest = match Guest::known_as(request.guest)? {
+    let guest = match Guest::known_as(request.guest, &Variables::of_process())? {
         Some(name) if Guest::is_built_in(&name) => format!("the built-in {name}"),
         Some(name) => format!("your installed {name}"),
         None => format!("not known here; it was run as {:?}", format!("{:.80}", run.receipt.guest)),

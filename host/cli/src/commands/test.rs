@@ -40,10 +40,10 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
     }
     let env = context.authoring();
     let (suite, guest) = match args.guest {
-        Some(guest) => (Suite::open(&cases, args.case)?, Guest::open(guest)?),
+        Some(guest) => (Suite::open(&env, &cases, args.case)?, Guest::open(guest)?),
         None => {
             // A mistake in the cases is reported before a build that takes a minute.
-            let (project, suite) = (Project::open(&folder)?, Suite::open(&cases, args.case)?);
+            let (project, suite) = (Project::open(&folder)?, Suite::open(&env, &cases, args.case)?);
             build::check_output(&project.output())?;
             let guest = build::project(&env, &project)?;
             replace(&project.output(), &guest.to_bytes()?)?;

@@ -1,7 +1,6 @@
 //! `fumehood uninstall`
 
 use anyhow::Result;
-use fumehood_runtime::Installed;
 use serde_json::json;
 
 use crate::context::{Context, Refusal};
@@ -14,7 +13,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
-    let installed = Installed::here()?;
+    let installed = crate::environment::installed()?;
     if let Some(name) = args.names.iter().find(|name| installed.find(name).is_none()) {
         Err(Refusal::new(
             format!("{name} is not an installed plugin; nothing was removed"),

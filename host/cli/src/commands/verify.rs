@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fumehood_authoring::{Interfaces, Source};
 use fumehood_record::Error::BadBundle;
-use fumehood_runtime::Error;
-use fumehood_runtime::Installed;
 use fumehood_runtime::signing::PublicKey;
+use fumehood_runtime::{Error, Installed, Variables};
 use serde_json::json;
 
 use crate::context::{self, BundleLimit, Context, Refusal};
@@ -96,9 +95,8 @@ fn of_runs(runs: usize) -> Findings {
 
 /// By its name and not its bytes, so that a signed plugin cannot pass for a signed run.
 fn is_plugin(path: &Path) -> bool {
-    let is_installed = |name| Installed::here().is_ok_and(|all| all.find(name).is_some());
     match path.extension() {
         Some(extension) => extension == "wasm" || extension == "wat",
-        None => !path.is_file() && path.to_str().is_some_and(is_installed),
+        None => !path.is_file() && Installed::lookup(path, &Variables::of_process()).is_some(),
     }
 }

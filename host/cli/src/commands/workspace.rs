@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{apply, export};
 use crate::context::{Context, Refusal};
-use crate::text;
+use crate::{changes, text};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -69,7 +69,7 @@ pub(crate) fn run(command: Command, context: &Context) -> Result<u8> {
 
 impl Which {
     fn find(&self, store: &Arc<Store>) -> Result<Workspace> {
-        let _steady = store.hold_off_gc()?;
+        let _gc_guard = store.hold_off_gc()?;
         let given = self.workspace.as_deref();
         if let Some(named) = given.and_then(Path::to_str).map(|name| Workspace::find(store, name))
             && let Some(workspace) = named?
@@ -147,7 +147,7 @@ fn status(workspace: &Workspace, store: &Store, context: &Context) -> Result<u8>
         .iter()
         .flat_map(|plan| plan.steps().map(|step| (step, plan.host().is_some())));
     if context.json {
-        let changes: Vec<_> = steps.map(|((path, step), _)| apply::change(path, step)).collect();
+        let changes: Vec<_> = steps.map(|((path, step), _)| changes::change(path, step)).collect();
         console.json(&json!({
             "name": name, "folder": folder, "calls": calls, "changes": changes,
             "ignored": apply.ignored(),
@@ -157,7 +157,7 @@ fn status(workspace: &Workspace, store: &Store, context: &Context) -> Result<u8>
     let lines: Vec<String> = steps
         .map(
             |((path, step), compared)| {
-                if compared { apply::describe(path, step) } else { apply::action(path, step) }
+                if compared { changes::describe(path, step) } else { changes::action(path, step) }
             },
         )
         .collect();
@@ -167,7 +167,7 @@ fn status(workspace: &Workspace, store: &Store, context: &Context) -> Result<u8>
         text::count(calls, "call"),
         text::count(lines.len(), "unapplied change")
     )));
-    for line in lines.iter().chain(&apply::ignored_lines(apply.ignored())) {
+    for line in lines.iter().chain(&changes::ignored_lines(apply.ignored())) {
         console.out(&text::line(line));
     }
     if !lines.is_empty() {
@@ -182,7 +182,7 @@ fn discard(workspace: &Workspace, only: &[PathBuf], yes: bool, context: &Context
     let console = &context.console;
     let mut paths = workspace.discard(only, true)?;
     if !context.json {
-        paths.iter().for_each(|path| console.note(&format!("  {}", apply::name(path))));
+        paths.iter().for_each(|path| console.note(&format!("  {}", changes::name(path))));
     }
     let asks = !yes && !paths.is_empty() && apply::can_ask(context);
     let confirmed = yes || (asks && apply::confirm(console, "Drop", paths.len())?);

@@ -2,24 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
-use fumehood_record::BlobId;
+use fumehood_record::{BlobId, bounded};
 use fumehood_runtime::Result;
 use fumehood_table::{Fault, SEPARATORS, Table};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::matching::{IDS, POSITIONS};
 use super::reply::{self, REPLIES, plain};
 use crate::documents::Reply;
 use crate::options::as_text;
 use crate::refuse;
 
+/// The names of a field that holds a task's id, the plainest first.
+pub(super) const IDS: [&str; 7] =
+    ["task_id", "custom_id", "problem_id", "question_id", "instance_id", "unique_id", "id"];
+/// The names of a field that holds a task's position, from 0 or from 1.
+pub(super) const POSITIONS: [&str; 4] = ["doc_id", "index", "idx", "row"];
 const MAX_FILE: u64 = 1 << 30;
-const TOO_LARGE: &str = "it is larger than the limit of 1GiB";
 const MAX_ROW: usize = 32 << 20;
 const MAX_ROWS: usize = 1_000_000;
 /// The longest value that may be an id.
@@ -58,15 +60,15 @@ pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row
     let bad = |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), FORMS);
     let file = std::fs::File::open(path).map_err(|error| bad(&error))?;
     if file.metadata().is_ok_and(|found| found.len() > MAX_FILE) {
-        return Err(bad(&TOO_LARGE));
+        return Err(bad(&bounded::too_large(MAX_FILE)));
     }
-    let mut bytes = read_all(file).map_err(|error| bad(&error))?;
+    let mut bytes = bounded::bytes(file, MAX_FILE).map_err(|error| bad(&error))?;
     let digest = BlobId::of(&bytes);
     if bytes.starts_with(b"\x1f\x8b") {
-        bytes = read_all(MultiGzDecoder::new(bytes.as_slice())).map_err(|error| bad(&error))?;
+        bytes = bounded::bytes(MultiGzDecoder::new(bytes.as_slice()), MAX_FILE)
+            .map_err(|error| bad(&error))?;
     }
-    let text =
-        fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
+    let text = bounded::decode(bytes).map_err(|error| bad(&error))?;
 
     let mut reader = Reader { path, text: &text, chosen, rows: Vec::new(), counted: 0, line: 1 };
     let name = path.to_string_lossy().to_ascii_lowercase();
@@ -82,12 +84,6 @@ pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row
         return Err(bad(&"it has no rows"));
     }
     Ok((digest, reader.rows))
-}
-
-fn read_all(reader: impl Read) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let size = reader.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
-    if size as u64 > MAX_FILE { Err(std::io::Error::other(TOO_LARGE)) } else { Ok(bytes) }
 }
 
 impl<'a> Reader<'a> {

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
-use fumehood_record::json;
+use fumehood_record::{bounded, json};
 use fumehood_runtime::{Error, Result};
 use fumehood_table::Fault;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
@@ -101,19 +101,16 @@ fn unpacked(path: &Path) -> Result<Vec<u8>> {
     if !bytes.starts_with(b"\x1f\x8b") {
         return Ok(bytes);
     }
-    let mut unpacked = Vec::new();
     let path = path.display();
-    let read =
-        MultiGzDecoder::new(bytes.as_slice()).take(MAX_DATASET + 1).read_to_end(&mut unpacked);
-    match read {
-        Ok(size) if size as u64 > MAX_DATASET => Err(refuse(
+    match bounded::bytes_within(MultiGzDecoder::new(bytes.as_slice()), MAX_DATASET) {
+        Ok(None) => Err(refuse(
             format!("{path}: it unpacks to more than the limit of 256MiB"),
             "split it, and evaluate each part",
         )),
-        Ok(_) if unpacked.starts_with(parquet::START) => {
+        Ok(Some(unpacked)) if unpacked.starts_with(parquet::START) => {
             Err(refuse(format!("{path} is Parquet inside gzip"), "unpack it with gunzip"))
         }
-        Ok(_) => Ok(unpacked),
+        Ok(Some(unpacked)) => Ok(unpacked),
         Err(error) => Err(refuse(
             format!("{path}: its gzip data is damaged: {error}"),
             "download or compress it again",

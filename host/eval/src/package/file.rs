@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use fumehood_record::text;
 use fumehood_record::units::{Count, Size, Time};
+use fumehood_record::{bounded, text};
 use fumehood_report::Role;
 use fumehood_runtime::signing::PublicKey;
+use fumehood_runtime::spec::TomlFile;
 use fumehood_runtime::{Error, Result, Toolbox};
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
@@ -130,9 +130,7 @@ impl Origin {
     pub(super) fn read(path: &Path) -> Result<(Self, File)> {
         let text = read_text(path, MAX_TEXT)?;
         let mut origin = Self { path: path.to_owned(), text, trusted: Vec::new() };
-        let file: File = toml::from_str(&origin.text).map_err(|error| {
-            origin.at(error.span().map_or(0, |span| span.start), error.message(), None)
-        })?;
+        let file: File = origin.as_toml().parse()?;
         if let Some((what, _)) = file.lists().into_iter().find(|(_, count)| *count > MAX_LISTED) {
             return Err(origin.too_many(what));
         }
@@ -150,10 +148,13 @@ impl Origin {
         self.path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
     }
 
+    pub(super) fn as_toml(&self) -> TomlFile<'_> {
+        TomlFile { path: &self.path, text: &self.text, hint: HINT }
+    }
+
     /// An error at a byte of the file.
     pub(super) fn at(&self, offset: usize, why: impl Display, hint: Option<&str>) -> Error {
-        let (line, column) = text::line_and_column(&self.text, offset);
-        refuse(format!("{}:{line}:{column}: {why}", self.path.display()), hint.unwrap_or(HINT))
+        self.as_toml().at(offset, why, hint)
     }
 
     pub(super) fn wrong<T>(&self, place: &Spanned<T>, why: impl Display, hint: &str) -> Error {
@@ -243,17 +244,10 @@ pub(super) fn read_text(path: &Path, most: u64) -> Result<String> {
 }
 
 pub(super) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
-    let hint = format!("name a file of at most {}", Size(most));
-    let bad = |why: &dyn Display| refuse(format!("cannot read {}: {why}", path.display()), &hint);
-    match path.metadata().map_err(|error| bad(&error))? {
-        found if !found.is_file() => return Err(bad(&"it is not a regular file")),
-        found if found.len() > most => return Err(bad(&"it is too large")),
-        _ => {}
-    }
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
-    read.map_err(|error| bad(&error))?;
-    Ok(bytes)
+    bounded::file(path, most).map_err(|why| {
+        let hint = format!("name a file of at most {}", Size(most));
+        refuse(format!("cannot read {}: {why}", path.display()), hint)
+    })
 }
 
 /// A file's bytes as text, with CRLF as LF, so that how it was saved changes no task.

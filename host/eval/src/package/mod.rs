@@ -53,7 +53,7 @@ pub struct Suite {
 pub(crate) struct Loaded {
     pub(crate) task: Task,
     pub(crate) key: Key,
-    pub(crate) kit: Arc<Kit>,
+    pub(crate) grants: Arc<TaskGrants>,
     pub(crate) has_solution: bool,
     pub(crate) row: Option<FromRow>,
 }
@@ -69,7 +69,7 @@ pub(crate) struct FromRow {
 }
 
 /// The host's side of a package's calls, which all of its rows share.
-pub(crate) struct Kit {
+pub(crate) struct TaskGrants {
     pub(crate) toolbox: Toolbox,
     pub(crate) fixtures: Option<Fixtures>,
     pub(crate) checks: Vec<Grants>,
@@ -100,7 +100,8 @@ struct Loader<'a> {
 impl Loader<'_> {
     /// The guest that a task's or a toolbox's file names, if it is the one in that file's lock.
     fn guest(&self, file: &Path, name: &str, trusted: &[PublicKey]) -> Result<Guest> {
-        Lock::beside(file)?.guest_by(name, trusted, &|place| self.open(place))
+        Lock::beside(file)?
+            .guest_by(name, trusted, self.runtime.variables(), &|place| self.open(place))
     }
 
     fn open(&self, name: &Path) -> Result<Guest> {
@@ -108,7 +109,7 @@ impl Loader<'_> {
         let key = key.unwrap_or(name.to_owned());
         let mut guests = self.guests.borrow_mut();
         if !guests.contains_key(&key) {
-            guests.insert(key.clone(), Guest::open(name)?);
+            guests.insert(key.clone(), Guest::open_with(name, self.runtime.variables())?);
         }
         Ok(guests[&key].clone())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fumehood_record::units::{Count, Size, Time};
 use fumehood_record::{Limits, json};
 use fumehood_report::Role;
-use fumehood_runtime::{Call, Description, Result, Secret, Tool, Toolbox};
+use fumehood_runtime::{Call, Description, Result, Roles, Secret, Tool, Toolbox};
 use toml::{Spanned, Value};
 
 use super::file::{File, MAX_TEXT, Origin, Output, Step, Text, read_text};
@@ -141,7 +141,9 @@ impl Prepared {
             |name: &Text| origin.about(name, loader.guest(&origin.path, name.get_ref(), trusted));
         let guest = match &written.guest {
             Some(name) => open(name)?,
-            None => origin.about(&step, loader.guest(&origin.path, "check", trusted))?,
+            None => {
+                origin.about(&step, loader.guest(&origin.path, &Roles::get().checker, trusted))?
+            }
         };
         let description =
             origin.about(&step, loader.runtime.describe(&guest, Arc::clone(loader.watch)))?;
@@ -158,8 +160,11 @@ impl Prepared {
             origin.about(name, toolbox.add(open(name)?))?;
         }
         let http = written.allow_http.iter().map(|one| origin.about(one, one.get_ref().parse()));
-        let secrets =
-            written.secret.iter().map(|one| origin.about(one, Secret::from_env(one.get_ref())));
+        let variable = |name: &str| loader.runtime.variables().text(name);
+        let secrets = written
+            .secret
+            .iter()
+            .map(|one| origin.about(one, Secret::from_variables(one.get_ref(), &variable)));
         let memory = Limits::default().memory;
         let timeout = origin.amount::<Time>(written.timeout.as_ref())?;
         let own_budget = Call::own_budget(&guest, tool);

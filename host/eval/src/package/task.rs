@@ -15,7 +15,7 @@ use super::folder::{Folder, Reader};
 use super::steps::{Checks, Prepared};
 use super::template::{MESSAGE, Row, fields, fill, overlaps, strings};
 use super::tools::{Tools, fixtures};
-use super::{Kit, Loaded, Loader};
+use super::{Loaded, Loader, TaskGrants};
 use crate::documents::{About, Conditions, Key, Solution, Task, encode};
 use crate::refuse;
 
@@ -31,7 +31,7 @@ pub(super) struct Package<'a> {
     trees: Vec<(Snapshot, BlobRef)>,
     checks: Vec<Prepared>,
     generator: Option<Prepared>,
-    kit: Arc<Kit>,
+    grants: Arc<TaskGrants>,
     /// With its instruction still a template.
     common: Task,
     /// What each row's copy of that, and of the trees that it changes, takes besides its text.
@@ -173,7 +173,7 @@ impl<'a> Package<'a> {
             key: trees[1].1,
             secret,
         };
-        let kit = Arc::new(Kit {
+        let grants = Arc::new(TaskGrants {
             toolbox: tools.toolbox,
             fixtures: captured,
             checks: prepared.iter().map(|check| check.grants.clone()).collect(),
@@ -188,7 +188,17 @@ impl<'a> Package<'a> {
             encode(&common.conditions.tools).iter().filter(|byte| **byte == b',').count();
         let listed: usize = file.lists().iter().map(|(_, count)| count).sum();
         let overhead = copied + ITEM * (listed + in_tools) as u64;
-        Ok(Self { loader, origin, file, trees, checks: prepared, generator, kit, common, overhead })
+        Ok(Self {
+            loader,
+            origin,
+            file,
+            trees,
+            checks: prepared,
+            generator,
+            grants,
+            common,
+            overhead,
+        })
     }
 
     /// The instruction, still a template.
@@ -281,7 +291,7 @@ impl<'a> Package<'a> {
         let paid = task.instruction.len();
         loader.spend((encode(&task).len() - paid) as u64 + task.key.size / 4)?;
         let has_solution = solves || file.solution.is_some() || key.generator.is_some();
-        Ok(Loaded { task, key, kit: Arc::clone(&self.kit), has_solution, row: None })
+        Ok(Loaded { task, key, grants: Arc::clone(&self.grants), has_solution, row: None })
     }
 }
 

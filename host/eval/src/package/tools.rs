@@ -5,7 +5,8 @@ use std::path::Path;
 
 use fumehood_record::Callee;
 use fumehood_record::{BlobId, Bundle, Source};
-use fumehood_runtime::{Fixtures, Result, Toolbox};
+use fumehood_runtime::spec::TomlFile;
+use fumehood_runtime::{Fixtures, Result, Roles, Toolbox};
 use fumehood_workspace::{CHANGED, MOUNT, ORIGINAL};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
@@ -37,7 +38,7 @@ struct Own {
 }
 
 impl Tools {
-    /// `has_files` says whether a task that names no tools needs `files`.
+    /// `has_files` says whether a task that names no tools needs those for files.
     pub(super) fn read(
         loader: &Loader<'_>,
         (origin, file): (&Origin, &File),
@@ -53,15 +54,17 @@ impl Tools {
                 (path.clone(), origin.about(named, read_text(&path, MAX_TEXT))?)
             }
             (None, Some(_)) => (origin.path.clone(), origin.text.clone()),
-            (None, None) => {
-                (origin.path.clone(), if has_files { "[tools.files]" } else { "" }.into())
+            (None, None) if has_files => {
+                (origin.path.clone(), format!("[tools.{}]", Roles::get().task_tools))
             }
+            (None, None) => (origin.path.clone(), String::new()),
         };
         let own = Origin { path, text, trusted: Vec::new() };
-        let toolbox = Toolbox::within(&own.path, &own.text, &|name, trusted| {
-            let trusted = if trusted.is_empty() { &origin.trusted } else { trusted };
-            loader.guest(&own.path, name, trusted)
-        })?;
+        let toolbox =
+            Toolbox::within(&own.path, &own.text, loader.runtime.variables(), &|name, trusted| {
+                let trusted = if trusted.is_empty() { &origin.trusted } else { trusted };
+                loader.guest(&own.path, name, trusted)
+            })?;
         let written = file.tools.clone().map_or_else(|| parse(&own), Ok)?;
 
         let mut tables = BTreeMap::new();
@@ -114,11 +117,8 @@ impl Tools {
 }
 
 fn parse(origin: &Origin) -> Result<Table> {
-    let own: Own = toml::from_str(&origin.text).map_err(|error| {
-        let hint = "a task's toolbox has only [tools]; its budget is in the task file";
-        origin.at(error.span().map_or(0, |span| span.start), error.message(), Some(hint))
-    })?;
-    Ok(own.tools)
+    let hint = "a task's toolbox has only [tools]; its budget is in the task file";
+    Ok(TomlFile { hint, ..origin.as_toml() }.parse::<Own>()?.tools)
 }
 
 /// The fixtures, their digest, and when the newest of them was captured.

@@ -15,9 +15,9 @@ use super::model::Model;
 use super::streak::Obstacle;
 use crate::completions::Completions;
 use crate::documents::{Budget, Episode, Finished, System};
-use crate::package::Kit;
+use crate::package::TaskGrants;
 use crate::refuse;
-use crate::score::{Case, Stage};
+use crate::score::{Case, TrialStart};
 
 /// What is evaluated.
 pub(crate) enum Agent<'a> {
@@ -120,24 +120,26 @@ impl Agent<'_> {
         &self,
         job: &Job,
         transaction: &Transaction,
-        (case, stage): (&Case<'_>, &Stage),
-        kit: &Kit,
+        (case, trial_start): (&Case<'_>, &TrialStart),
+        grants: &TaskGrants,
     ) -> Result<Acted> {
-        let (budget, first) = (case.task.conditions.budget, Arc::clone(&stage.first));
+        let (budget, first) = (case.task.conditions.budget, Arc::clone(&trial_start.first));
         match self {
             Self::Model(model) => {
                 let mut call = Call::new(model.guest.clone());
-                (call.input, call.seed) = (case.loop_input(stage), case.agent_seed());
+                call.input = case.loop_input(trial_start);
+                call.seed = case.agent_seed();
                 call.http = vec![model.grant.clone()];
                 call.secrets = model.secrets.clone();
-                (call.budget.fuel, call.budget.timeout_us) = (budget.fuel, budget.time_us);
-                call.toolbox = kit.toolbox.clone();
+                call.budget.fuel = budget.fuel;
+                call.budget.timeout_us = budget.time_us;
+                call.toolbox = grants.toolbox.clone();
                 let (started, times) = Default::default();
                 let clock = Arc::new(Stopwatch { caller: Arc::clone(&job.watch), started, times });
                 let run = SnapshotWorkspace::new(first).run_agent(
                     transaction,
                     call,
-                    kit.fixtures.clone(),
+                    grants.fixtures.clone(),
                     Arc::clone(&clock) as _,
                 )?;
                 let obstacle = match run.record.result.outcome {
@@ -160,13 +162,13 @@ impl Agent<'_> {
                 let setting = TrialSetting {
                     transaction: transaction.clone(),
                     first,
-                    fixtures: kit.fixtures.clone(),
+                    fixtures: grants.fixtures.clone(),
                     seed: case.agent_seed(),
                     allowance: Allowance::once(budget.calls, budget.fuel),
                 };
                 let session =
-                    Arc::new(Session::of_trial(kit.toolbox.clone(), setting, &job.watch)?);
-                let (task, instruction) = (case.task.id.as_str(), stage.prompt.as_str());
+                    Arc::new(Session::of_trial(grants.toolbox.clone(), setting, &job.watch)?);
+                let (task, instruction) = (case.task.id.as_str(), trial_start.prompt.as_str());
                 let (brief, started) =
                     (Brief { task, trial: case.trial, instruction, budget }, Instant::now());
                 let finished = launcher.launch(&brief, Arc::clone(&session))?;

@@ -1,15 +1,13 @@
 //! A model as an agent: the loop's input, its grant and its key, and what its episodes say of the server.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use fumehood_providers::{Cause, Complaint, Misroute, Route, key_variable};
-use fumehood_record::HttpAnswer;
-use fumehood_record::Source;
-use fumehood_runtime::{Guest, HttpGrant, Result, Run, Secret};
+use fumehood_record::{HttpAnswer, Source, bounded};
+use fumehood_runtime::{Guest, HttpGrant, Result, Roles, Run, Secret, Variables};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Url;
@@ -18,8 +16,6 @@ use super::streak::Obstacle;
 use crate::options::Options;
 use crate::refuse;
 
-/// The built-in plugin that is the loop, unless the user gives another.
-const LOOP: &str = "agent";
 const MAX_SYSTEM: u64 = 1 << 20;
 const MAX_RESULT: u64 = 50_000;
 /// How many different warnings of the loop's are passed on.
@@ -54,11 +50,7 @@ struct Ended {
 }
 
 impl Model {
-    pub(crate) fn new(
-        name: &str,
-        options: &Options,
-        variables: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Self> {
+    pub(crate) fn new(name: &str, options: &Options, variables: &Variables) -> Result<Self> {
         let route = Route::new(name, options.base_url.as_deref(), options.protocol);
         let route = route.map_err(|why| {
             let hint = match why {
@@ -77,7 +69,7 @@ impl Model {
         let origin = url.origin().ascii_serialization();
 
         let variable = options.api_key_env.clone().unwrap_or_else(|| key_variable(name));
-        let has_key = variables(&variable).is_some_and(|value| !value.trim().is_empty());
+        let has_key = variables.text(&variable).is_some_and(|value| !value.trim().is_empty());
         if !has_key && (options.api_key_env.is_some() || options.base_url.is_none()) {
             // A key that was pasted in place of its variable's name is not repeated.
             let named =
@@ -87,12 +79,14 @@ impl Model {
         }
         let headers = route.key_headers().iter().filter(|_| has_key);
         let secret = |header| format!("{origin} {header} {{{variable}}}");
-        let secrets = headers.map(|header| Secret::from_variables(&secret(header), variables));
+        let secrets = headers
+            .map(|header| Secret::from_variables(&secret(header), &|name| variables.text(name)));
 
         let seeded = options.send_seed && route.protocol.has_seed();
         let unseeded = (options.send_seed && !seeded).then(|| route.protocol.no_seed());
+        let agent = options.agent.as_deref().unwrap_or(Path::new(&Roles::get().agent_loop));
         Ok(Self {
-            guest: Guest::open(options.agent.as_deref().unwrap_or(Path::new(LOOP)))?,
+            guest: Guest::open_with(agent, variables)?,
             input: loop_input(name, options)?,
             seeded,
             grant: grant(&origin, options)?,
@@ -218,17 +212,8 @@ fn stated(value: Value) -> Map<String, Value> {
 
 /// The file may be a pipe, as a shell's `<(...)` is.
 fn read_system(path: &Path) -> Result<String> {
-    let bad = |why: &dyn std::fmt::Display| {
-        let message = format!("cannot read {}: {why}", path.display());
-        refuse(message, "name a text file of at most 1MiB, saved as UTF-8")
-    };
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_SYSTEM + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| bad(&error))? as u64 > MAX_SYSTEM {
-        return Err(bad(&"it is too large"));
-    }
-    let text =
-        fumehood_record::text::decode(bytes).ok_or_else(|| bad(&"it is not Unicode text"))?;
+    let text = bounded::text(path, MAX_SYSTEM).map_err(|why| {
+        refuse(format!("cannot read {}: {why}", path.display()), "name a text file of at most 1MiB")
+    })?;
     Ok(text.replace("\r\n", "\n").trim().to_owned())
 }

@@ -14,7 +14,7 @@ use crate::HIDDEN_LABEL;
 use crate::documents::{EVALUATION, Episode, Evidence, Generated, Judged, Pinned, Plan, encode};
 use crate::journal::Journal;
 use crate::package::{Grants, Loaded};
-use crate::score::{Case, Scene};
+use crate::score::{Case, CheckInputs};
 
 /// How many earlier states of the workspace one check may be run on.
 const MAX_EARLIER: usize = 64;
@@ -62,10 +62,15 @@ impl<'a> Attempt<'a> {
         retried: u64,
     ) -> Result<(Evidence, Option<Obstacle>)> {
         let (case, generated) = (self.case(), self.generate()?);
-        let stage = case.stage(generated.as_ref())?;
-        let Acted { episode, wall_us, obstacle } = match &stage.generator {
+        let trial_start = case.trial_start(generated.as_ref())?;
+        let Acted { episode, wall_us, obstacle } = match &trial_start.generator {
             Some(generator) if generator.result.outcome != Outcome::Ok => Episode::Unstarted.into(),
-            _ => agent.act(self.job, &self.transaction, (&case, &stage), &self.loaded.kit)?,
+            _ => agent.act(
+                self.job,
+                &self.transaction,
+                (&case, &trial_start),
+                &self.loaded.grants,
+            )?,
         };
         let (trial, checks, passed, failure) = (self.trial, Vec::new(), false, None);
         let evidence =
@@ -76,16 +81,16 @@ impl<'a> Attempt<'a> {
     /// Runs the task's generator, if it has one.
     pub(super) fn generate(&self) -> Result<Option<Generated>> {
         let Some(generator) =
-            self.loaded.key.generator.as_ref().zip(self.loaded.kit.generator.as_ref())
+            self.loaded.key.generator.as_ref().zip(self.loaded.grants.generator.as_ref())
         else {
             return Ok(None);
         };
         let case = self.case();
-        let bare = case.bare_stage()?;
-        let run = self.call(generator, &bare.scene(case.seed()))?;
+        let bare = case.bare_start()?;
+        let run = self.call(generator, &bare.check_inputs(case.seed()))?;
         let (first, instruction) = case.generated_by(&bare, &run.record)?;
         Ok(Some(Generated {
-            run: run.id,
+            run: Some(run.id),
             inputs: self.transaction.keep(&encode(&first))?,
             instruction,
         }))
@@ -99,25 +104,26 @@ impl<'a> Attempt<'a> {
         earlier: &dyn Fn(&Pinned) -> Option<Judged>,
     ) -> Result<(Trial, usize)> {
         let case = self.case();
-        let stage = case.stage(evidence.generated.as_ref())?;
-        let trace = case.trace(&stage, &evidence.episode)?;
-        let scene = case.last_scene(&stage, &trace);
-        let checks = self.loaded.key.checks.iter().zip(&self.loaded.kit.checks);
+        let trial_start = case.trial_start(evidence.generated.as_ref())?;
+        let trace = case.trace(&trial_start, &evidence.episode)?;
+        let check_inputs = case.last_inputs(&trial_start, &trace);
+        let checks = self.loaded.key.checks.iter().zip(&self.loaded.grants.checks);
         let (mut judged, mut ran) = (Vec::new(), 0);
         for (index, check) in checks.enumerate().filter(|_| trace.is_checked) {
             let (pinned, before) = (check.0, earlier(check.0).unwrap_or_default());
             let known = before.run.map(|run| case.source.record(run)).transpose()?;
-            let last = match known.filter(|known| scene.misfit(pinned, known).is_none()) {
+            let last = match known.filter(|known| check_inputs.misfit(pinned, known).is_none()) {
                 Some(known) => Some(known),
                 None => {
                     ran += 1;
-                    self.check(check, &scene)?.map(|run| run.record)
+                    self.check(check, &check_inputs)?.map(|run| run.record)
                 }
             };
             let mut own = Judged { run: last.as_ref().map(|last| last.id()), ..Judged::default() };
             if let Some(last) = last.filter(|_| case.is_timed(index)) {
-                case.reached(&stage, &trace, pinned, vec![last], &mut |scene| {
-                    let run = (own.earlier.len() < MAX_EARLIER).then(|| self.check(check, scene));
+                case.reached(&trial_start, &trace, pinned, vec![last], &mut |check_inputs| {
+                    let run =
+                        (own.earlier.len() < MAX_EARLIER).then(|| self.check(check, check_inputs));
                     let run = run.transpose()?.flatten();
                     own.earlier.extend(run.as_ref().map(|run| run.id));
                     Ok(run.map(|run| run.record))
@@ -127,7 +133,8 @@ impl<'a> Attempt<'a> {
         }
         evidence.checks = judged;
         let scored = case.score(&evidence)?;
-        (evidence.passed, evidence.failure) = (scored.trial.verifier_passed, scored.trial.failure);
+        evidence.passed = scored.trial.verifier_passed;
+        evidence.failure = scored.trial.failure;
         evidence.checks.iter_mut().zip(scored.claims).for_each(|(own, claim)| own.claim = claim);
         self.journal.add_trial(&self.transaction, &evidence)?;
         Ok((scored.trial, ran))
@@ -136,37 +143,51 @@ impl<'a> Attempt<'a> {
     /// Runs one check as if the agent had only given this message. None if it cannot be run.
     pub(super) fn try_check(&self, index: usize, message: &str) -> Result<Option<Run>> {
         let case = self.case();
-        let stage = case.stage(self.generate()?.as_ref())?;
-        if stage.generator.as_ref().is_some_and(|run| run.result.outcome != Outcome::Ok) {
+        let trial_start = case.trial_start(self.generate()?.as_ref())?;
+        if trial_start.generator.as_ref().is_some_and(|run| run.result.outcome != Outcome::Ok) {
             return Ok(None);
         }
-        let check = (&self.loaded.key.checks[index], &self.loaded.kit.checks[index]);
-        self.check(check, &Scene { message, ..stage.scene(case.seed()) })
+        let check = (&self.loaded.key.checks[index], &self.loaded.grants.checks[index]);
+        self.check(check, &CheckInputs { message, ..trial_start.check_inputs(case.seed()) })
     }
 
     /// None if the agent's message makes an input that the verifier does not take.
-    fn check(&self, check: (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Option<Run>> {
+    fn check(
+        &self,
+        check: (&Pinned, &Grants),
+        check_inputs: &CheckInputs<'_>,
+    ) -> Result<Option<Run>> {
         let (pinned, grants) = check;
         let description = self.job.runtime.describe(&grants.guest, Arc::clone(&self.job.watch))?;
         let tool = description.tool(grants.guest.name(), Some(&pinned.tool))?;
         let holds_message = pinned.input.len() > 1;
-        if holds_message && matches!(tool.validate(&scene.input(pinned)), Err(Error::Call { .. })) {
+        if holds_message
+            && matches!(tool.validate(&check_inputs.input(pinned)), Err(Error::Call { .. }))
+        {
             return Ok(None);
         }
-        self.call(check, scene).map(Some)
+        self.call(check, check_inputs).map(Some)
     }
 
-    fn call(&self, (pinned, grants): (&Pinned, &Grants), scene: &Scene<'_>) -> Result<Run> {
+    fn call(
+        &self,
+        (pinned, grants): (&Pinned, &Grants),
+        check_inputs: &CheckInputs<'_>,
+    ) -> Result<Run> {
         let mut call = Call::new(grants.guest.clone());
-        (call.tool, call.input) = (Some(pinned.tool.clone()), Some(scene.input(pinned)));
-        (call.http, call.secrets) = (grants.http.clone(), grants.secrets.clone());
-        (call.toolbox, call.seed) = (grants.toolbox.clone(), scene.seed);
-        (call.budget.fuel, call.budget.timeout_us) = (pinned.fuel, pinned.timeout_us);
+        call.tool = Some(pinned.tool.clone());
+        call.input = Some(check_inputs.input(pinned));
+        call.http = grants.http.clone();
+        call.secrets = grants.secrets.clone();
+        call.toolbox = grants.toolbox.clone();
+        call.seed = check_inputs.seed;
+        call.budget.fuel = pinned.fuel;
+        call.budget.timeout_us = pinned.timeout_us;
         call.limits.memory = pinned.memory;
         if self.loaded.task.secret {
             call.labels.insert(HIDDEN_LABEL.to_owned(), "true".to_owned());
         }
-        call.mounts = scene.mounts();
+        call.mounts = check_inputs.mounts();
         let run = self.transaction.run(call, Arc::clone(&self.job.watch))?;
         if run.record.result.outcome == Outcome::Cancelled {
             Err(Error::Cancelled)

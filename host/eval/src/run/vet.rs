@@ -77,7 +77,7 @@ impl Job {
         let (mut probes, mut seen) = (Vec::new(), HashSet::new());
         for task in tasks {
             let generated = task.key.generator.as_ref().map(|_| &task.task.id);
-            for &check in &task.kit.checks_of_rows {
+            for &check in &task.grants.checks_of_rows {
                 let pinned = &task.key.checks[check];
                 let given = (pinned, task.key.hidden, task.task.inputs, generated);
                 if pinned.http.is_empty() && seen.insert(BlobId::of(&encode(&given))) {
@@ -105,7 +105,7 @@ impl Job {
 impl Probe<'_> {
     /// What is the same for one check on all the rows of its task file.
     fn identity(&self) -> *const crate::package::Grants {
-        &self.task.kit.checks[self.check]
+        &self.task.grants.checks[self.check]
     }
 
     fn run(&self, attempt: &Attempt<'_>) -> Result<Tried> {
@@ -129,7 +129,7 @@ impl Probe<'_> {
         let saw_message = self.task.key.checks[self.check].input.len() > 1
             || paths().any(|path| path == "/message");
         // One that marks its submission keeps errors for faults in the rest of its input.
-        let is_trusted = self.task.kit.checks[self.check].marks_submission;
+        let is_trusted = self.task.grants.checks[self.check].marks_submission;
         let why = run.error().unwrap_or_default();
         match outcome {
             Outcome::Ok => Tried::Verdict,

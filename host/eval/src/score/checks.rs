@@ -9,15 +9,24 @@ use fumehood_runtime::{Result, Run};
 use serde_json::Value;
 
 use super::calls::WORKSPACE;
-use super::{Case, EpisodeTrace, Scene, Stage, details};
+use super::{Case, CheckInputs, EpisodeTrace, TrialStart, details};
 use crate::documents::{Claim, Judged, Pinned, forged};
 
 /// Makes a check's run on an earlier state, or declines to.
-pub(crate) type Prober<'p> = &'p mut dyn FnMut(&Scene<'_>) -> Result<Option<Record>>;
+pub(crate) type Prober<'p> = &'p mut dyn FnMut(&CheckInputs<'_>) -> Result<Option<Record>>;
 
 impl Case<'_> {
-    pub(crate) fn last_scene<'s>(&self, stage: &'s Stage, trace: &'s EpisodeTrace) -> Scene<'s> {
-        Scene { stage, workspace: &trace.last, message: &trace.message, seed: self.seed() }
+    pub(crate) fn last_inputs<'s>(
+        &self,
+        trial_start: &'s TrialStart,
+        trace: &'s EpisodeTrace,
+    ) -> CheckInputs<'s> {
+        CheckInputs {
+            trial_start,
+            workspace: &trace.last,
+            message: &trace.message,
+            seed: self.seed(),
+        }
     }
 
     /// Whether it matters when a check first passed.
@@ -27,7 +36,7 @@ impl Case<'_> {
 
     pub(super) fn judge(
         &self,
-        stage: &Stage,
+        trial_start: &TrialStart,
         trace: &EpisodeTrace,
         index: usize,
         judged: &Judged,
@@ -56,7 +65,7 @@ impl Case<'_> {
             return Ok((check(claim, summary), claim));
         };
         let run = Run::load(self.source, run)?;
-        self.last_scene(stage, trace)
+        self.last_inputs(trial_start, trace)
             .misfit(pinned, &run.record)
             .map_or(Ok(()), |why| Err(bad(&why)))?;
         for child in self.source.with_descendants(&[run.id])?.into_iter().skip(1) {
@@ -75,12 +84,13 @@ impl Case<'_> {
             known.push(self.source.record(*earlier)?);
         }
         let reached = match self.is_timed(index) {
-            true => self.reached(stage, trace, pinned, known, &mut |_| Ok(None))?,
+            true => self.reached(trial_start, trace, pinned, known, &mut |_| Ok(None))?,
             false => None,
         };
         let (score, broken) = (output["score"].as_f64(), lost_network(&run.record));
-        let errored =
-            run.record.result.outcome != Outcome::Ok && !broken && !blames_work(&run, stage, trace);
+        let errored = run.record.result.outcome != Outcome::Ok
+            && !broken
+            && !blames_work(&run, trial_start, trace);
         let claim = Claim { verdict, score, broken, errored, reached };
         let summary = run.error().or_else(|| run.summary()).unwrap_or_default();
         let details = &output["details"];
@@ -98,7 +108,7 @@ impl Case<'_> {
     /// run serves for every state that agrees with all that it looked at.
     pub(crate) fn reached(
         &self,
-        stage: &Stage,
+        trial_start: &TrialStart,
         trace: &EpisodeTrace,
         pinned: &Pinned,
         mut known: Vec<Record>,
@@ -109,16 +119,17 @@ impl Case<'_> {
         let only_at_end = pinned.input.len() > 1
             || !pinned.http.is_empty()
             || known.first().is_some_and(reads_message);
-        let mut workspace = Arc::clone(&stage.first);
+        let mut workspace = Arc::clone(&trial_start.first);
         let changes = trace.changes.iter().map(|(step, record)| (*step, Some(record)));
         for (step, change) in [(0, None)].into_iter().chain(changes).filter(|_| !only_at_end) {
             for record in change.iter() {
                 fumehood_workspace::apply_changes(Arc::make_mut(&mut workspace), record);
             }
-            let scene = Scene { stage, workspace: &workspace, message: "", seed: self.seed() };
-            let mut found = known.iter().position(|run| scene.misfit(pinned, run).is_none());
+            let check_inputs =
+                CheckInputs { trial_start, workspace: &workspace, message: "", seed: self.seed() };
+            let mut found = known.iter().position(|run| check_inputs.misfit(pinned, run).is_none());
             if found.is_none()
-                && let Some(run) = probe(&scene)?
+                && let Some(run) = probe(&check_inputs)?
             {
                 found = Some(known.len());
                 known.push(run);
@@ -141,13 +152,13 @@ fn verdict(record: &Record) -> Verdict {
 
 /// Whether a verifier that gave no verdict has the agent's work to blame: it looked in the workspace
 /// for something that is not there, or its error names a file that the agent wrote.
-fn blames_work(run: &Run, stage: &Stage, trace: &EpisodeTrace) -> bool {
+fn blames_work(run: &Run, trial_start: &TrialStart, trace: &EpisodeTrace) -> bool {
     let (observed, error) = (&run.record.observed, run.error().unwrap_or_default());
     let is_missing =
         |(path, told): (&String, &Lookup)| path.starts_with(WORKSPACE) && *told == Lookup::Absent;
     let is_agents = |path: &String| {
         path.strip_prefix(WORKSPACE)
-            .is_some_and(|own| trace.last.file(own) != stage.first.file(own))
+            .is_some_and(|own| trace.last.file(own) != trial_start.first.file(own))
     };
     observed.lookups.iter().any(is_missing)
         || observed.files.keys().any(|path| is_agents(path) && error.contains(path.as_str()))

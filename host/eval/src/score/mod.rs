@@ -4,8 +4,8 @@
 mod calls;
 mod checks;
 mod details;
-mod stage;
 mod trace;
+mod trial_start;
 
 use fumehood_record::{BlobId, Source};
 use fumehood_report::{Event, Failure, Milestone, Role, Trace, Trial, Verdict};
@@ -13,8 +13,8 @@ use fumehood_runtime::Result;
 
 use crate::documents::{Claim, Evidence, Key, Plan, Task, encode, forged, seed_of};
 
-pub(crate) use stage::{Scene, Stage};
 pub(crate) use trace::{EpisodeTrace, GENERATOR_FAILED};
+pub(crate) use trial_start::{CheckInputs, TrialStart};
 
 /// One trial of one task, and where its runs are.
 pub(crate) struct Case<'a> {
@@ -73,15 +73,15 @@ impl Case<'_> {
 
     /// Scores the trial from its runs alone, as far as they are there.
     pub(crate) fn score(&self, evidence: &Evidence) -> Result<Scored> {
-        let stage = self.stage(evidence.generated.as_ref())?;
-        let mut trace = self.trace(&stage, &evidence.episode)?;
+        let trial_start = self.trial_start(evidence.generated.as_ref())?;
+        let mut trace = self.trace(&trial_start, &evidence.episode)?;
         let due = if trace.is_checked { self.task.checks.len() } else { 0 };
         if evidence.checks.len() != due {
             return Err(forged("it does not have one result for each of its task's checks"));
         }
         let (mut checks, mut claims) = (Vec::new(), Vec::new());
         for (index, judged) in evidence.checks.iter().enumerate() {
-            let (check, claim) = self.judge(&stage, &trace, index, judged)?;
+            let (check, claim) = self.judge(&trial_start, &trace, index, judged)?;
             checks.push(check);
             claims.push(claim);
         }
@@ -147,7 +147,7 @@ impl Case<'_> {
             failure,
             notes: (!notes.is_empty()).then(|| notes.join("; ")),
             run: trace.run.map(|run| run.to_string()),
-            first_workspace: digest(&*stage.first),
+            first_workspace: digest(&*trial_start.first),
             last_workspace: digest(&*trace.last),
             checks,
             milestones,

@@ -10,9 +10,9 @@ mod tests;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::io::Read;
 
 use flate2::read::MultiGzDecoder;
+use fumehood_format::bounded;
 
 use crate::words::some_of;
 use crate::{Evaluation, Trial};
@@ -90,17 +90,13 @@ pub fn read(file: &str, bytes: &[u8]) -> Result<Evaluation, ReadError> {
 fn unpack(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Fault> {
     let mut bytes = Cow::Borrowed(bytes);
     if bytes.starts_with(b"\x1f\x8b") {
-        let mut inflated = Vec::new();
-        (MultiGzDecoder::new(&*bytes).take(MAX_STREAM + 1).read_to_end(&mut inflated)).map_err(
-            |e| Fault::new(format!("its gzip data is damaged: {e}"), "copy or compress it again"),
-        )?;
-        if inflated.len() as u64 > MAX_STREAM {
-            return Err(Fault::new(
-                "it unpacks to more than the limit of 256MiB",
-                "unpack it first",
-            ));
-        }
-        bytes = Cow::Owned(inflated);
+        let damaged = |error| {
+            Fault::new(format!("its gzip data is damaged: {error}"), "copy or compress it again")
+        };
+        let too_large =
+            || Fault::new("it unpacks to more than the limit of 256MiB", "unpack it first");
+        let inflated = bounded::bytes_within(MultiGzDecoder::new(&*bytes), MAX_STREAM);
+        bytes = Cow::Owned(inflated.map_err(damaged)?.ok_or_else(too_large)?);
     }
     if bytes.len() as u64 > MAX_FILE {
         return Err(Fault::new("it holds more than 1GiB", "split it, or leave its traces out"));

@@ -131,7 +131,9 @@ impl Call {
         call
     }
 
-    fn grant(&mut self, grants: Grants) {
+    /// Adds the grants and the limits that a spec has stated.
+    #[doc(hidden)]
+    pub fn grant(&mut self, grants: Grants) {
         self.mounts.extend(grants.mounts);
         self.exclude.extend(grants.exclude);
         self.include.extend(grants.include);

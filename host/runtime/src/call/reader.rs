@@ -66,7 +66,8 @@ impl CallReader {
 
     /// Gives a call the grants, the limits, the seed and the clock of a spec.
     pub fn grant(&self, spec: &CallSpec, call: &mut Call) -> Result<()> {
-        call.grant(spec.grants(None)?);
+        let variables = self.runtime.variables();
+        call.grant(spec.grants(None, variables)?);
         call.seed = spec.seed.unwrap_or(call.seed);
         call.clock = amount("clock", &spec.clock)?.map_or(call.clock, |Instant(clock)| clock);
         if let Some(path) = &spec.fixtures {
@@ -74,7 +75,8 @@ impl CallReader {
             call.fixtures = Some(self.fixtures.get_or_insert_with(path, open)?);
         }
         if let Some(path) = &spec.toolbox {
-            call.toolbox = self.toolboxes.get_or_insert_with(path, || Toolbox::open(path))?;
+            call.toolbox =
+                self.toolboxes.get_or_insert_with(path, || Toolbox::open_with(path, variables))?;
         }
         for name in &spec.allow_tool.0 {
             call.toolbox.add(self.runtime.guest_at(Path::new(name))?)?;

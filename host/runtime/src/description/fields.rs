@@ -8,7 +8,7 @@ use fumehood_record::json;
 use serde_json::Value;
 
 use super::Tool;
-use crate::{Error, Result};
+use crate::{Error, Result, Variables};
 
 /// One `KEY=VALUE` or `KEY=@PATH`. A value that really starts with `@` is written with two.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,8 +41,8 @@ impl FromStr for Field {
 
 /// Shells leave a `~` alone after `=@`.
 fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
+    match (path.strip_prefix("~/"), Variables::of_process().get("HOME")) {
+        (Some(rest), Some(home)) => Path::new(&home).join(rest),
         _ => path.into(),
     }
 }

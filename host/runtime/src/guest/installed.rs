@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-use fumehood_record::{Blob, BlobId, BlobRef};
+use fumehood_record::{Blob, BlobId, BlobRef, bounded};
 
 use super::Guest;
 use crate::description::is_identifier;
 use crate::files::own::read_content;
-use crate::{Error, InstalledFiles, Result};
+use crate::{Error, InstalledFiles, Result, Variables};
 
 /// A folder with a `NAME.wasm` for each installed guest. Installing one grants it nothing.
 #[derive(Clone, Debug)]
@@ -18,11 +17,10 @@ pub struct Installed {
 }
 
 impl Installed {
-    /// This user's: `FUMEHOOD_PLUGINS`, or else `fumehood/plugins` in their data folder.
-    pub fn here() -> Result<Self> {
-        let named = std::env::var_os("FUMEHOOD_PLUGINS").filter(|folder| !folder.is_empty());
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.data_dir());
-        let folder = named.map(PathBuf::from).or_else(|| Some(usual()?.join("fumehood/plugins")));
+    /// The folder that `FUMEHOOD_PLUGINS` names, or else `fumehood/plugins` in the user's data folder.
+    pub fn of(variables: &Variables) -> Result<Self> {
+        let named = variables.get("FUMEHOOD_PLUGINS").map(PathBuf::from);
+        let folder = named.or_else(|| Some(variables.data_folder()?.join("plugins")));
         folder.map(|folder| Self { folder }).ok_or_else(|| {
             let message = "there is no home folder to install plugins in";
             Error::call(message, "name a folder with FUMEHOOD_PLUGINS")
@@ -44,10 +42,20 @@ impl Installed {
         names
     }
 
+    /// The file of the guest that is installed under a name, if one is.
+    pub fn lookup(name: impl AsRef<Path>, variables: &Variables) -> Option<PathBuf> {
+        Self::of(variables).ok()?.find(name.as_ref().to_str()?)
+    }
+
     /// The file that a guest's name stands for: an installed guest's, or else the name itself.
-    pub(crate) fn file_of(name: &Path) -> PathBuf {
-        let installed = name.to_str().and_then(|name| Self::here().ok()?.find(name));
-        installed.unwrap_or_else(|| name.to_owned())
+    #[doc(hidden)]
+    pub fn file_of(name: &Path, variables: &Variables) -> PathBuf {
+        Self::lookup(name, variables).unwrap_or_else(|| name.to_owned())
+    }
+
+    /// The guest that is installed under a name, if one is and can be read.
+    pub fn guest(&self, name: &str) -> Option<Guest> {
+        Guest::from_bytes(name, bounded::file(&self.find(name)?, Guest::MAX_SIZE).ok()?).ok()
     }
 
     /// Where a guest with no name is kept, for a lock to find by its digest.
@@ -85,7 +93,17 @@ impl Installed {
     /// The files of the installed guest with this name, if it has any that can be read.
     #[doc(hidden)]
     pub fn files(&self, name: &str) -> Option<InstalledFiles> {
-        Guest::open(self.find(name)?).ok()?.files().ok()?
+        self.guest(name)?.files().ok()?
+    }
+
+    /// The installed guests that have one of some sizes, which is quick to see, and so may have a digest.
+    pub(crate) fn guests_sized(
+        &self,
+        is_wanted: impl Fn(u64) -> bool,
+    ) -> impl Iterator<Item = Guest> {
+        let fits =
+            move |name: &String| self.file(name).metadata().is_ok_and(|it| is_wanted(it.len()));
+        self.names().into_iter().filter(fits).filter_map(|name| self.guest(&name))
     }
 
     /// The folder that has the bytes of all the installed guests' files, each named by its digest.

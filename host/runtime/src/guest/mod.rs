@@ -1,22 +1,23 @@
 //! Finding a guest's bytes.
 
 mod installed;
+mod roles;
 mod sections;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use fumehood_languages::Manifest;
 use fumehood_record::sys::Stamp;
 use fumehood_record::units::Size;
-use fumehood_record::{Blob, BlobRef};
+use fumehood_record::{Blob, BlobRef, bounded};
 use quick_cache::sync::Cache;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Variables};
 
 pub use installed::Installed;
+pub use roles::Roles;
 
 macro_rules! built_in {
     ($name:literal) => {
@@ -63,18 +64,23 @@ impl Guest {
 
     /// Finds a built-in or installed plugin by name, or reads a `.wasm` or `.wat` file.
     pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(name, &Variables::of_process())
+    }
+
+    /// As [`open`](Self::open), among the installed plugins that these variables lead to.
+    pub fn open_with(name: impl AsRef<Path>, variables: &Variables) -> Result<Self> {
         let path = name.as_ref();
         if let Some(built_in) = BUILT_IN.iter().find(|(name, _)| path.as_os_str() == *name) {
             return Self::unpack(built_in);
         }
-        let file = Installed::file_of(path);
-        let bytes = read(&file).map_err(|error| {
+        let file = Installed::file_of(path, variables);
+        let bytes = bounded::file(&file, MAX_GUEST).map_err(|error| {
             if let Some(runtime) = Manifest::find(&file.to_string_lossy(), None) {
                 let message = format!("{} is not installed", runtime.name);
                 return Error::guest(message, format!("run `{}`", runtime.command()));
             }
             if error.kind() == io::ErrorKind::NotFound
-                && let Some(meant) = meant_by(path)
+                && let Some(meant) = meant_by(path, variables)
             {
                 let message = format!("there is no plugin or file named {}", path.display());
                 return Error::guest(message, format!("did you mean {meant}?"));
@@ -99,17 +105,20 @@ impl Guest {
         BUILT_IN.iter().map(Self::unpack).collect()
     }
 
+    /// The names of the built-in plugins, and then those of the installed ones.
+    pub fn names(variables: &Variables) -> Vec<String> {
+        let installed = Installed::of(variables).map(|folder| folder.names()).unwrap_or_default();
+        BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(installed).collect()
+    }
+
     /// The name under which this machine knows the guest with these bytes, if it is built in or
     /// installed.
     #[doc(hidden)]
-    pub fn known_as(reference: BlobRef) -> Result<Option<String>> {
+    pub fn known_as(reference: BlobRef, variables: &Variables) -> Result<Option<String>> {
         let installed = || {
-            let folder = Installed::here().ok()?;
-            folder.names().into_iter().find(|name| {
-                let size = folder.find(name).and_then(|file| Some(file.metadata().ok()?.len()));
-                size == Some(reference.size)
-                    && Self::open(name).is_ok_and(|guest| guest.reference() == reference)
-            })
+            let folder = Installed::of(variables).ok()?;
+            let mut guests = folder.guests_sized(|size| size == reference.size);
+            Some(guests.find(|guest| guest.reference() == reference)?.name)
         };
         Ok(Self::built_in_as(reference)?.or_else(installed))
     }
@@ -176,17 +185,17 @@ impl OpenedGuests {
         Self(Cache::new(64))
     }
 
-    pub(crate) fn get(&self, name: &Path) -> Result<Guest> {
+    pub(crate) fn get(&self, name: &Path, variables: &Variables) -> Result<Guest> {
         let stamp = match name.to_str() {
             Some(name) if Guest::is_built_in(name) => Some(Stamp::default()),
-            _ => Stamp::of(&Installed::file_of(name)),
+            _ => Stamp::of(&Installed::file_of(name, variables)),
         };
-        let Some(stamp) = stamp else { return Guest::open(name) };
+        let Some(stamp) = stamp else { return Guest::open_with(name, variables) };
         if let Some((_, guest)) = self.0.get(name).filter(|(then, _)| *then == stamp) {
             return Ok(guest);
         }
         let is_settled = stamp.is_settled();
-        let guest = Guest::open(name)?;
+        let guest = Guest::open_with(name, variables)?;
         if is_settled {
             self.0.insert(name.to_owned(), (stamp, guest.clone()));
         }
@@ -195,26 +204,11 @@ impl OpenedGuests {
 }
 
 /// The plugin whose name is a slip of the keyboard away.
-fn meant_by(name: &Path) -> Option<String> {
+fn meant_by(name: &Path, variables: &Variables) -> Option<String> {
     let name = name.to_str().filter(|name| name.len() <= 64)?.to_lowercase();
-    let installed = Installed::here().map(|folder| folder.names()).unwrap_or_default();
-    let known = BUILT_IN.iter().map(|(own, _)| (*own).to_owned()).chain(installed);
+    let known = Guest::names(variables).into_iter();
     let (slips, nearest) = known.map(|own| (strsim::osa_distance(&name, &own), own)).min()?;
     (slips * 3 <= name.len()).then_some(nearest)
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if metadata.len() > MAX_GUEST {
-        let limit = Size(MAX_GUEST);
-        return Err(io::Error::other(format!("it is larger than the limit of {limit}")));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.take(MAX_GUEST + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn assemble(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>> {

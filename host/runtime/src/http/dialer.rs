@@ -99,17 +99,22 @@ impl Dialer {
     }
 }
 
+/// How every connection is secured: by the certificates that the system trusts.
 #[expect(deprecated, reason = "the provider with post-quantum key exchange takes minutes to build")]
-fn agent(proxy: Option<Proxy>, resolver: impl Resolver) -> Agent {
-    let tls = TlsConfig::builder()
+pub fn tls_config() -> TlsConfig {
+    TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build()
+}
+
+fn agent(proxy: Option<Proxy>, resolver: impl Resolver) -> Agent {
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .max_redirects(0)
         .proxy(proxy)
         .max_response_header_size(MAX_HEADERS)
         .user_agent("fumehood")
-        .tls_config(tls.build());
+        .tls_config(tls_config());
     Agent::with_parts(config.build(), DefaultConnector::new(), resolver)
 }

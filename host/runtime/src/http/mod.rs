@@ -3,6 +3,7 @@
 mod address;
 mod client;
 mod dialer;
+mod echo;
 mod fixtures;
 mod grant;
 mod proxy;
@@ -18,6 +19,7 @@ use crate::watch::StopSignal;
 use crate::{Error, Result};
 use fumehood_machine::Halt;
 
+pub use dialer::tls_config;
 pub use fixtures::Fixtures;
 pub use grant::HttpGrant;
 pub(crate) use grant::origin_of;

@@ -177,7 +177,7 @@ impl Runtime {
                     "the guest is {digest:.12}, not your {name} ({own_digest:.12})"
                 )));
             }
-            None if Guest::is_built_in(&name) => Guest::open(&name)?,
+            None if Guest::is_built_in(&name) => self.guest(&name)?,
             None if expected.verdict.is_none() => {
                 return Ok(Verifier { guest: theirs, is_senders: true });
             }

@@ -11,8 +11,7 @@ use super::submission::{Submission, absolute, senders_root, stated_keys};
 use super::{Expectation, Stop, problem};
 use crate::call::canonical_object;
 use crate::{
-    Call, Description, Error, Guest, Installed, Mount, Result, Run, Runtime, Tool, Toolbox,
-    Transaction, Watch,
+    Call, Description, Error, Guest, Mount, Result, Run, Runtime, Tool, Toolbox, Transaction, Watch,
 };
 use fumehood_machine::path::below;
 
@@ -223,10 +222,9 @@ impl<'a> OwnRun<'a> {
 
     /// The built-in and installed guests, with no grants, so that the sender chooses none of them.
     fn every_tool(&self) -> Result<Toolbox> {
-        let installed = Installed::here().map(|folder| folder.names()).unwrap_or_default();
-        let installed = installed.iter().filter_map(|name| self.runtime.guest(name).ok());
+        let names = Guest::names(self.runtime.variables());
         let mut toolbox = Toolbox::default();
-        for guest in Guest::built_in()?.into_iter().chain(installed) {
+        for guest in names.iter().filter_map(|name| self.runtime.guest(name).ok()) {
             if self.runtime.describe(&guest, Arc::clone(self.watch)).is_ok() {
                 toolbox.add(guest)?;
             }

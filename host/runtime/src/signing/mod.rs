@@ -68,7 +68,7 @@ impl Signatures {
         if name.to_str().is_some_and(Guest::is_built_in) {
             return Ok(Self::default());
         }
-        let path = Self::beside(&Installed::file_of(name));
+        let path = Self::beside(&Installed::file_of(name, &crate::Variables::of_process()));
         let text = small_file::read_if_there(&path).map_err(|error| {
             let message = format!("cannot read {}: {error}", path.display());
             Error::untrusted(message, "get a fresh copy, or delete it")
@@ -165,11 +165,27 @@ impl Signatures {
     }
 }
 
-/// Signs a bundle that was just exported, and so all its records and receipts. Returns its new size.
+/// Waits for any other signer in a file's folder, and keeps the next out while the result lives.
+/// Adding a signature replaces a file, so the lock is on the folder. Some filesystems have none.
+#[doc(hidden)]
+pub fn take_turn(file: &Path) -> Option<File> {
+    let folder = File::open(std::path::absolute(file).ok()?.parent()?).ok()?;
+    folder.lock().ok().map(|()| folder)
+}
+
+/// Signs a bundle, and so all its records and receipts. The signatures that it has stay. Returns
+/// its new size.
 pub fn sign_bundle(path: &Path, key: &PrivateKey) -> Result<u64> {
+    let _turn = take_turn(path);
+    let name = path.display().to_string();
+    let unreadable = |error| fumehood_record::Error::Io { action: format!("read {name}"), error };
+    let (seal, _) =
+        Bundle::read_seal(&File::open(path).map_err(unreadable)?, path)?.unwrap_or_default();
+    let mut signatures = Signatures::parse(&format!("the seal of {name}"), &seal)?;
     Ok(Bundle::seal(path, |covered| {
         let subject = Subject::read(Kind::Bundle, "bundle", covered)?;
-        Ok(Signatures::sign(&subject, key).lines().collect::<String>().into_bytes())
+        signatures.merge(Signatures::sign(&subject, key)).map_err(std::io::Error::other)?;
+        Ok(signatures.lines().collect::<String>().into_bytes())
     })?)
 }
 
@@ -193,7 +209,7 @@ pub fn open_bundle(
     let subject = Subject::read(Kind::Bundle, &name, file.take(covered)).map_err(unreadable)?;
     let signatures = Signatures::parse(&format!("the seal of {name}"), &seal)?;
     let signers = signatures.check(&subject, trusted)?;
-    if let Ok(installed) = crate::Installed::here() {
+    if let Ok(installed) = Installed::of(&crate::Variables::of_process()) {
         installed.supply(&mut bundle);
     }
     Ok((bundle, signers))

@@ -3,6 +3,7 @@
 
 mod forms;
 mod limits;
+mod toml_file;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,10 +13,13 @@ use serde_json::value::RawValue;
 
 use crate::files::Mount;
 use crate::files::hiding::{Includes, globs};
-use crate::{Error, HttpGrant, Result, Secret};
+use crate::{Error, HttpGrant, Result, Secret, Variables};
 
 pub use forms::{Amount, Bytes, HostPaths, Several, split_mount};
 pub use limits::{Instant, Overrides};
+#[doc(hidden)]
+pub use toml_file::TomlFile;
+pub(crate) use toml_file::Value;
 
 /// The keys of a call, as `docs/reference/batch.md` has them. A [`CallReader`](crate::CallReader) turns one into
 /// a [`Call`](crate::Call).
@@ -62,15 +66,23 @@ pub struct CallSpec {
 }
 
 /// What a spec lets a guest see, reach and use.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Grants {
+pub struct Grants {
     pub(crate) mounts: Vec<Mount>,
     pub(crate) exclude: Vec<String>,
     pub(crate) include: Vec<String>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) http: Vec<HttpGrant>,
     pub(crate) secrets: Vec<Secret>,
-    pub(crate) limits: Overrides,
+    pub limits: Overrides,
+}
+
+impl Grants {
+    /// The same, where the mounts show the credentials that a task or a test has planted in them.
+    pub fn planted(self) -> Self {
+        Self { mounts: self.mounts.into_iter().map(Mount::planted).collect(), ..self }
+    }
 }
 
 /// An error in one value of a spec, which a file's reader can point at.
@@ -89,12 +101,16 @@ impl From<BadValue> for Error {
 
 impl CallSpec {
     /// Reads its grants and limits. With a `folder`, host paths start there, and must exist now.
-    pub(crate) fn grants(&self, folder: Option<&Path>) -> Result<Grants, BadValue> {
+    pub(crate) fn grants(
+        &self,
+        folder: Option<&Path>,
+        variables: &Variables,
+    ) -> Result<Grants, BadValue> {
         let on_host = |make: fn(PathBuf, String) -> Mount| {
             move |pair: Result<(PathBuf, String)>| {
                 let (host, guest) = pair?;
                 let Some(folder) = folder else { return Ok(make(host, guest)) };
-                let host = folder.join(host);
+                let host = path_from(folder, &host);
                 host.metadata().map_err(|error| {
                     let message = format!("cannot mount {}: {error}", host.display());
                     Error::call(message, "paths are relative to the file that names them")
@@ -116,7 +132,9 @@ impl CallSpec {
             include: self.include.0.clone(),
             env: self.env.clone().unwrap_or_default(),
             http: each("allow-http", &self.allow_http.0, |grant| grant.parse())?,
-            secrets: each("secret", &self.secret.0, |secret| Secret::from_env(secret))?,
+            secrets: each("secret", &self.secret.0, |secret| {
+                Secret::from_variables(secret, &|name| variables.text(name))
+            })?,
             limits: Overrides {
                 fuel: amount("fuel", &self.fuel)?,
                 memory: amount("memory", &self.memory)?,
@@ -127,6 +145,16 @@ impl CallSpec {
                 max_read: amount("max-read", &self.max_read)?,
             },
         })
+    }
+}
+
+/// A path as a file in `folder` writes it, which may be with Windows' separator.
+#[doc(hidden)]
+pub fn path_from(folder: &Path, path: &Path) -> PathBuf {
+    let literal = folder.join(path);
+    match path.to_str() {
+        Some(text) if !literal.exists() => folder.join(text.replace('\\', "/")),
+        _ => literal,
     }
 }
 

@@ -1,36 +1,30 @@
 //! Reading a toolbox file.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use fumehood_record::text::line_and_column;
 use fumehood_record::units::{Count, Time};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
+use serde::de::IgnoredAny;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
 
 use super::{NeedsApproval, Table, Toolbox, WorkspaceAccess};
 use crate::budget::Allowance;
 use crate::files::hiding::Hiding;
 use crate::signing::PublicKey;
-use crate::spec::{Amount, BadValue, CallSpec, Several, amount, each};
-use crate::{Error, Guest, Lock, Mount, Result, small_file};
+use crate::spec::{Amount, BadValue, CallSpec, Several, TomlFile, Value, amount, each};
+use crate::{Error, Guest, Lock, Result, Variables, small_file};
 
 const MAX_TABLES: usize = 1000;
 const HINT: &str = "`fumehood help serve` lists the keys of a toolbox file";
 
 /// The keys of a tool's table that are no part of a call.
-const OWN_KEYS: [&str; 7] =
-    ["guest", "trust", "workspace", "approval", "description", "success-codes", "listed"];
+const OWN_KEYS: &str = "guest trust workspace approval description success-codes listed";
 /// The keys that it shares with any call.
 const CALL_KEYS: &str = "mount overlay scratch exclude include env allow-http secret allow-tool \
     fuel memory timeout stack max-output max-scratch max-read";
 
-/// A value of the file, with its place.
-type Value<'t> = Spanned<DeValue<'t>>;
 /// Finds a guest by the name that the file gives it, and the keys of which one must have signed it.
 type Opener<'a> = &'a dyn Fn(&str, &[PublicKey]) -> Result<Guest>;
 
@@ -87,28 +81,36 @@ struct OwnKeys {
 impl Toolbox {
     /// Reads a toolbox file. Paths in it are relative to its folder, and its [`Lock`] applies.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, &Variables::of_process())
+    }
+
+    /// As [`open`](Self::open), with the secrets and the installed guests of these variables.
+    pub fn open_with(path: &Path, variables: &Variables) -> Result<Self> {
         let text = small_file::read(path).map_err(|why| {
             let message = format!("cannot read the toolbox {}: {why}", path.display());
             Error::call(message, "name a TOML file of at most 1MiB, saved as UTF-8")
         })?;
         let lock = Lock::beside(path)?;
-        let open = |name: &str, trusted: &[PublicKey]| lock.guest(name, trusted);
-        let reader = Reader { path, text: &text, open: &open, of_task: false };
-        let document = reader.document()?;
-        let File { budget, workspace, .. } = reader.parse(&document)?;
+        let open = |name: &str, trusted: &[PublicKey]| {
+            lock.guest_by(name, trusted, variables, &|place| Guest::open_with(place, variables))
+        };
+        let file = TomlFile { path, text: &text, hint: HINT };
+        let reader = Reader { file, variables, open: &open, of_task: false };
+        let document = file.document()?;
+        let File { budget, workspace, .. } = file.read(&document)?;
         let in_table = |name| {
-            let (reader, document) = (&reader, &document);
-            move |bad| reader.bad_value(document.get_ref().get(name).unwrap_or(document), bad)
+            let table = document.get_ref().get(name).unwrap_or(&document);
+            move |bad| file.bad_value(table, bad)
         };
         let globs = CallSpec {
             exclude: workspace.exclude,
             include: workspace.include,
             ..CallSpec::default()
         };
-        let globs = globs.grants(None).map_err(in_table("workspace"))?;
+        let globs = globs.grants(None, variables).map_err(in_table("workspace"))?;
         Ok(Self {
             allowance: budget.allowance().map_err(in_table("budget"))?,
-            folder: workspace.folder.map(|folder| reader.folder().join(folder)),
+            folder: workspace.folder.map(|folder| file.folder().join(folder)),
             name: workspace.name,
             hiding: Hiding {
                 exclude: globs.exclude,
@@ -122,9 +124,14 @@ impl Toolbox {
 
     /// Reads only `trust` and the `[tools]` of a TOML file's text, and gets their guests from `open`.
     #[doc(hidden)]
-    pub fn within(path: &Path, text: &str, open: Opener<'_>) -> Result<Self> {
-        let reader = Reader { path, text, open, of_task: true };
-        reader.tools(&reader.document()?)
+    pub fn within(
+        path: &Path,
+        text: &str,
+        variables: &Variables,
+        open: Opener<'_>,
+    ) -> Result<Self> {
+        let file = TomlFile { path, text, hint: HINT };
+        Reader { file, variables, open, of_task: true }.tools(&file.document()?)
     }
 }
 
@@ -174,63 +181,29 @@ impl Guests {
 }
 
 struct Reader<'a> {
-    path: &'a Path,
-    text: &'a str,
+    file: TomlFile<'a>,
+    variables: &'a Variables,
     open: Opener<'a>,
     /// Whether the file is a task's, whose mounts keep the credentials that it plants.
     of_task: bool,
 }
 
-impl<'a> Reader<'a> {
-    /// An error at a byte of the file.
-    fn at(&self, offset: usize, why: impl Display, hint: Option<String>) -> Error {
-        let (line, column) = line_and_column(self.text, offset);
-        let message = format!("{}:{line}:{column}: {why}", self.path.display());
-        Error::call(message, hint.unwrap_or(HINT.to_owned()))
-    }
-
-    fn syntax(&self, error: &toml::de::Error) -> Error {
-        self.at(error.span().map_or(0, |span| span.start), error.message(), None)
-    }
-
-    /// An error at the value of a table that is at fault.
-    fn bad_value(&self, table: &Value<'_>, BadValue { key, index, error }: BadValue) -> Error {
-        let value = table.get_ref().get(key).unwrap_or(table);
-        let item = value.get_ref().get(index).unwrap_or(value);
-        self.at(item.span().start, &error, error.hint())
-    }
-
-    fn document(&self) -> Result<Value<'a>> {
-        let table = DeTable::parse(self.text).map_err(|error| self.syntax(&error))?;
-        Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
-    }
-
-    fn parse<T: DeserializeOwned>(&self, value: &Value<'_>) -> Result<T> {
-        T::deserialize(value.clone().into_deserializer()).map_err(|error| self.syntax(&error))
-    }
-
-    /// What paths are relative to.
-    fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(Path::new(""))
-    }
-
+impl Reader<'_> {
     fn tools(&self, document: &Value<'_>) -> Result<Toolbox> {
-        let file: Tools = self.parse(document)?;
+        let file: Tools = self.file.read(document)?;
         if let Some(extra) = file.tools.keys().nth(MAX_TABLES) {
             let why = format!("there are more tables of tools than the limit of {MAX_TABLES}");
-            return Err(self.at(extra.span().start, why, Some("split the toolbox".to_owned())));
+            return Err(self.file.at(extra.span().start, why, Some("split the toolbox")));
         }
         let (mut toolbox, mut guests) = (Toolbox::default(), Guests::default());
         for (name, own) in &file.tools {
             let value =
                 document.get_ref().get("tools").and_then(|all| all.get_ref().get(name.get_ref()));
             let value = value.unwrap_or(document);
-            let spec = self.spec(value)?;
-            let located = |bad| self.bad_value(value, bad);
-            let mut grants = spec.grants(Some(self.folder())).map_err(located)?;
-            if self.of_task {
-                grants.mounts = grants.mounts.into_iter().map(Mount::planted).collect();
-            }
+            let spec = self.file.spec(value, CALL_KEYS, OWN_KEYS)?;
+            let located = |bad| self.file.bad_value(value, bad);
+            let grants = self.file.grants(value, &spec, self.variables)?;
+            let grants = if self.of_task { grants.planted() } else { grants };
             let other_table = |other: &String| match file.tools.contains_key(other.as_str()) {
                 true => Ok(other.clone()),
                 false => {
@@ -262,34 +235,17 @@ impl<'a> Reader<'a> {
         {
             let hint = "leave it out, so that every kind of agent meets the same tools";
             let why = "only a served toolbox has `success-codes` and `listed`";
-            return Err(self.at(span.start, why, Some(hint.to_owned())));
+            return Err(self.file.at(span.start, why, Some(hint)));
         }
         if let Some(codes) = &own.success_codes {
             if codes.get_ref().is_empty() {
-                let hint = "list the exit statuses that are no failure, such as [0, 1]".to_owned();
-                return Err(self.at(codes.span().start, "no call could succeed", Some(hint)));
+                let hint = "list the exit statuses that are no failure, such as [0, 1]";
+                return Err(self.file.at(codes.span().start, "no call could succeed", Some(hint)));
             }
             table.success_codes.clone_from(codes.get_ref());
         }
         table.is_listed = own.listed.as_ref().is_none_or(|listed| *listed.get_ref());
         Ok(table)
-    }
-
-    /// The grants and limits of a tool's table.
-    fn spec(&self, value: &Value<'_>) -> Result<CallSpec> {
-        let mut shared = DeTable::new();
-        for (key, item) in value.get_ref().as_table().into_iter().flatten() {
-            if CALL_KEYS.split_whitespace().any(|known| known == key.get_ref()) {
-                shared.insert(key.clone(), item.clone());
-            } else if !OWN_KEYS.contains(&key.get_ref().as_ref()) {
-                let known: Vec<_> =
-                    OWN_KEYS.into_iter().chain(CALL_KEYS.split_whitespace()).collect();
-                let why =
-                    format!("unknown field `{key}`, expected one of `{}`", known.join("`, `"));
-                return Err(self.at(key.span().start, why, None));
-            }
-        }
-        self.parse(&Spanned::new(value.span(), DeValue::Table(shared)))
     }
 
     fn guest(
@@ -298,10 +254,11 @@ impl<'a> Reader<'a> {
         trust: &[Spanned<String>],
         guests: &mut Guests,
     ) -> Result<Guest> {
-        let at =
-            |text: &Spanned<String>, error: Error| self.at(text.span().start, &error, error.hint());
+        let at = |text: &Spanned<String>, error: Error| {
+            self.file.at(text.span().start, &error, error.hint().as_deref())
+        };
         let key = |key: &Spanned<String>| {
-            PublicKey::open(key.get_ref(), self.folder()).map_err(|error| at(key, error))
+            PublicKey::open(key.get_ref(), self.file.folder()).map_err(|error| at(key, error))
         };
         let trusted = trust.iter().map(key).collect::<Result<Vec<_>>>()?;
         guests.open(name.get_ref(), &trusted, self.open).map_err(|error| at(name, error))

@@ -33,16 +33,15 @@ impl Candidate {
     /// A guest that another names in `starts`. It needs no grant, so it is only one whose files are
     /// public: a built-in plugin, or a runtime's plain command such as a compiler.
     fn needed(runtime: &Runtime, name: &str, watch: &Arc<dyn Watch>) -> Result<Option<Self>> {
-        if Guest::is_built_in(name) {
-            let guest = runtime.guest(name)?;
-            return Ok(Some(Self::new(&guest, &runtime.describe(&guest, Arc::clone(watch))?)));
-        }
-        let is_installed = Installed::here().is_ok_and(|here| here.find(name).is_some());
-        if !is_installed {
+        let is_built_in = Guest::is_built_in(name);
+        if !is_built_in && Installed::lookup(name, runtime.variables()).is_none() {
             return Ok(None);
         }
         let guest = runtime.guest(name)?;
         let description = runtime.describe(&guest, Arc::clone(watch))?;
+        if is_built_in {
+            return Ok(Some(Self::new(&guest, &description)));
+        }
         let is_of_a_runtime =
             description.kind == GuestKind::Command && !description.folders.is_empty();
         Ok(is_of_a_runtime.then(|| Self { guest, description, commands: vec![name.to_owned()] }))

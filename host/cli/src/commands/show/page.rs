@@ -38,7 +38,9 @@ fn page(args: &Args, target: &Target, context: &Context) -> Result<String> {
         return Ok(Report::new(evaluation, &options).render(Format::Html, text::line));
     }
     let workspace = target.collections.first().map(|collection| collection.name.as_str());
-    let shown = Shown { source: &*target.source, runs: &runs, workspace, place, include_hidden };
+    let variables = &fumehood_runtime::Variables::of_process();
+    let shown =
+        Shown { source: &*target.source, runs: &runs, workspace, place, include_hidden, variables };
     let mut timeline = shown.timeline()?;
     timeline.warnings.extend(evaluations.iter().map(|evaluation| {
         format!(

@@ -5,9 +5,9 @@ mod process;
 mod size;
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use fumehood_record::sys::FileExt;
 use fumehood_runtime::{Error, Result};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -18,7 +18,7 @@ use super::folder::unreadable;
 use super::template::overlaps;
 use crate::refuse;
 use process::Columns;
-pub use process::{become_reader_if_asked, start_reader_with};
+pub use process::become_reader_if_asked;
 
 /// How a Parquet file starts: with its mark, and then the header of a page.
 pub(super) const START: &[u8] = b"PAR1\x15";

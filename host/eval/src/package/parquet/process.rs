@@ -1,14 +1,13 @@
 //! Reads a Parquet file in a process of its own, with limited memory. The `parquet` crate believes
 //! the sizes that a page states, and panics on some damage.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::process::Stdio;
 
 use fumehood_record::sys;
+use fumehood_runtime::compiler;
 use serde::{Deserialize, Serialize};
 
 use super::Refusal;
@@ -20,19 +19,11 @@ const MAX_MEMORY: u64 = 2 << 30;
 /// The reader's status when its stdout is a [`Refusal`].
 const REFUSED: i32 = 3;
 
-/// The program and the arguments that [`start_reader_with`] was given.
-static COMMAND: OnceLock<(OsString, Vec<OsString>)> = OnceLock::new();
-
 /// The fields that a task names.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Columns {
     pub(super) required: Vec<String>,
     pub(super) optional: Vec<String>,
-}
-
-/// Names a command that calls [`become_reader_if_asked`], in place of the running program.
-pub fn start_reader_with(program: OsString, args: Vec<OsString>) {
-    let _ = COMMAND.set((program, args));
 }
 
 /// Reads the Parquet file on stdin and exits, if this process was started for that.
@@ -57,7 +48,7 @@ fn serve(job: &str) -> io::Result<i32> {
 
 /// Has the reader rewrite a file as JSON Lines. The outer error is the machine's.
 pub(super) fn read(file: File, columns: &Columns) -> io::Result<Result<String, Refusal>> {
-    let mut reader = command()?;
+    let mut reader = compiler::command().map_err(io::Error::other)?;
     reader.env(JOB, serde_json::to_string(columns)?).stdin(file).stderr(Stdio::null());
     let output = reader.output()?;
     Ok(match output.status.code() {
@@ -68,13 +59,4 @@ pub(super) fn read(file: File, columns: &Columns) -> io::Result<Result<String, R
         }
         _ => Err(Refusal::damaged("its parts do not fit together")),
     })
-}
-
-fn command() -> io::Result<Command> {
-    let Some((program, args)) = COMMAND.get() else {
-        return std::env::current_exe().map(Command::new);
-    };
-    let mut command = Command::new(program);
-    command.args(args);
-    Ok(command)
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::TraceBuilder;
 use crate::documents::{System, Usage, forged};
-use crate::score::{Case, Stage};
+use crate::score::{Case, TrialStart};
 
 /// What is needed of the loop's output.
 #[derive(Default, Deserialize)]
@@ -56,10 +56,10 @@ struct Tokens {
 
 impl Case<'_> {
     /// The loop's input, if the agent is one.
-    pub(crate) fn loop_input(&self, stage: &Stage) -> Option<String> {
+    pub(crate) fn loop_input(&self, trial_start: &TrialStart) -> Option<String> {
         let System::Loop { input, seeded, .. } = &self.plan.system else { return None };
         let (mut input, budget) = (input.clone(), self.task.conditions.budget);
-        input.insert("prompt".into(), stage.prompt.as_str().into());
+        input.insert("prompt".into(), trial_start.prompt.as_str().into());
         let (calls, turns) = (budget.calls, budget.turns);
         let budget =
             json!({"calls": calls, "turns": turns, "tokens": budget.tokens, "cost": budget.cost});
@@ -76,7 +76,7 @@ impl Case<'_> {
     pub(super) fn trace_guest(
         &self,
         builder: &mut TraceBuilder<'_>,
-        stage: &Stage,
+        trial_start: &TrialStart,
         run: RunId,
         times_us: &[u64],
     ) -> Result<()> {
@@ -85,7 +85,7 @@ impl Case<'_> {
         if !matches!(self.plan.system, System::Loop { guest, .. } if guest == request.guest.digest)
             || (request.seed, &request.toolbox)
                 != (self.agent_seed(), &self.task.conditions.callees)
-            || run.input != self.loop_input(stage)
+            || run.input != self.loop_input(trial_start)
         {
             return Err(forged("its episode has another agent, prompt, budget, toolbox or seed"));
         }
@@ -94,7 +94,8 @@ impl Case<'_> {
         let mut children: VecDeque<RunId> = run.record.children().collect();
         let mut arguments = HashMap::new();
         let mut usage = Usage { turns: Some(0), human_interventions: Some(0), ..Usage::default() };
-        (usage.input_tokens, usage.output_tokens) = (Some(0), Some(0));
+        usage.input_tokens = Some(0);
+        usage.output_tokens = Some(0);
         usage.cost =
             run.input.as_deref().and_then(|input| json::members(input).get("prices").map(|_| 0.0));
         let messages = std::mem::take(&mut output.messages);
@@ -107,7 +108,8 @@ impl Case<'_> {
             let spent = &mut builder.spent;
             spent.tokens =
                 usage.input_tokens.zip(usage.output_tokens).map(|(a, b)| a.saturating_add(b));
-            (spent.turns, spent.cost) = (usage.turns, usage.cost);
+            spent.turns = usage.turns;
+            spent.cost = usage.cost;
             spent.seconds = times_us.get(index).map(|us| *us as f64 / 1e6);
             let made = message.run.and_then(|run| children.iter().position(|child| *child == run));
             match (message.role.as_str(), made) {
@@ -156,8 +158,10 @@ impl Case<'_> {
             _ => None,
         };
         trace.is_checked = trace.failure != Some(Failure::Infrastructure);
-        (trace.usage, trace.message) = (usage, output.answer);
-        (trace.fuel, trace.run) = (run.receipt.fuel, Some(run.id));
+        trace.usage = usage;
+        trace.message = output.answer;
+        trace.fuel = run.receipt.fuel;
+        trace.run = Some(run.id);
         Ok(())
     }
 

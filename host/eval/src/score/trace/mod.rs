@@ -13,8 +13,8 @@ use fumehood_runtime::{Result, Run};
 use fumehood_workspace::{CallLogEntry, ChangeOutcome, TrialSetting, apply_changes};
 
 use super::calls::{HIDDEN, Rules, unauthorised};
-use super::stage::overlaid;
-use super::{Case, Stage};
+use super::trial_start::overlaid;
+use super::{Case, TrialStart};
 use crate::documents::{Ending, Episode, Finished, Reply, Solution, System, Usage, forged, read};
 
 /// How the notes of a trial start if its generator failed.
@@ -50,9 +50,13 @@ struct TraceBuilder<'a> {
 }
 
 impl Case<'_> {
-    pub(crate) fn trace(&self, stage: &Stage, episode: &Episode) -> Result<EpisodeTrace> {
+    pub(crate) fn trace(
+        &self,
+        trial_start: &TrialStart,
+        episode: &Episode,
+    ) -> Result<EpisodeTrace> {
         let trace = EpisodeTrace {
-            last: Arc::clone(&stage.first),
+            last: Arc::clone(&trial_start.first),
             is_checked: true,
             ..EpisodeTrace::default()
         };
@@ -61,20 +65,24 @@ impl Case<'_> {
             TraceBuilder { source: self.source, rules: Rules::of(self.task)?, trace, spent };
         match (episode, &self.plan.system) {
             (Episode::Loop { run, times_us }, System::Loop { .. }) => {
-                self.trace_guest(&mut builder, stage, *run, times_us)?;
+                self.trace_guest(&mut builder, trial_start, *run, times_us)?;
             }
             (Episode::Command { calls, overrun, finished }, System::Command(_)) => {
-                builder.say(Speaker::User, &stage.prompt);
+                builder.say(Speaker::User, &trial_start.prompt);
                 self.trace_command(&mut builder, calls, *overrun, finished)?;
             }
             (Episode::Reply(reply), System::Completions { .. }) => {
-                builder.say(Speaker::User, &stage.prompt);
+                builder.say(Speaker::User, &trial_start.prompt);
                 builder.replied(reply);
             }
-            (Episode::Solution, System::Solution) => self.trace_solution(&mut builder, stage)?,
+            (Episode::Solution, System::Solution) => {
+                self.trace_solution(&mut builder, trial_start)?
+            }
             (Episode::Unstarted, _) => {
-                let run =
-                    stage.generator.as_ref().map(|record| Run::load(self.source, record.id()));
+                let run = trial_start
+                    .generator
+                    .as_ref()
+                    .map(|record| Run::load(self.source, record.id()));
                 let why = run.transpose()?.and_then(|run| run.error()).unwrap_or_default();
                 builder.end(Failure::Infrastructure, format!("{GENERATOR_FAILED}{why:.1000}"));
                 builder.trace.is_checked = false;
@@ -93,18 +101,23 @@ impl Case<'_> {
         Ok(trace)
     }
 
-    fn trace_solution(&self, builder: &mut TraceBuilder<'_>, stage: &Stage) -> Result<()> {
+    fn trace_solution(
+        &self,
+        builder: &mut TraceBuilder<'_>,
+        trial_start: &TrialStart,
+    ) -> Result<()> {
         let Solution { files, message } = read(self.source, self.task.conditions.solution)?;
-        let mut last = Snapshot::clone(&stage.first);
+        let mut last = Snapshot::clone(&trial_start.first);
         for (path, item) in read::<Snapshot>(self.source, files)?.items() {
             last.insert(path, item.clone())?;
         }
-        if let Some(generator) = &stage.generator {
+        if let Some(generator) = &trial_start.generator {
             last = overlaid(&last, generator, "/out/solution/")?;
         }
-        builder.say(Speaker::User, &stage.prompt);
+        builder.say(Speaker::User, &trial_start.prompt);
         builder.say(Speaker::Assistant, &message);
-        (builder.trace.last, builder.trace.message) = (Arc::new(last), message);
+        builder.trace.last = Arc::new(last);
+        builder.trace.message = message;
         builder.trace.usage.human_interventions = Some(0);
         Ok(())
     }
@@ -244,7 +257,8 @@ impl TraceBuilder<'_> {
 
     fn push(&mut self, call: Call) {
         self.trace.calls += 1;
-        (self.spent.calls, self.spent.fuel) = (Some(self.trace.calls), Some(self.trace.fuel));
+        self.spent.calls = Some(self.trace.calls);
+        self.spent.fuel = Some(self.trace.fuel);
         let event = Event::Call(Box::new(call));
         self.trace.steps.push(Step { event, thinking: String::new(), spent: self.spent });
     }

@@ -24,6 +24,8 @@ use super::program::unlinkable;
 use crate::{Error, Result, Watch};
 
 pub use process::serve;
+#[doc(hidden)]
+pub use start::command;
 pub use start::start_with;
 
 /// The variable that holds a [`Job`] as JSON. The guest follows on stdin, and its code on stdout.

@@ -18,7 +18,8 @@ pub fn start_with(program: OsString, args: Vec<OsString>) {
     let _ = COMMAND.set((program, args));
 }
 
-pub(super) fn command() -> Result<Command> {
+/// The command that starts this program again, for a job that needs a process of its own.
+pub fn command() -> Result<Command> {
     if let Some((program, args)) = COMMAND.get() {
         let mut command = Command::new(program);
         command.args(args);

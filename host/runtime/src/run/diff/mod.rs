@@ -1,15 +1,17 @@
 //! Why two runs differ, in words. Causes come first: the request, then what was observed, then the
 //! result. Receipts are mentioned only where a budget explains an outcome.
 
+mod words;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use fumehood_record::units::{Count, Size, Time};
-use fumehood_record::{Answer, BlobRef, Change, Grant, Kind, Outcome, json};
-use fumehood_record::{Called, Exchange, HttpAnswer, Lookup};
+use fumehood_record::{Answer, BlobRef, Called, Grant, Outcome, json};
 use serde::Serialize;
 
 use super::{Run, describe_event};
+use words::{answer, blob, change, exchange, lookup, mode, noun, optional_blob, or_none};
 
 /// The part of a run that a difference is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -308,75 +310,4 @@ fn excerpts(texts: [&str; 2]) -> [String; 2] {
         let dots = |cut: bool| if cut { "…" } else { "" };
         format!("{}{}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
     })
-}
-
-fn or_none(value: Option<impl Display>) -> String {
-    value.map_or("none".into(), |value| value.to_string())
-}
-
-fn blob(blob: BlobRef) -> String {
-    format!("{} bytes with digest {:.12}", blob.size, blob.digest)
-}
-
-fn optional_blob(found: Option<BlobRef>) -> String {
-    found.map_or("empty".into(), blob)
-}
-
-fn answer<T>(answer: &Answer<T>, found: impl Fn(&T) -> String) -> String {
-    match answer {
-        Answer::Found(contents) => found(contents),
-        Answer::Unreadable => "unreadable".into(),
-        Answer::TooLarge => "too large".into(),
-    }
-}
-
-fn noun(kind: Kind) -> &'static str {
-    match kind {
-        Kind::File => "a file",
-        Kind::Dir => "a folder",
-        Kind::Symlink => "a link",
-        Kind::Other => "a special file",
-    }
-}
-
-fn lookup(lookup: &Lookup) -> String {
-    match lookup {
-        Lookup::Absent => "absent".into(),
-        Lookup::File(size) => format!("a file of {size} bytes"),
-        Lookup::Dir => noun(Kind::Dir).into(),
-        Lookup::Symlink(target) => format!("a link to {target}"),
-        Lookup::Escape => "a link out of its mount".into(),
-        Lookup::Other => noun(Kind::Other).into(),
-        Lookup::Unreadable => "unreadable".into(),
-    }
-}
-
-fn exchange(exchange: &Exchange) -> String {
-    let answer = match &exchange.answer {
-        HttpAnswer::Response(response) => {
-            format!("{}, {}, {:?}", response.status, blob(response.body), response.headers)
-        }
-        failure => format!("{failure:?}"),
-    };
-    format!(
-        "{} {} ({}) answered by {answer}",
-        exchange.method,
-        exchange.url,
-        optional_blob(exchange.body)
-    )
-}
-
-fn change(change: &Change) -> String {
-    match change {
-        Change::File { content, from: None } => blob(*content),
-        Change::File { content, from: Some(from) } => format!("{}, from {from}", blob(*content)),
-        Change::Dir => noun(Kind::Dir).into(),
-        Change::Symlink(target) => format!("a link to {target}"),
-        Change::Removed => "removed".into(),
-    }
-}
-
-#[expect(clippy::trivially_copy_pass_by_ref, reason = "it shows the values of a map")]
-fn mode(is_executable: &bool) -> String {
-    if *is_executable { "executable" } else { "not executable" }.to_owned()
 }

@@ -18,7 +18,7 @@ const MESSAGE: &str = "/message";
 const MAX_ADDED: u64 = 1 << 20;
 
 /// A trial before its agent starts.
-pub(crate) struct Stage {
+pub(crate) struct TrialStart {
     pub(crate) first: Arc<Snapshot>,
     /// Empty if it is withheld.
     pub(crate) hidden: Arc<Snapshot>,
@@ -28,18 +28,18 @@ pub(crate) struct Stage {
 }
 
 /// All that a check can see.
-pub(crate) struct Scene<'s> {
-    pub(crate) stage: &'s Stage,
+pub(crate) struct CheckInputs<'s> {
+    pub(crate) trial_start: &'s TrialStart,
     pub(crate) workspace: &'s Arc<Snapshot>,
     pub(crate) message: &'s str,
     pub(crate) seed: u64,
 }
 
 impl Case<'_> {
-    /// The stage as the package sets it, which is what a generator sees.
-    pub(crate) fn bare_stage(&self) -> Result<Stage> {
+    /// The start as the package sets it, which is what a generator sees.
+    pub(crate) fn bare_start(&self) -> Result<TrialStart> {
         let hidden = self.key.map(|key| read(self.source, key.hidden)).transpose()?;
-        Ok(Stage {
+        Ok(TrialStart {
             first: Arc::new(read(self.source, self.task.inputs)?),
             hidden: Arc::new(hidden.unwrap_or_default()),
             prompt: self.prompt(""),
@@ -47,17 +47,18 @@ impl Case<'_> {
         })
     }
 
-    pub(crate) fn stage(&self, generated: Option<&Generated>) -> Result<Stage> {
-        let bare = self.bare_stage()?;
+    pub(crate) fn trial_start(&self, generated: Option<&Generated>) -> Result<TrialStart> {
+        let bare = self.bare_start()?;
         match (generated, self.key.map(|key| &key.generator)) {
             (None, None | Some(None)) => Ok(bare),
             (Some(generated), None) => {
                 let first = Arc::new(read(self.source, generated.inputs)?);
-                Ok(Stage { first, prompt: self.prompt(&generated.instruction), ..bare })
+                Ok(TrialStart { first, prompt: self.prompt(&generated.instruction), ..bare })
             }
             (Some(generated), Some(Some(pinned))) => {
-                let record = self.source.record(generated.run)?;
-                let misfit = bare.scene(self.seed()).misfit(pinned, &record);
+                let run = generated.run.ok_or_else(|| forged("its generator has no run"))?;
+                let record = self.source.record(run)?;
+                let misfit = bare.check_inputs(self.seed()).misfit(pinned, &record);
                 misfit.map_or(Ok(()), |why| Err(forged(format!("its generator's run {why}"))))?;
                 let (first, added) = self.generated_by(&bare, &record)?;
                 if (BlobRef::of(&encode(&first)), &added)
@@ -67,14 +68,18 @@ impl Case<'_> {
                 }
                 let hidden = Arc::new(overlaid(&bare.hidden, &record, "/out/hidden/")?);
                 let (first, prompt) = (Arc::new(first), self.prompt(&added));
-                Ok(Stage { first, hidden, prompt, generator: Some(record) })
+                Ok(TrialStart { first, hidden, prompt, generator: Some(record) })
             }
             _ => Err(forged("it and its task disagree on whether there is a generator")),
         }
     }
 
     /// The first workspace that a generator's run makes, and what it adds to the instruction.
-    pub(crate) fn generated_by(&self, bare: &Stage, record: &Record) -> Result<(Snapshot, String)> {
+    pub(crate) fn generated_by(
+        &self,
+        bare: &TrialStart,
+        record: &Record,
+    ) -> Result<(Snapshot, String)> {
         let added = record.result.changes.get("/out/instruction.md").and_then(Change::content);
         if added.is_some_and(|added| added.size > MAX_ADDED) {
             let message =
@@ -112,16 +117,16 @@ pub(super) fn overlaid(base: &Snapshot, generator: &Record, prefix: &str) -> Res
     Ok(tree)
 }
 
-impl Stage {
+impl TrialStart {
     /// What there is to see before the agent has done anything.
-    pub(crate) fn scene(&self, seed: u64) -> Scene<'_> {
-        Scene { stage: self, workspace: &self.first, message: "", seed }
+    pub(crate) fn check_inputs(&self, seed: u64) -> CheckInputs<'_> {
+        CheckInputs { trial_start: self, workspace: &self.first, message: "", seed }
     }
 }
 
-impl Scene<'_> {
+impl CheckInputs<'_> {
     fn folders(&self) -> [(&'static str, &Arc<Snapshot>); 3] {
-        let Stage { first, hidden, .. } = self.stage;
+        let TrialStart { first, hidden, .. } = self.trial_start;
         [("/workspace", self.workspace), ("/original", first), ("/hidden", hidden)]
     }
 
