@@ -10,8 +10,9 @@ use super::layout::{Lock, sync_folder};
 use super::outline::{LARGE_RECORD, Outline};
 use super::pack::{Appender, Entry, FULL, Kind, Pack, Reader};
 use super::staging::SMALL;
+use super::trusted::PackStamps;
 use super::{Execution, Staging, Store, hashing, hints};
-use crate::{Blob, BlobRef, Bundle, Error, Record, Result, RunId, Source};
+use crate::{Blob, BlobId, BlobRef, Bundle, Error, Record, Result, RunId, Source};
 use fumehood_format::Doing;
 use fumehood_format::encoding::encode;
 
@@ -212,6 +213,10 @@ impl Store {
         batch: &Batch,
     ) -> Result<Vec<(Entry, Key)>> {
         // Every question is asked first: a failed index is rebuilt from the packs as they stand.
+        let packs = self.query(Some(lock), Index::packs)?.into_iter().map(|(pack, _)| pack);
+        let packs = PackStamps::new(&self.layout.packs, packs);
+        let is_doubtful = |blob: &&Blob| !self.trusted.has_packed(blob.reference().digest, &packs);
+        let blobs: Vec<&Blob> = blobs.iter().filter(is_doubtful).collect();
         let digests = blobs.iter().map(|blob| (Kind::Blob, blob.reference().digest.0));
         let objects: Vec<_> =
             digests.chain(batch.records.keys().map(|run| (Kind::Record, run.0))).collect();
@@ -220,7 +225,11 @@ impl Store {
         let mut is_new = Vec::new();
         for (object, place) in objects.iter().zip(places) {
             let held = place.map(|place| reader.read(place)).transpose()?.flatten();
-            is_new.push(held.is_none_or(|(entry, _)| entry.object() != *object));
+            let held = held.map(|(entry, _)| entry).filter(|entry| entry.object() == *object);
+            if let Some(entry) = held.filter(|entry| entry.kind == Kind::Blob) {
+                self.trusted.add_packed(BlobId(entry.digest), entry.place.pack, &packs);
+            }
+            is_new.push(held.is_none());
         }
         let new_blobs = blobs.iter().zip(&is_new).filter(|(_, is_new)| **is_new);
         let new_records =

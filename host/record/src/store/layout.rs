@@ -13,7 +13,7 @@ const FORMAT: u32 = 1;
 const WITH_OUTLINES: u32 = 2;
 const FORMAT_PREFIX: &str = "fumehood store ";
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Layout {
     pub(super) root: PathBuf,
     pub(super) packs: PathBuf,

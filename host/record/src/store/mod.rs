@@ -69,7 +69,7 @@ pub struct Execution {
 /// A folder of runs. Its clones share their open files.
 #[derive(Clone)]
 pub struct Store {
-    layout: Layout,
+    layout: Arc<Layout>,
     /// Taken after the write lock, never before it. None while it is closed.
     index: Arc<Mutex<Option<Index>>>,
     trusted: Arc<trusted::Trusted>,
@@ -78,7 +78,7 @@ pub struct Store {
 impl Store {
     /// Opens a store, and creates it if the folder has none.
     pub fn open(folder: &Path) -> Result<Self> {
-        let layout = Layout::open(folder)?;
+        let layout = Arc::new(Layout::open(folder)?);
         let lock = layout.write_lock()?;
         let index = Arc::new(Mutex::new(Some(open_index(&layout, &lock)?)));
         Ok(Self { layout, index, trusted: Default::default() })
@@ -98,7 +98,7 @@ impl Store {
     /// A place for a new run's blobs.
     #[doc(hidden)]
     pub fn stage(&self) -> Staging {
-        Staging::new(self.layout.clone())
+        Staging::new(Arc::clone(&self.layout))
     }
 
     /// Finds a run by its id, a unique prefix of it, `last`, or `last~N` for N executions before that.

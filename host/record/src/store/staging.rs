@@ -19,13 +19,13 @@ use fumehood_format::Doing;
 /// A blob up to this size goes into a pack, and a larger one gets a file of its own.
 pub(super) const SMALL: u64 = 64 << 10;
 /// How much of captured small files stays in memory before the rest is spooled.
-const IN_MEMORY: u64 = 16 << 20;
+const IN_MEMORY: u64 = 64 << 20;
 const PREFIX: &str = "fumehood-";
 
 /// Runs that are not committed yet, and their blobs.
 #[derive(Debug)]
 pub struct Staging {
-    pub(super) layout: Layout,
+    pub(super) layout: Arc<Layout>,
     pub(super) blobs: HashMap<BlobRef, Blob>,
     /// In the order in which they ended.
     pub(super) runs: Vec<StagedRun>,
@@ -54,7 +54,7 @@ pub(super) struct StagedRun {
 }
 
 impl Staging {
-    pub(super) fn new(layout: Layout) -> Self {
+    pub(super) fn new(layout: Arc<Layout>) -> Self {
         Self {
             layout,
             blobs: HashMap::new(),
@@ -296,7 +296,7 @@ mod tests {
     #[test]
     fn a_sync_that_failed_ahead_of_time_fails_the_commit() {
         let folder = tempfile::tempdir().unwrap();
-        let mut staging = Staging::new(Layout::open(folder.path()).unwrap());
+        let mut staging = Staging::new(Layout::open(folder.path()).unwrap().into());
         // A device cannot be synced.
         staging.sync_ahead(File::open("/dev/null").unwrap()).unwrap();
         assert!(staging.durable_copy(&Blob::new("text")).is_err());

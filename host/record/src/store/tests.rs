@@ -269,3 +269,22 @@ fn a_newer_store_is_refused() {
     assert!(matches!(opened, Err(Error::NewerFormat { found: 3, .. })));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_blob_that_was_found_whole_is_written_again_once_its_pack_is_damaged() {
+    let (folder, store) = store();
+    // A pack that is full is never appended to, so only damage changes it.
+    let files: Vec<_> = (0..300_u32).map(|number| number.to_be_bytes().repeat(15_000)).collect();
+    commit(&store, &files.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    let pack = only_pack(&folder);
+    while !crate::sys::Stamp::of(&pack).unwrap().is_settled() {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    commit(&store, &[&files[7]]);
+
+    let mut bytes = fs::read(&pack).unwrap();
+    let at = bytes.windows(100).position(|window| window == &files[7][..100]).unwrap();
+    bytes[at + 50] ^= 1;
+    fs::write(&pack, bytes).unwrap();
+    assert_whole(&store, commit(&store, &[&files[7], b"more"]));
+}

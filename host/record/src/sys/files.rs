@@ -5,15 +5,15 @@ use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{Access, AtFlags, Mode, OFlags, RenameFlags};
+use rustix::fs::{Access, AtFlags, FileType, Mode, OFlags, RenameFlags, Stat};
 use rustix::io::Errno;
 
 /// What changes when a file is written to or replaced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
     device: u64,
     inode: u64,
@@ -25,9 +25,30 @@ pub struct Stamp {
 impl Stamp {
     /// A file's stamp, if it can be looked at.
     pub fn of(path: &Path) -> Option<Self> {
-        let file = path.metadata().ok()?;
-        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
-        Some(Self { device: file.dev(), inode: file.ino(), size: file.len(), changed })
+        rustix::fs::stat(path).ok().map(Self::new)
+    }
+
+    /// The stamp of an entry of an open folder. A link is not followed.
+    pub fn of_entry(folder: impl AsFd, name: &str) -> io::Result<Self> {
+        Ok(Self::new(rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?))
+    }
+
+    /// An open file's stamp, unless it is no regular file.
+    pub fn of_regular(file: impl AsFd) -> io::Result<Option<Self>> {
+        let stat = rustix::fs::fstat(file)?;
+        Ok(FileType::from_raw_mode(stat.st_mode).is_file().then(|| Self::new(stat)))
+    }
+
+    fn new(stat: Stat) -> Self {
+        // A time before 1970 counts as one that never settles.
+        let seconds = stat.st_ctime.try_into().unwrap_or(u32::MAX.into());
+        let changed = Duration::new(seconds, stat.st_ctime_nsec as _);
+        Self { device: stat.st_dev as _, inode: stat.st_ino, size: stat.st_size as _, changed }
+    }
+
+    /// The file's size, in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
     }
 
     /// Whether the next change will show. A file's times are coarse, so a recent one may not move.

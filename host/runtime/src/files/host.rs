@@ -10,7 +10,8 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, File, FileType, Metadata, OpenOptions};
 use fumehood_machine::path::{join, link_stays_inside};
 use fumehood_machine::profile::ENTRY_WEIGHT;
-use fumehood_record::{Answer, Kind, Lookup, sys};
+use fumehood_record::sys::{self, Stamp};
+use fumehood_record::{Answer, Kind, Lookup};
 
 use super::hiding::{HiddenAs, Hider, holds_credential};
 use super::{Content, Files, Listing, Place, Viewer, identity};
@@ -101,17 +102,25 @@ impl HostFiles {
     }
 
     /// Why an entry of the folder `dir` is hidden, by its name or by what it holds.
-    fn hidden_as(&self, place: Place<'_>, kind: Kind, dir: &Dir) -> io::Result<Option<HiddenAs>> {
+    fn hidden_as(
+        &self,
+        place: Place<'_>,
+        kind: Kind,
+        dir: &Dir,
+        viewer: &mut Viewer,
+    ) -> io::Result<Option<HiddenAs>> {
         let by_name = self.hidden_by_name(place, kind == Kind::Dir)?;
         if by_name.is_some() || kind != Kind::File || self.hider.is_none() {
             return Ok(by_name);
         }
         let (_, name) = place.split();
-        let is_credential = dir.symlink_metadata(name).and_then(|metadata| {
-            self.hidden_by_content(place, metadata.len(), || open_in(dir, name))
-        });
+        let Ok(stamp) = Stamp::of_entry(dir, name) else { return Ok(None) };
         // A file that cannot be read now is looked into again if the guest does open it.
-        Ok(is_credential.unwrap_or(false).then_some(HiddenAs::Credential))
+        if self.hidden_by_content(place, stamp, || open_in(dir, name)).unwrap_or(false) {
+            return Ok(Some(HiddenAs::Credential));
+        }
+        viewer.shown.insert(place.guest.to_owned(), stamp.size());
+        Ok(None)
     }
 
     fn hidden_by_name(&self, place: Place<'_>, is_dir: bool) -> io::Result<Option<HiddenAs>> {
@@ -121,22 +130,25 @@ impl HostFiles {
     fn hidden_by_content(
         &self,
         place: Place<'_>,
-        size: u64,
+        stamp: Stamp,
         open: impl FnOnce() -> io::Result<File>,
     ) -> io::Result<bool> {
         let Some(hider) = &self.hider else { return Ok(false) };
-        let holds_one = holds_credential(place.path, size, || open().map(File::into_std))?;
+        let holds_one = holds_credential(place.path, stamp, || open().map(File::into_std))?;
         Ok(holds_one && !hider.unlocks(place.path)?)
     }
 
     fn look(&self, place: Place<'_>, viewer: &mut Viewer) -> io::Result<Lookup> {
+        if let Some(size) = viewer.shown.get(place.guest) {
+            return Ok(Lookup::File(*size));
+        }
         let (dir, name) = self.entry(place, viewer)?;
         let metadata = dir.symlink_metadata(&name)?;
         if is_private(&metadata, viewer) {
             return Ok(Lookup::Absent);
         }
         let kind = kind(metadata.file_type());
-        if let Some(reason) = self.hidden_as(place, kind, &dir)? {
+        if let Some(reason) = self.hidden_as(place, kind, &dir, viewer)? {
             viewer.met.asked_for(place.guest, reason);
             return Ok(Lookup::Absent);
         }
@@ -179,7 +191,7 @@ impl HostFiles {
             if viewer.excludes(place.beside(&guest)) {
                 continue;
             }
-            if let Some(reason) = self.hidden_as(place.beside(&guest), kind, &dir)? {
+            if let Some(reason) = self.hidden_as(place.beside(&guest), kind, &dir, viewer)? {
                 viewer.met.left_out(&guest, reason);
                 continue;
             }
@@ -194,15 +206,15 @@ impl HostFiles {
 
     fn open_file(&self, place: Place<'_>, viewer: &mut Viewer) -> io::Result<Option<Content>> {
         let (dir, name) = self.entry(place, viewer)?;
-        if self.hidden_by_name(place, false)?.is_some() {
+        let is_judged = viewer.shown.remove(place.guest).is_some();
+        if !is_judged && self.hidden_by_name(place, false)?.is_some() {
             return Ok(None);
         }
         let file = open_in(&dir, &name)?;
-        let metadata = file.metadata()?;
+        let Some(stamp) = Stamp::of_regular(&file)? else { return Ok(None) };
         // A key may have taken the file's place since it was looked up.
-        let is_shown = metadata.is_file()
-            && !self.hidden_by_content(place, metadata.len(), || file.try_clone())?;
-        Ok(is_shown.then_some(Content::Host(file, metadata.len())))
+        let is_hidden = self.hidden_by_content(place, stamp, || file.try_clone())?;
+        Ok((!is_hidden).then_some(Content::Host(file, stamp.size())))
     }
 }
 

@@ -7,6 +7,7 @@ mod mounts;
 pub(crate) mod own;
 mod snapshot;
 
+use std::collections::HashMap;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -88,6 +89,8 @@ pub struct Viewer {
     /// The device and inode of each folder that no guest may see.
     private: Vec<(u64, u64)>,
     met: Met,
+    /// The sizes of the host files that were found not to be hidden and are not read yet, by guest path.
+    shown: HashMap<String, u64>,
     /// The host folder that was used last, by guest path. One descriptor serves all mounts.
     recent: Option<(String, Arc<Dir>)>,
     /// Says whether the run has been stopped.
@@ -100,6 +103,7 @@ impl Viewer {
             excluded: hiding::globs(exclude)?,
             private: private.iter().filter_map(identity).collect(),
             met: Met::default(),
+            shown: HashMap::new(),
             recent: None,
             is_stopped: Box::new(|| false),
         })

@@ -1,11 +1,13 @@
 //! Which files are credentials: most by their names, and keys by what they hold.
 
-use fumehood_record::sys::FileExt;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use fumehood_record::find_secret;
+use fumehood_record::sys::{FileExt, Stamp};
+use quick_cache::sync::Cache;
 
 /// The names of credentials, whether files or folders. All names here are in lower case.
 const NAMES: [&str; 8] =
@@ -60,6 +62,8 @@ const TOKEN_WORDS: [&str; 4] = ["credential", "key", "secret", "token"];
 const SMALLEST: u64 = 20;
 const LARGEST: u64 = 32 << 10;
 const LARGEST_PEM: u64 = 1 << 20;
+/// How many files are remembered to hold no key.
+const REMEMBERED: usize = 100_000;
 
 /// Whether a host path is a credential, which a guest does not see if its folder is mounted.
 pub fn is_credential(host: &Path) -> io::Result<bool> {
@@ -68,7 +72,10 @@ pub fn is_credential(host: &Path) -> io::Result<bool> {
     if is_credential_path(&path, metadata.is_dir()) {
         return Ok(true);
     }
-    Ok(metadata.is_file() && holds_credential(&path, metadata.len(), || File::open(host))?)
+    match Stamp::of(host).filter(|_| metadata.is_file()) {
+        Some(stamp) => holds_credential(&path, stamp, || File::open(host)),
+        None => Ok(false),
+    }
 }
 
 /// Whether a path's last name is a credential's, in any letter case.
@@ -113,25 +120,34 @@ pub(super) fn is_credential_extension(extension: &str) -> bool {
 }
 
 /// Whether a regular file is a private key or a token, whatever its name. Source code that has one
-/// among its lines is not. `open` is called only if the size leaves a doubt.
+/// among its lines is not. `open` is called only if the stamp leaves a doubt.
 pub(crate) fn holds_credential(
     path: &str,
-    size: u64,
+    stamp: Stamp,
     open: impl FnOnce() -> io::Result<File>,
 ) -> io::Result<bool> {
+    static HARMLESS: LazyLock<Cache<Stamp, ()>> = LazyLock::new(|| Cache::new(REMEMBERED));
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let largest = if name.ends_with(".pem") { LARGEST_PEM } else { LARGEST };
-    if !(SMALLEST..=largest).contains(&size) {
+    let may_be_token = TOKEN_WORDS.iter().any(|word| name.contains(word));
+    if !(SMALLEST..=largest).contains(&stamp.size())
+        || (!may_be_token && HARMLESS.get(&stamp).is_some())
+    {
         return Ok(false);
     }
-    let mut bytes = vec![0; size as usize];
+    let is_settled = stamp.is_settled();
+    let mut bytes = vec![0; stamp.size() as usize];
     let length = open()?.read_at(&mut bytes, 0)?;
     bytes.truncate(length);
     if is_der_key(&bytes) {
         return Ok(true);
     }
     let text = fumehood_record::text::decode(bytes).unwrap_or_default();
-    Ok(is_key(text.trim()) || is_token(&name, text.trim()))
+    let holds_one = is_key(text.trim()) || (may_be_token && is_token(text.trim()));
+    if !holds_one && is_settled {
+        HARMLESS.insert(stamp, ());
+    }
+    Ok(holds_one)
 }
 
 /// Whether bytes are an RSA, elliptic-curve or Ed25519 private key in DER.
@@ -163,8 +179,6 @@ fn is_key(text: &str) -> bool {
         || last_line.starts_with("AGE-SECRET-KEY-1")
 }
 
-fn is_token(name: &str, text: &str) -> bool {
-    TOKEN_WORDS.iter().any(|word| name.contains(word))
-        && !text.contains(char::is_whitespace)
-        && find_secret(text.as_bytes()).is_some()
+fn is_token(text: &str) -> bool {
+    !text.contains(char::is_whitespace) && find_secret(text.as_bytes()).is_some()
 }

@@ -1,13 +1,15 @@
 //! Git's ignore rules for one folder and all that it holds, each file read when it is first needed.
 
-use fumehood_record::sys::OsStrExt;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use fumehood_record::BlobId;
+use fumehood_record::sys::OsStrExt;
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use quick_cache::sync::Cache;
 
 use super::git::{Repository, read};
 
@@ -17,18 +19,19 @@ const COMPILED: usize = 256;
 /// Says what git makes of the paths in a folder.
 pub(super) struct Ignored {
     folder: PathBuf,
-    /// By the folder that they are for.
-    rules: Mutex<HashMap<PathBuf, Arc<Rules>>>,
+    /// The nearest rules that apply in each folder, if any do.
+    rules: Mutex<HashMap<OsString, Option<Arc<Rules>>>>,
 }
 
 /// The rules that start in one folder.
 struct Rules {
+    folder: PathBuf,
     /// The one that decides first.
     files: Vec<Arc<Gitignore>>,
     /// The repository whose top the folder is.
     repository: Option<Repository>,
-    /// Whether the rules of the folder above apply too.
-    inherits: bool,
+    /// The nearest rules above that apply too.
+    above: Option<Arc<Rules>>,
 }
 
 impl Ignored {
@@ -55,22 +58,19 @@ impl Ignored {
     /// The answer of the nearest folder above a path that has one. Each gets the path from itself.
     fn nearest(&self, path: &str, ask: impl Fn(&Rules, &Path) -> Option<bool>) -> io::Result<bool> {
         let whole = self.folder.join(path);
-        for folder in whole.ancestors().skip(1) {
-            let rules = self.rules(folder)?;
-            if let Some(answer) = ask(&rules, whole.strip_prefix(folder).unwrap_or(&whole)) {
-                return Ok(answer);
-            }
-            if !rules.inherits {
-                break;
-            }
-        }
-        Ok(false)
+        let nearest = self.rules(whole.parent().unwrap_or(&whole))?;
+        let mut applying =
+            std::iter::successors(nearest.as_deref(), |rules| rules.above.as_deref());
+        let answer =
+            |rules: &Rules| ask(rules, whole.strip_prefix(&rules.folder).unwrap_or(&whole));
+        Ok(applying.find_map(answer).unwrap_or(false))
     }
 
-    fn rules(&self, folder: &Path) -> io::Result<Arc<Rules>> {
-        let mut known = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rules) = known.get(folder) {
-            return Ok(Arc::clone(rules));
+    /// The nearest rules that apply in a folder. Folders are asked for from the top down.
+    fn rules(&self, folder: &Path) -> io::Result<Option<Arc<Rules>>> {
+        let known = || self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(rules) = known().get(folder.as_os_str()) {
+            return Ok(rules.clone());
         }
         let is_repository = |folder: &Path| folder.join(".git").exists();
         let inherits = !self.folder.starts_with(folder)
@@ -86,32 +86,32 @@ impl Ignored {
         for path in paths.iter().flatten() {
             files.extend(read(path)?.map(|text| compile(&text)).transpose()?);
         }
-        let rules = Arc::new(Rules { files, repository, inherits });
-        known.insert(folder.to_owned(), Arc::clone(&rules));
+        let above = match folder.parent() {
+            Some(parent) if inherits => self.rules(parent)?,
+            _ => None,
+        };
+        let rules = if files.is_empty() && repository.is_none() {
+            above
+        } else {
+            Some(Arc::new(Rules { folder: folder.to_owned(), files, repository, above }))
+        };
+        known().insert(folder.into(), rules.clone());
         Ok(rules)
     }
 }
 
 /// Compiling takes far longer than reading, so it is done once for each text.
 fn compile(text: &str) -> io::Result<Arc<Gitignore>> {
-    static KNOWN: LazyLock<Mutex<HashMap<BlobId, Arc<Gitignore>>>> = LazyLock::new(Mutex::default);
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let digest = BlobId::of(text.as_bytes());
-    if let Some(rules) = known.get(&digest) {
-        return Ok(Arc::clone(rules));
-    }
-    let mut builder = GitignoreBuilder::new(".");
-    // Where names are not told apart by case, `.ENV` opens `.env`.
-    builder.case_insensitive(cfg!(target_os = "macos")).map_err(io::Error::other)?;
-    for line in text.split(['\n', '\r']) {
-        // To git a brace is a plain character, and a malformed pattern matches nothing.
-        let plain = line.replace("\\{", "{").replace("\\}", "}");
-        let _ = builder.add_line(None, &plain.replace('{', "\\{").replace('}', "\\}"));
-    }
-    let rules = Arc::new(builder.build().map_err(io::Error::other)?);
-    if known.len() >= COMPILED {
-        known.clear();
-    }
-    known.insert(digest, Arc::clone(&rules));
-    Ok(rules)
+    static KNOWN: LazyLock<Cache<BlobId, Arc<Gitignore>>> = LazyLock::new(|| Cache::new(COMPILED));
+    KNOWN.get_or_insert_with(&BlobId::of(text.as_bytes()), || {
+        let mut builder = GitignoreBuilder::new(".");
+        // Where names are not told apart by case, `.ENV` opens `.env`.
+        builder.case_insensitive(cfg!(target_os = "macos")).map_err(io::Error::other)?;
+        for line in text.split(['\n', '\r']) {
+            // To git a brace is a plain character, and a malformed pattern matches nothing.
+            let plain = line.replace("\\{", "{").replace("\\}", "}");
+            let _ = builder.add_line(None, &plain.replace('{', "\\{").replace('}', "\\}"));
+        }
+        builder.build().map(Arc::new).map_err(io::Error::other)
+    })
 }

@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
 use fumehood_record::Kind;
+use fumehood_record::sys::Stamp;
 use tempfile::TempDir;
 
 use super::*;
@@ -138,6 +140,23 @@ fn a_key_is_hidden_whatever_its_name_and_however_it_was_saved() {
     folder.put("tokens.py", format!("TOKEN = {token}"));
     assert_eq!(folder.seen("", &[]), ["public.pem", "test_keys.py", "tokens.py"]);
     assert!(folder.seen("", &["release"]).contains(&"release".to_owned()));
+}
+
+#[test]
+fn a_file_that_was_harmless_is_hidden_once_it_holds_a_key() {
+    let pem = PrivateKey::generate().unwrap().to_pem();
+    let folder = Folder::with(&[]);
+    let path = folder.0.path().join("notes.txt");
+    folder.put("notes.txt", "x".repeat(pem.len()));
+    while !Stamp::of(&path).unwrap().is_settled() {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    assert_eq!(folder.seen("", &[]), ["notes.txt"]);
+
+    let modified = path.metadata().unwrap().modified().unwrap();
+    folder.put("notes.txt", &pem);
+    std::fs::File::open(&path).unwrap().set_modified(modified).unwrap();
+    assert_eq!(folder.seen("", &[]), [""; 0]);
 }
 
 #[test]
