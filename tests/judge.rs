@@ -42,6 +42,18 @@ fn each_format_limit_and_fault_has_its_verdict() {
 }
 
 #[test]
+fn published_forms_and_real_replies_get_the_right_reward() {
+    let Some(python) = python() else { return };
+    expect("published", python);
+}
+
+#[test]
+fn mocks_reach_the_solution_and_show_it_nothing() {
+    let Some(python) = python() else { return };
+    expect("mocks", python);
+}
+
+#[test]
 fn the_whole_follows_from_the_cases_unless_the_caller_limits_it() {
     let Some(python) = python() else { return };
     let lab = Lab::new();
@@ -50,7 +62,10 @@ fn the_whole_follows_from_the_cases_unless_the_caller_limits_it() {
         let mut command = lab.command(&["run", "judge", "python", "--json"]);
         Output::of(command.args(fields).args(options).env("FUMEHOOD_PLUGINS", python)).json()
     };
-    assert_eq!(run(&[])["verdict"], "pass");
+    let report = run(&[]);
+    assert_eq!(report["verdict"], "pass");
+    // Compiling the driver, in place of loading its bytecode, would take many times as much.
+    assert!(report["fuel"].as_u64().unwrap() < 100_000_000, "{report}");
     let shown = lab.json(&["show", "last"]);
     assert_eq!(shown["receipts"][0]["budget"]["fuel"], 2_000_000_000_000_000u64, "{shown}");
     assert_eq!(run(&["--fuel=1M"])["outcome"], "out-of-fuel");
@@ -64,6 +79,7 @@ fn a_sample_of_each_data_set_agrees_with_native_python() {
     let mut command = lab.program("python3");
     command.arg("-B").arg(checkout("scripts/bench/judge_agreement.py")).arg(data);
     command.args(["humaneval", "mbpp", "leetcode", "--sample=12", "--mutants=6"]);
+    command.env("NATIVE_PYTHON", "python3").env("JUDGE_HOME", "kept");
     let done = Output::of(command.env("FUMEHOOD", BINARY).env("FUMEHOOD_PLUGINS", python));
     assert!(done.status == 0, "{}{}", done.stdout, done.stderr);
 }

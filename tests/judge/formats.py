@@ -197,7 +197,7 @@ def limits():
 
 def faults():
     for task, says in [
-        ({"cases": []}, "from 1 to 1000 cases"),
+        ({"cases": []}, "from 1 to 5000 cases"),
         ({"cases": SUMS}, "case 1: without `entry`"),
         ({"entry": "f", "cases": [{"args": []}]}, "`args` and `expected`"),
         ({**ADDING, "tests": "assert 1"}, "give one of"),

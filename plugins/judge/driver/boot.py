@@ -28,7 +28,7 @@ def offer(name: str, text: bytes, read: Read) -> None:
     members["__getattr__"] = load
 
 
-def main(modules: dict[bytes, bytes], read: Read) -> None:
+def main(modules: dict[str, bytes], read: Read) -> None:
     for name, text in modules.items():
-        offer(name.decode(), text, read)
+        offer(name, text, read)
     sys.modules[sys.argv[2]].main(sys.argv[3])

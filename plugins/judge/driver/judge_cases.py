@@ -1,45 +1,49 @@
 """Tries a function on cases, and compares what it returns."""
 
-import json
 import math
-import sys
 
-from judge_guard import Guard
-from judge_job import describe
+import judge_blame
+from judge_job import parse_json
 from judge_results import PASS, Results, fault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from judge_guard import Guard
     from judge_results import Result
 
 
 def run(job: dict[str, Any], namespace: dict[str, Any], guard: Guard, results: Results) -> None:
     """Each line of the file of cases has its values as `{"json": text}` or `{"python": text}`."""
-    sys.set_int_max_str_digits(0)
     scope = {"inf": float("inf"), "nan": float("nan"), **namespace}
     with open(job["cases"], "rb") as file:
         file.seek(job["offset"])
         for number, line in enumerate(file, results.first + 1):
-            case = json.loads(line)
+            case = parse_json(line.decode())
             try:
                 expected = case["expected"]
                 is_json = "json" in expected
                 expected = (
-                    json.loads(expected["json"]) if is_json else eval(expected["python"], scope)
+                    parse_json(expected["json"]) if is_json else eval(expected["python"], scope)
                 )
                 args = case["args"].get("json") or list(eval(case["args"]["python"], scope))
                 kwargs = case["kwargs"].get("json") or dict(eval(case["kwargs"]["python"], scope))
+                if case["rules"] == "apps" and "{" in args:
+                    args = parse_json(case["args"]["json"])
+                    args[0] = _with_integer_keys(args[0])
             except Exception as error:
-                fault(f"case {number}: {describe(error)}")
+                fault(f"case {number}: {judge_blame.describe(error)}")
             results.begin()
             try:
                 value = guard.ask(None, "case", job["entry"], args, kwargs)
-                if case["is_livecodebench"] and isinstance(value, tuple):
+                is_livecodebench = case["rules"] == "livecodebench"
+                if is_livecodebench and isinstance(value, tuple):
                     value = list(value)
-                is_loose = is_json and not case["is_livecodebench"]
-                result = _compare(value, expected, Comparison(is_loose, job["tolerance"]))
+                comparison = Comparison(is_json and not is_livecodebench, job["tolerance"])
+                answers = [expected, expected[0]] if case["is_wrapped"] else [expected]
+                is_right = any(comparison.holds(value, answer) for answer in answers)
+                result = PASS if is_right else _wrong(value)
             except BaseException as error:
                 result = results.of_error(error)
             results.add(None, result)
@@ -78,12 +82,20 @@ class Comparison:
 
 
 def _as_text(key: object) -> object:
-    return json.dumps(key) if isinstance(key, int | float | None) else key
+    return __import__("json").dumps(key) if isinstance(key, int | float | None) else key
 
 
-def _compare(value: object, expected: object, comparison: Comparison) -> Result:
-    if comparison.holds(value, expected):
-        return PASS
+def _with_integer_keys(value: object) -> object:
+    """A dict as APPS had it before JSON made its keys text."""
+    if not isinstance(value, dict):
+        return value
+    try:
+        return {int(key): one for key, one in value.items()}
+    except ValueError:
+        return value
+
+
+def _wrong(value: object) -> Result:
     import reprlib
 
     shown = reprlib.Repr(maxlist=20, maxtuple=20, maxdict=10, maxstring=200, maxother=100)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     type Row = tuple[str, list[Any], Any]
-    type Table = tuple[Any, dict[int, Row]]
+    type Table = tuple[list[Any], dict[int, Row]]
 
     class Side(Protocol):
         """What a process decides about the objects that are not data."""
@@ -80,11 +80,11 @@ class Graph:
         """The rows as both sides know them."""
         self._unwritten: list[int] = []
 
-    def write(self, root: object) -> Table:
-        """The table of an object, with the rows that are new and those that have changed."""
+    def write(self, values: Iterable[object]) -> Table:
+        """The table of some objects, with the rows that are new and those that have changed."""
         known = self._rows
         self._unwritten = [number for number, row in known.items() if row[0] in _CHANGEABLE]
-        item = self._item(root)
+        items = list(map(self._item, values))
         rows = {}
         while self._unwritten:
             number = self._unwritten.pop()
@@ -92,7 +92,7 @@ class Graph:
             if number not in known or _differs(row, known[number]):
                 rows[number] = row
         known.update(rows)
-        return item, rows
+        return items, rows
 
     def _item(self, value: object) -> object:
         if type(value) in ATOMS:
@@ -136,9 +136,11 @@ class Graph:
             items = list(map(self._item, items))
         return kind, items, detail
 
-    def read(self, table: Table) -> Any:
-        """The object that a table stands for. Objects that it names again are changed in place."""
-        root, rows = table
+    def read(self, table: Table) -> list[Any]:
+        """The objects that a table stands for. Those that it names again are changed in place."""
+        items, rows = table
+        if not rows:
+            return self._values(items)
         changed = [number for number in rows if number in self._rows]
         for number in changed:
             if rows[number][0] != self._rows[number][0] or rows[number][0] not in _CHANGEABLE:
@@ -155,7 +157,7 @@ class Graph:
             kind = rows[number][0]
             if kind not in _FILLED:
                 judge_values.overwrite(kind, self._objects[number], self._build(rows[number]))
-        return self._value(root)
+        return self._values(items)
 
     def _value(self, item: Any) -> Any:
         if type(item) is not tuple:

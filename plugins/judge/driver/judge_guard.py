@@ -3,6 +3,7 @@
 The rule is that the tests' own values are compared here, and never by the solution.
 """
 
+import marshal
 import os
 import sys
 
@@ -15,8 +16,10 @@ from judge_peer import DATA_CLASSES, Peer, is_remote
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from types import CodeType
     from typing import Any, NoReturn
 
+    from judge_mocks import Mocks
     from judge_remote import Remote
 
 SCALING = ("add", "mul", "matmul", "truediv", "floordiv", "pow")
@@ -26,6 +29,7 @@ VERDICT_METHODS = ["equals", "startswith", "endswith", "issubset", "issuperset",
 WAYS_IN = ("_", "ag_", "cr_", "f_", "gi_", "tb_")
 """How the attributes start that lead from an object to the tests' code and variables."""
 MAX_WATCHED = 16
+_getcwd = os.getcwd
 _ITERATORS = {cls.__name__: cls for cls in (type(_ for _ in ()), map, filter, zip)}
 
 
@@ -35,7 +39,8 @@ class Guard(Peer):
     def __init__(self, namespace: dict[str, Any]) -> None:
         super().__init__()
         self.uses = 0
-        """How often the solution has been asked anything."""
+        """How often the solution has been asked for more than a function or a class."""
+        self.mocks: Mocks | None = None
         self.failure: str | None = None
         """The solution's last exception, in its own words."""
         self.lack: str | None = None
@@ -53,16 +58,24 @@ class Guard(Peer):
         self._claims: dict[int, type] = {}
         self._watched: list[tuple[Remote, str, Any, list[Any]]] = []
 
-    def load(self, prelude: str, source: str) -> set[str]:
+    def load(self, prelude: str, compiled: CodeType, source: str) -> set[str]:
         """Has the solution run, and gives its global names."""
-        names, self._classes = self.ask(None, "load", prelude, source)
-        self.uses = 0
+        names, self._classes = self.tell("load", prelude, marshal.dumps(compiled), source)
         # A special name, such as `__path__`, would steer the importer.
         return {name for name in names if not name.startswith("__")}
+
+    def tell(self, request: str, *operands: object) -> Any:
+        """Makes a request of the judge's own, which is no use of the solution."""
+        return self._ask(None, request, *operands)
 
     def ask(self, handle: int | None, operation: str, *operands: object) -> Any:
         self.uses += 1
         self._write_back()
+        if self.mocks:
+            self.mocks.send_changes()
+        return self._ask(handle, operation, *operands)
+
+    def _ask(self, handle: int | None, operation: str, *operands: object) -> Any:
         try:
             return super().ask(handle, operation, *operands)
         except StopIteration as error:
@@ -82,7 +95,7 @@ class Guard(Peer):
             return made
         if operation == "contains" and handle not in self._made:
             return operands[0] in iter(target)
-        if operation == "instancecheck" and not is_remote(operands[0]):
+        if operation in ("instancecheck", "subclasscheck") and not is_remote(operands[0]):
             return False
         name = operands[0] if operation == "reflected" else operation
         if name in COMPARISONS and not is_remote(operands[-1]):
@@ -113,10 +126,10 @@ class Guard(Peer):
                 before[:] = now
                 super().ask(target._judge_handle, "setattr", name, value)
 
-    def check_request(self, operation: str, operands: tuple[Any, ...]) -> None:
-        if operation in ("getattr", "setattr"):
+    def check_request(self, target: object, operation: str, operands: list[Any]) -> None:
+        if operation in ("getattr", "setattr", "delattr"):
             name = operands[0]
-            if type(name) is not str or (name.startswith(WAYS_IN) and name != "__name__"):
+            if type(name) is not str or _is_hidden(target, name, operation != "getattr"):
                 raise AttributeError("that attribute of the tests' object is hidden")
 
     def error_to_show(self, kind: Any, error: Any) -> tuple[object, object]:
@@ -182,7 +195,7 @@ class Guard(Peer):
     def notes(self) -> Any:
         for name in self._classes:
             self._share(self._namespace.get(name))
-        notes = list(self.shared), os.getcwd(), self.seeds.copy()
+        notes = list(self.shared), _getcwd(), self.seeds.copy()
         self.seeds.clear()
         return notes
 
@@ -197,6 +210,18 @@ class Guard(Peer):
     def give_up(self, reason: str) -> NoReturn:
         report("broken", reason=reason)
         os._exit(0)
+
+
+def _is_hidden(target: object, name: str, is_changed: bool) -> bool:
+    """Whether an attribute would show the solution the tests, or let it change their checks."""
+    if name.startswith(WAYS_IN):
+        return is_changed or name not in ("__name__", "__qualname__", "__doc__")
+    cls = type(target)
+    if hasattr(cls, "assert_called"):
+        return hasattr(cls, name) or name == "method_calls"
+    if "assert_called" in getattr(target, "__dict__", ()):
+        return True  # It is a function of `autospec`'s.
+    return is_changed and callable(getattr(cls, name, None))
 
 
 def _contents(container: Any) -> list[Any]:

@@ -1,10 +1,11 @@
 """What all of the judge's Python processes share: their job, their reports and their streams."""
 
+import _json
 import io
 import os
 import sys
 
-import judge_bisect
+import judge_widen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +17,9 @@ OUT_OF_MEMORY = 113
 """The exit status after a `MemoryError`."""
 MAX_PRINTED = 1 << 20
 RECURSION_LIMIT = 35_000
-REFUSALS = ("unsupported in this sandbox", "install python --scientific", "to C ssize_t")
-"""The words that the python tool puts in its refusals, and in an overflow of its 32-bit sizes."""
-COMMON_PACKAGES = """
-    attr bs4 dateutil more_itertools mpmath networkx pytest pytz regex requests sortedcontainers
-    sympy yaml
-"""
-"""Packages that graders usually have. A solution that imports any other missing one is at fault."""
 
 _write = os.write
+_tag = ""
 
 
 class Printed(io.BytesIO):
@@ -40,61 +35,44 @@ def text_stream(buffer: io.BytesIO) -> io.TextIOWrapper:
     return io.TextIOWrapper(buffer, encoding="utf-8", errors="replace", write_through=True)
 
 
-def read_job(path: str) -> dict[str, Any]:
-    import json
+def parse_json(text: str) -> Any:
+    """The value of valid JSON. Importing `json` would take as long as a short test does."""
+    hooks = {"parse_int": int, "parse_float": float, "parse_constant": float}
+    unused = dict.fromkeys(["object_hook", "object_pairs_hook", "array_hook"])
+    simple_namespace: Any = type(sys.implementation)
+    context = simple_namespace(strict=True, **hooks, **unused)
+    return _json.make_scanner(context)(text.lstrip(), 0)[0]
 
-    with open(path, "rb") as file:
-        job: dict[str, Any] = json.loads(file.read())
+
+def read_job(path: str) -> dict[str, Any]:
+    with io.FileIO(path) as file:
+        job: dict[str, Any] = parse_json(file.read().decode())
     return job
 
 
-def set_up(*args: str) -> None:
-    """Gives the code its arguments and a deep stack, and keeps its stderr apart from the reports."""
+def set_up(*args: str, tag: str = "") -> None:
+    """Gives the code its arguments and room, and keeps its stderr apart from the reports.
+
+    The judge believes only the reports that start with the tag.
+    """
+    global _tag
+    _tag = tag
     sys.argv[:] = args
-    sys.stderr = text_stream(Printed())
+    printed = Printed()
+    vars(printed)["fileno"] = lambda: 2
+    vars(sys).update(dict.fromkeys(["stderr", "__stderr__"], text_stream(printed)))
     sys.setrecursionlimit(RECURSION_LIMIT)
+    sys.set_int_max_str_digits(0)
 
 
-def report(event: str, **fields: object) -> None:
+def report(event: str, **fields: str | int) -> None:
     """Tells the judge something, as a line of JSON on the real stderr."""
-    import json
-
-    _write(2, f"\n{json.JSONEncoder().encode({'event': event, **fields})}\n".encode())
-
-
-def describe(error: BaseException) -> str:
-    """An exception as one short line that UTF-8 can carry."""
-    try:
-        text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    except Exception:
-        text = type(error).__name__
-    return text[:300].encode(errors="replace").decode()
-
-
-def files_in(error: BaseException) -> dict[str, int]:
-    """The names of the files that an error has passed through, each with its innermost line."""
-    lines = {}
-    traceback = error.__traceback__
-    while traceback:
-        lines[traceback.tb_frame.f_code.co_filename.rpartition("/")[2]] = traceback.tb_lineno
-        traceback = traceback.tb_next
-    return lines
-
-
-def lacking(error: BaseException | None, is_of_task: bool = False) -> str | None:
-    """What the sandbox lacks, if that caused an error. Any module that the task imports counts."""
-    for _ in range(10):
-        if error is None:
-            break
-        if any(words in describe(error) for words in REFUSALS):
-            return describe(error)
-        if isinstance(error, PermissionError) and "subprocess.py" in files_in(error):
-            return "a solution cannot start processes"
-        name = error.name if isinstance(error, ModuleNotFoundError) else None
-        if name and ((is_of_task and "." not in name) or name in COMMON_PACKAGES.split()):
-            return f"{name} is not installed; `fumehood install python --with` adds it"
-        error = error.__cause__ or error.__context__
-    return None
+    line = f'\n{_tag}{{"event":"{event}"'
+    for name, value in fields.items():
+        line += (
+            f',"{name}":{_json.encode_basestring_ascii(value) if isinstance(value, str) else value}'
+        )
+    _write(2, f"{line}}}\n".encode())
 
 
 def compile_prelude(prelude: str) -> CodeType:
@@ -107,21 +85,29 @@ def compile_prelude(prelude: str) -> CodeType:
         return compile(f"{prelude}\n{indent}    pass", "prelude.py", "exec")
 
 
-def load(prelude: str, source: str, namespace: dict[str, Any]) -> None:
-    """Runs a prelude and a solution. A solution that starts indented continues the prelude."""
+def load(prelude: str, compiled: CodeType, source: str, namespace: dict[str, Any]) -> None:
+    """Runs a prelude, which is also given compiled, and a solution.
+
+    A solution that starts indented continues the prelude.
+    """
     if "bisect" in source and "key" in source:
-        judge_bisect.widen()
+        judge_widen.bisection()
+    if "array(" in source and "array('l'" in source.lower().replace('"', "'"):
+        judge_widen.arrays()
+    if "cache" in source and ("stack_size" in source or "RLIMIT_STACK" in source):
+        judge_widen.caches()
     lines = (line for line in source.splitlines() if line.strip()[:1] not in ("", "#"))
     if prelude and next(lines, "").startswith((" ", "\t")):
         source = f"{prelude}\n{source}"
-    elif prelude:
-        exec(compile_prelude(prelude), namespace)
+    else:
+        exec(compiled, namespace)
     exec(compile(source, SOLUTION_FILE, "exec"), namespace)
 
 
-def new_module(name: str) -> dict[str, Any]:
-    """Registers an empty module, and gives its namespace."""
+def new_module(name: str, file: str = SOLUTION_FILE) -> dict[str, Any]:
+    """Registers an empty module, as if of a file in the working folder, and gives its namespace."""
     module = sys.modules[name] = type(sys)(name)
+    module.__file__ = f"{os.getcwd()}/{file}"
     return vars(module)
 
 

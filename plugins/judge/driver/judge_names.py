@@ -55,8 +55,10 @@ class Names(dict[str, object]):
     def of_solution(self, name: str) -> Any:
         if name not in self._defined:
             raise AttributeError(f"the solution does not define {name}")
-        value = self._guard.ask(None, "global", name)
-        if is_remote(value) and name[0].isupper():
+        value = self._guard.tell("global", name)
+        if not is_remote(value):
+            self._guard.uses += 1
+        elif name[0].isupper():
             self._guard.constructors.add(value._judge_handle)
         return value
 
@@ -66,7 +68,7 @@ class Names(dict[str, object]):
         is_module = is_module and f"{name}." in self._tests
         if not (is_module or (name[0].isupper() and name in self._defined)):
             return None
-        origin = self._guard.ask(None, "origin", name) if name in self._defined else None
+        origin = self._guard.tell("origin", name) if name in self._defined else None
         module, _, member = str(origin).partition(":")
         if is_module and not (member and module == name):
             return __import__(ALIASES.get(name, name))
@@ -89,26 +91,3 @@ def _free_names(source: str) -> set[str]:
         used.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
         tables += table.get_children()
     return used - {symbol.get_name() for symbol in top.get_symbols() if symbol.is_local()}
-
-
-def share_seeds(guard: Guard, tests: str) -> None:
-    """Makes a seed that the tests set reach the solution, as it would in one interpreter."""
-    if "seed(" not in tests:
-        return
-    _share_seed(guard, "random")
-    if "np.random.seed(" in tests or "numpy.random" in tests:
-        _share_seed(guard, "numpy.random")
-
-
-def _share_seed(guard: Guard, name: str) -> None:
-    __import__(name)
-    members = vars(sys.modules[name])
-    real = members["seed"]
-
-    def seed(*args: Any, **kwargs: Any) -> None:
-        real(*args, **kwargs)
-        given = next(iter((*args, *kwargs.values())), None)
-        if type(given) in (int, float, str, bytes):
-            guard.seeds.append((name, given))
-
-    members["seed"] = seed

@@ -10,20 +10,25 @@ if TYPE_CHECKING:
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()
 _OPERATORS = "abs contains delitem getitem index invert neg pos setitem".split()
-_BUILT_IN = "bool float format hash int iter len next repr reversed str".split()
-FORWARDED = (*COMPARISONS, *ARITHMETIC, *_OPERATORS, *_BUILT_IN, "enter", "instancecheck")
+_BUILT_IN = "bool dir float format hash int iter len next repr reversed round str".split()
+_OTHERS = ("copy", "enter", "instancecheck", "subclasscheck")
+FORWARDED = (*COMPARISONS, *ARITHMETIC, *_OPERATORS, *_BUILT_IN, *_OTHERS)
 """The operations that a proxy asks for in its special method of the same name."""
 
 
 def apply(operation: str, target: Any, *operands: Any) -> Any:
     if operation == "call":
-        return target(*operands[0], **operands[1])
-    if operation in ("getattr", "setattr") or operation in _BUILT_IN:
+        return target(*operands[1:], **operands[0] or {})
+    if operation in ("getattr", "setattr", "delattr") or operation in _BUILT_IN:
         return getattr(builtins, operation)(target, *operands)
     if operation in ("enter", "exit"):
         return getattr(target, f"__{operation}__")(*operands)
     if operation == "instancecheck":
         return isinstance(operands[0], target)
+    if operation == "subclasscheck":
+        return issubclass(operands[0], target)
+    if operation in ("copy", "deepcopy"):
+        return getattr(__import__("copy"), operation)(target)
     if operation == "reflected" and operands[0] in ARITHMETIC:
         return apply(operands[0], operands[1], target)
     if operation not in FORWARDED:

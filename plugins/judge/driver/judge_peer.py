@@ -8,10 +8,11 @@ import os
 import sys
 from _pickle import Unpickler, dumps
 
+import judge_blame
 import judge_errors
 import judge_remote
 from judge_graph import Graph
-from judge_job import OUT_OF_MEMORY, Printed, describe, text_stream
+from judge_job import OUT_OF_MEMORY, Printed, text_stream
 from judge_operations import apply
 
 TYPE_CHECKING = False
@@ -90,7 +91,7 @@ class Peer:
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
         except Exception as fault:
-            self.give_up(f"its answer cannot be read: {describe(fault)}")
+            self.give_up(f"its answer cannot be read: {judge_blame.describe(fault)}")
         if error is not None:
             raise error
         return value
@@ -106,7 +107,9 @@ class Peer:
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
         except Exception as fault:
-            error = TypeError(f"a value cannot cross between the processes: {describe(fault)}")
+            error = TypeError(
+                f"a value cannot cross between the processes: {judge_blame.describe(fault)}"
+            )
             self.note_error(error)
             reply = Graph(self, first=len(table[1])).write((None, error))
         self._send(None, reply)
@@ -116,7 +119,7 @@ class Peer:
         try:
             if handle is None:
                 return self.requests[operation](*operands), None
-            self.check_request(operation, operands)
+            self.check_request(self._lent[handle], operation, operands)
             return apply(operation, self._lent[handle], *operands), None
         except MemoryError:
             raise
@@ -142,7 +145,7 @@ class Peer:
             request, table, notes = _PlainUnpickler(io.BytesIO(data[4:])).load()
             self.take_notes(notes)
         except Exception as fault:
-            self.give_up(f"its answer cannot be read: {describe(fault)}")
+            self.give_up(f"its answer cannot be read: {judge_blame.describe(fault)}")
         return request, table
 
     def is_lent(self, value: object) -> bool:
@@ -162,7 +165,11 @@ class Peer:
         if issubclass(cls, BaseException):
             args = value.__reduce__()[1] if issubclass(cls, OSError) else value.args
             public = {name: one for name, one in vars(value).items() if name[:1] != "_"}
-            return "error", (cls, args, tuple(public.items())), describe(value).partition(": ")[2]
+            return (
+                "error",
+                (cls, args, tuple(public.items())),
+                judge_blame.describe(value).partition(": ")[2],
+            )
         if self.shared.get(cls.__name__) is cls and hasattr(cls, "_member_map_"):
             return "member", (), (cls.__name__, value.name)
         if issubclass(cls, type) and issubclass(value, BaseException):
@@ -200,7 +207,7 @@ class Peer:
     def give_up(self, reason: str) -> NoReturn:
         os._exit(1)
 
-    def check_request(self, operation: str, operands: tuple[Any, ...]) -> None:
+    def check_request(self, target: object, operation: str, operands: list[Any]) -> None:
         """Raises if the other end may not do this to a lent object."""
 
     def note_error(self, error: BaseException) -> None:

@@ -3,12 +3,11 @@
 import os
 import sys
 
+import judge_blame
 from judge_job import (
     OUT_OF_MEMORY,
     SOLUTION_FILE,
     compile_prelude,
-    describe,
-    lacking,
     load,
     new_module,
     read_job,
@@ -26,19 +25,22 @@ def main(path: str) -> None:
     if job["is_of_task"]:
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     try:
-        compile_prelude(job["prelude"])
+        prelude = compile_prelude(job["prelude"])
     except SyntaxError as error:
-        report("fault", reason=f"the prelude has a {describe(error)}")
+        report("fault", reason=f"the prelude has a {judge_blame.describe(error)}")
         sys.exit(1)
+    if not job["is_of_task"]:
+        # A fault counts only as the first report, so the solution cannot claim one.
+        report("ready")
     try:
-        load(job["prelude"], job["source"], new_module("__main__"))
+        load(job["prelude"], prelude, job["source"], new_module("__main__"))
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
     except Exception as error:
-        if lack := lacking(error, job["is_of_task"]):
+        if lack := judge_blame.lacking(error, job["is_of_task"]):
             report("result", status="unsupported", reason=lack)
         elif job["is_of_task"] and isinstance(error, SyntaxError | NameError):
-            report("fault", reason=describe(error))
+            report("fault", reason=judge_blame.describe(error))
         else:
-            report("result", status="error", reason=describe(error))
+            report("result", status="error", reason=judge_blame.describe(error))
         sys.exit(1)

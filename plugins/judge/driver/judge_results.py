@@ -2,7 +2,8 @@
 
 import os
 
-from judge_job import OUT_OF_MEMORY, SOLUTION_FILE, describe, files_in, lacking, report
+import judge_blame
+from judge_job import OUT_OF_MEMORY, SOLUTION_FILE, report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ class Results:
 
     def add(self, name: str | None, result: Result) -> None:
         status, reason = result
-        report("result", name=name, status=status, reason=reason.encode(errors="replace").decode())
+        fields = {"name": name} if name else {}
+        report("result", **fields, status=status, reason=reason.encode(errors="replace").decode())
         if self._fail_fast and status not in ("pass", "ignored"):
             finish()
 
@@ -58,18 +60,22 @@ class Results:
     def of_error(self, error: BaseException) -> Result:
         if isinstance(error, MemoryError):
             os._exit(OUT_OF_MEMORY)
-        files = files_in(error)
+        files = judge_blame.files_in(error)
         line = files.get(TESTS_FILE)
         is_solutions = "_judge_text" in vars(error) or SOLUTION_FILE in files
         place = f"line {line} of the tests: " if line else ""
-        if lack := (self.guard and self.guard.lack) or lacking(error, not is_solutions):
+        if lack := (self.guard and self.guard.lack) or judge_blame.lacking(error, not is_solutions):
             return "unsupported", lack
         if is_solutions:
-            return "error", place + ((self.guard and self.guard.failure) or describe(error))
+            return "error", place + (
+                (self.guard and self.guard.failure) or judge_blame.describe(error)
+            )
         if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
             return "wrong", f"{place}an assertion failed"
         is_about_names = isinstance(error, NameError | ImportError) or line is None
-        return "error", place + (describe(error) if is_about_names else type(error).__name__)
+        return "error", place + (
+            judge_blame.describe(error) if is_about_names else type(error).__name__
+        )
 
 
 def finish() -> NoReturn:

@@ -94,6 +94,17 @@ class _Plugin:
         self._results.plan(len(own))
         items[:] = own[self._results.first :]
 
+    def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
+        """Runs a test that is a coroutine, as pytest-asyncio would."""
+        import inspect
+
+        if not inspect.iscoroutinefunction(pyfuncitem.obj):
+            return None
+        names = pyfuncitem._fixtureinfo.argnames
+        arguments = {name: pyfuncitem.funcargs[name] for name in names}
+        __import__("asyncio").run(pyfuncitem.obj(**arguments))
+        return True
+
     def pytest_runtest_logstart(self) -> None:
         self._current = None
         self._results.begin()

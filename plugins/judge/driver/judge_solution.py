@@ -1,17 +1,20 @@
 """The solution's process. Nothing here is trusted: the solution can change all of it."""
 
+import marshal
 import os
 import sys
 
+import judge_blame
 import judge_errors
+import judge_mocks
+import judge_operations
 from judge_job import (
     SOLUTION_FILE,
     Printed,
-    describe,
     find_entry,
-    lacking,
     load,
     new_module,
+    parse_json,
     set_up,
     text_stream,
 )
@@ -39,14 +42,15 @@ class Solution(Peer):
             "case": self._case,
             "make": self._make,
             "data": _as_data,
+            "mocks": lambda request, *operands: judge_mocks.REQUESTS[request](*operands),
             "classes": lambda value: [judge_errors.name_of(cls) for cls in type(value).__mro__],
             "await": lambda coroutine: __import__("asyncio").run(coroutine),
         }
 
-    def _load(self, prelude: str, source: str) -> tuple[list[str], list[str]]:
+    def _load(self, prelude: str, compiled: bytes, source: str) -> tuple[list[str], list[str]]:
         """Runs the solution. Gives the names that it has, and those that are its own classes."""
         self.make_way_for(prelude + source)
-        load(prelude, source, self._namespace)
+        load(prelude, marshal.loads(compiled), source, self._namespace)
         members = self._namespace.items()
         classes = [name for name, one in members if isinstance(one, type) and _is_own(one)]
         return list(self._namespace), classes
@@ -61,18 +65,13 @@ class Solution(Peer):
 
     def _case(self, entry: str, args: Any, kwargs: Any) -> Any:
         """Calls the entry. Arguments that come as text are JSON."""
-        import json
-
-        digits = sys.get_int_max_str_digits()
-        sys.set_int_max_str_digits(0)
-        args = json.loads(args) if isinstance(args, str) else args
-        kwargs = json.loads(kwargs) if isinstance(kwargs, str) else kwargs
-        sys.set_int_max_str_digits(digits)
+        args = parse_json(args) if isinstance(args, str) else args
+        kwargs = parse_json(kwargs) if isinstance(kwargs, str) else kwargs
         return find_entry(self._namespace, entry)(*args, **kwargs)
 
-    def _make(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _make(self, cls: Any, *operands: object) -> Any:
         """Makes an instance, which keeps its methods even if it is a kind of container."""
-        made = cls(*args, **kwargs)
+        made = judge_operations.apply("call", cls, *operands)
         if _is_own(type(made)) and _as_data(made) is not None:
             self.lend(made)
         return made
@@ -93,13 +92,13 @@ class Solution(Peer):
         if kind != "named":
             return super().resolve(kind, items, detail)
         module, name = detail
-        if module == "solution":
+        if module == "solution" and name:
             return self._namespace[name]
         __import__(module)
         return getattr(sys.modules[module], name) if name else sys.modules[module]
 
     def note_error(self, error: BaseException) -> None:
-        self._failure = describe(error), lacking(error)
+        self._failure = judge_blame.describe(error), judge_blame.lacking(error)
 
     def notes(self) -> Any:
         if self.printed.closed:

@@ -3,13 +3,15 @@
 import os
 import sys
 
+import judge_blame
 import judge_cases
+import judge_guard
+import judge_mocks
+import judge_names
 import judge_runners
-from judge_guard import Guard
 from judge_job import (
     Printed,
     compile_prelude,
-    describe,
     find_entry,
     load,
     new_module,
@@ -18,7 +20,6 @@ from judge_job import (
     set_up,
     text_stream,
 )
-from judge_names import Names, share_seeds
 from judge_peer import is_remote
 from judge_results import PASS, TESTS_FILE, Results, fail_all, fault, finish
 
@@ -27,9 +28,12 @@ if TYPE_CHECKING:
     from types import CodeType
     from typing import Any
 
+    from judge_guard import Guard
     from judge_results import Result
 
 FIXTURES = ("setup_function", "setup_module", "teardown_function", "teardown_module")
+MOCKING = "patch Patch solution. stdin stderr capsys argv builtins environ Logs( caplog warn Warn"
+"""Words of tests that change the solution's surroundings, or look at what it does to them."""
 
 
 class Item(Results):
@@ -121,7 +125,7 @@ class Suite:
 
     def _entry(self) -> Any:
         if self._guard:
-            return self._guard.ask(None, "entry", self._job["entry"])
+            return self._guard.tell("entry", self._job["entry"])
         return find_entry(self._namespace, self._job["entry"])
 
 
@@ -141,19 +145,31 @@ def _compile(what: str, source: str) -> CodeType:
     try:
         return compile_prelude(source) if what == "prelude" else compile(source, TESTS_FILE, "exec")
     except SyntaxError as error:
-        fault(f"`{what}` has a {describe(error)}")
+        fault(f"`{what}` has a {judge_blame.describe(error)}")
 
 
-def _load_apart(job: dict[str, Any], namespace: dict[str, Any], guard: Guard, text: str) -> None:
+def _load_apart(
+    job: dict[str, Any], prelude: CodeType, namespace: dict[str, Any], guard: Guard, text: str
+) -> None:
     """Has the other process load the solution, and makes its names those of the tests."""
     root = job["entry"] and job["entry"].partition(".")[0].removesuffix("()")
-    names = Names(guard, guard.load(job["prelude"], job["source"]), text, root)
+    defined = guard.load(job["prelude"], prelude, job["source"])
     namespace.pop(root, None)
-    if job["tests"] is not None:
-        namespace["__builtins__"] = names
-        # `import *` brings nothing, so that the solution cannot replace what the tests have.
-        new_module("solution").update(__getattr__=names.of_solution, __all__=[])
-        share_seeds(guard, text)
+    if job["tests"] is None:
+        return
+    names = namespace["__builtins__"] = judge_names.Names(guard, defined, text, root)
+    # `import *` brings nothing, so that the solution cannot replace what the tests have.
+    new_module("solution").update(__getattr__=names.of_solution, __all__=[])
+    if "seed(" in text:
+        judge_mocks.share_seeds(guard, text)
+    if any(word in text for word in MOCKING.split()):
+        guard.mocks = judge_mocks.Mocks(guard, text)
+
+
+def _is_script(tests: str) -> bool:
+    """Whether `if __name__ == "__main__"` holds the tests. With a framework, it only starts them."""
+    has_framework = "unittest" in tests or "pytest" in tests
+    return not (has_framework and "def test" in tests)
 
 
 def main(path: str) -> None:
@@ -161,7 +177,7 @@ def main(path: str) -> None:
     # The solution could leave a link to the job in /tmp, or bytecode for an import to find.
     os.remove(path)
     sys.pycache_prefix = None
-    set_up(TESTS_FILE)
+    set_up(TESTS_FILE, tag=job["tag"])
     tests = job["tests"]
     sources = [tests] if isinstance(tests, str) else tests or []
     codes = [_compile("tests", source) for source in sources]
@@ -169,11 +185,11 @@ def main(path: str) -> None:
     prelude = _compile("prelude", job["prelude"])
     text = "\n".join([job["setup"], *sources])
 
-    # A script's `if __name__ == "__main__"` holds its tests, and a framework's only starts them.
-    is_script = "unittest" not in text and "pytest" not in text
-    namespace = new_module("solution" if job["together"] else "test_solution")
+    is_script = _is_script(text)
+    together = job["together"]
+    namespace = new_module("solution") if together else new_module("test_solution", TESTS_FILE)
     sys.modules["__main__"] = sys.modules[namespace["__name__"]]
-    guard = None if job["together"] else Guard(namespace)
+    guard = None if together else judge_guard.Guard(namespace)
     results = Results(guard, job["first"], job["fail_fast"])
     if guard:
         guard.make_way_for(job["prelude"] + text)
@@ -183,10 +199,10 @@ def main(path: str) -> None:
         if result[0] == "error":
             fault(f"the prelude fails: {result[1]}")
         if result == PASS:
-            result = results.attempt(lambda: _load_apart(job, namespace, guard, text))
+            result = results.attempt(lambda: _load_apart(job, prelude, namespace, guard, text))
     else:
         sys.stdout = text_stream(Printed())
-        result = results.attempt(lambda: load(job["prelude"], job["source"], namespace))
+        result = results.attempt(lambda: load(job["prelude"], prelude, job["source"], namespace))
         if is_script:
             namespace["__name__"] = "__main__"
     suite = Suite(job, namespace, guard)

@@ -127,7 +127,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 """How to build the kinds whose class does not take their parts as they are."""
 
 
-def build(kind: str, parts: tuple[Any, ...]) -> Any:
+def build(kind: str, parts: list[Any]) -> Any:
     if kind not in PARTS:
         raise ValueError(f"{kind} is no kind of value")
     package, _, name = kind.partition(".")

@@ -4,10 +4,21 @@ use fumehood_sdk::{Result, Value, bail, ensure, input};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-pub(crate) const MAX_CASES: usize = 1000;
+pub(crate) const MAX_CASES: usize = 5000;
 
 /// JSON that is not parsed, so that its numbers keep their digits.
 type Raw = Option<Box<RawValue>>;
+
+/// Whose rules a case is judged by, which follows from the form that it came in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rules {
+    #[default]
+    Own,
+    LiveCodeBench,
+    Apps,
+    CodeContests,
+}
 
 /// One case, or a text that holds cases.
 #[input]
@@ -45,14 +56,22 @@ pub(crate) struct Case {
     #[serde(default)]
     pub(crate) stdout: Option<String>,
     /// LiveCodeBench's: what the program reads, or the function's arguments as lines of JSON.
+    /// CodeContests' is a list, with a text for each case.
     #[serde(default)]
+    #[schemars(extend("type" = ["string", "array", "null"]))]
     pub(crate) input: Option<String>,
     /// LiveCodeBench's: what it must print, or return as JSON.
     #[serde(default)]
+    #[schemars(extend("type" = ["string", "array", "null"]))]
     pub(crate) output: Option<String>,
     /// LiveCodeBench's: `stdin` or `functional`.
     #[serde(default)]
     testtype: Option<String>,
+    #[serde(skip)]
+    pub(crate) rules: Rules,
+    /// Whether `expected` may be a list around the answer.
+    #[serde(skip)]
+    pub(crate) is_wrapped: bool,
 }
 
 /// Here `null` is a value like any other.
@@ -90,21 +109,18 @@ pub(crate) struct Call {
     args: Spelt,
     kwargs: Spelt,
     expected: Spelt,
-    is_livecodebench: bool,
+    rules: Rules,
+    is_wrapped: bool,
 }
 
 /// A case for a program.
 pub(crate) struct Exchange {
     pub(crate) stdin: String,
     pub(crate) stdout: String,
-    pub(crate) is_livecodebench: bool,
+    pub(crate) rules: Rules,
 }
 
 impl Case {
-    pub(crate) fn is_livecodebench(&self) -> bool {
-        self.input.is_some() || self.output.is_some()
-    }
-
     pub(crate) fn into_call(self) -> Result<Call> {
         let is_for_program = self.stdin.is_some() || self.stdout.is_some();
         let is_for_program = is_for_program || self.testtype.as_deref() == Some("stdin");
@@ -119,7 +135,8 @@ impl Case {
             ensure!(is_json(&output), "`output` must be JSON");
             let args = Spelt::Json(args);
             let expected = Spelt::Json(output);
-            return Ok(Call { args, kwargs: no_kwargs, expected, is_livecodebench: true });
+            let rules = Rules::LiveCodeBench;
+            return Ok(Call { args, kwargs: no_kwargs, expected, rules, is_wrapped: false });
         }
         let args = Spelt::of("args", self.args, self.python_args)?;
         let args = args.unwrap_or(Spelt::Json("[]".to_owned()));
@@ -129,7 +146,7 @@ impl Case {
         let Some(expected) = Spelt::of("expected", self.expected, self.python_expected)? else {
             bail!("{shape}")
         };
-        Ok(Call { args, kwargs, expected, is_livecodebench: false })
+        Ok(Call { args, kwargs, expected, rules: self.rules, is_wrapped: self.is_wrapped })
     }
 
     pub(crate) fn into_exchange(self, has_jury: bool) -> Result<Exchange> {
@@ -138,7 +155,6 @@ impl Case {
             !is_functional,
             "a functional case needs `entry`, or `metadata` with a `func_name`"
         );
-        let is_livecodebench = self.is_livecodebench();
         let is_for_function = self.args.is_some()
             || self.kwargs.is_some()
             || self.python_args.is_some()
@@ -148,8 +164,9 @@ impl Case {
         let Some(stdout) = stdout.filter(|_| !is_for_function) else {
             bail!("without `entry`, a case has `stdin` and `stdout`")
         };
-        let stdin = self.stdin.or(self.input).unwrap_or_default();
-        Ok(Exchange { stdin, stdout, is_livecodebench })
+        // Contests that ran on Windows publish its line ends, which their programs never saw.
+        let input = self.input.map(|input| input.replace("\r\n", "\n"));
+        Ok(Exchange { stdin: self.stdin.or(input).unwrap_or_default(), stdout, rules: self.rules })
     }
 }
 

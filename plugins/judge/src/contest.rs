@@ -40,7 +40,7 @@ pub(crate) struct Contest<'a> {
     checker: Option<Program>,
     interactor: Option<Program>,
     limits: Limits,
-    tolerance: f64,
+    tolerance: Option<f64>,
 }
 
 impl<'a> Contest<'a> {
@@ -48,7 +48,7 @@ impl<'a> Contest<'a> {
         scratch: &'a Scratch,
         jury: &Jury,
         limits: Limits,
-        tolerance: f64,
+        tolerance: Option<f64>,
     ) -> Result<Self> {
         let prepare = |name: &str, source: &Option<Source>| {
             let Some(source) = source else { return Ok(None) };
@@ -91,7 +91,7 @@ impl<'a> Contest<'a> {
             return self.check(checker, case, &ended.stdout);
         }
         let printed = String::from_utf8_lossy(&ended.stdout);
-        if same_output(&printed, &case.stdout, case.is_livecodebench, self.tolerance) {
+        if same_output(&printed, &case.stdout, case.rules, self.tolerance) {
             return Ok(Attempt::pass());
         }
         Ok(Attempt::new(Status::Wrong, format!("it printed {:?}", format!("{printed:.200}"))))
@@ -157,14 +157,16 @@ fn failure(ended: &Ended) -> Result<Option<Attempt>> {
         return Ok(None);
     }
     let status = ended.ending.exit_code;
-    // The solution can write any report, so one is believed only where it is bad news.
-    Ok(Some(match driver::reports(&ended.stderr).last() {
+    // The solution can write any report but the first, so one is believed only where it is bad news.
+    if let Some(Report::Fault { reason }) = driver::reports(&ended.stderr, "").next() {
+        bail!("{reason:.300}");
+    }
+    Ok(Some(match driver::reports(&ended.stderr, "").last() {
         Some(Report::Result(said))
             if matches!(said.status, Status::Error | Status::Unsupported) =>
         {
             Attempt::new(said.status, format!("{:.300}", said.reason))
         }
-        Some(Report::Fault { reason }) => bail!("{reason:.300}"),
         _ => Attempt::new(Status::Error, format!("it exited with the status {status}")),
     }))
 }

@@ -28,7 +28,7 @@ pub struct Cpp {
     /// Whether the solution is a model's reply, with the source in a fenced block.
     #[serde(default)]
     markdown: bool,
-    /// `{"stdin", "stdout"}` for each case, or LiveCodeBench's.
+    /// `{"stdin", "stdout"}` for each case, or a data set's own.
     #[serde(default)]
     #[schemars(with = "Option<Vec<Case>>", skip_serializing_if = "Option::is_none")]
     #[schemars(extend("type" = ["array", "object", "string", "null"]))]
@@ -51,7 +51,7 @@ pub struct Cpp {
     interactor_file: Option<String>,
     /// How far a float may be from the expected one: this much, or this share of it if that is more.
     #[serde(default)]
-    tolerance: f64,
+    tolerance: Option<f64>,
     /// The limit for each case, in seconds of native C++. The default is 6.
     #[serde(default)]
     seconds: Option<f64>,
@@ -78,13 +78,14 @@ pub fn cpp(input: Cpp) -> Result<Verdict> {
     let cases = Cases::read(input.cases.as_deref(), input.cases_file.as_deref())?;
     let exchanges = jury.exchanges(cases.list)?;
     let limits = Limits::new(input.seconds, input.fuel, input.megabytes)?;
-    ensure!(input.tolerance >= 0.0, "`tolerance` cannot be negative");
+    ensure!(input.tolerance.unwrap_or(0.0) >= 0.0, "`tolerance` cannot be negative");
     process::require("c++", "cc")?;
 
     let mut source = source::solution(input.solution, input.solution_file.as_deref())?;
     if input.markdown {
         let has_main = |code: &str| code.contains("main(") || code.contains("main (");
-        source = source.and_then(|text| reply::source(&text, reply::CPP, has_main));
+        let blocks = source.and_then(|text| reply::blocks(&text, reply::CPP));
+        source = blocks.map(|blocks| reply::best(&blocks, has_main).to_owned());
     }
     let scratch = Scratch::new()?;
     let program = match source {

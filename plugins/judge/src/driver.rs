@@ -15,19 +15,23 @@ macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../driver/", $name, ".py")))),*] };
 }
 
-/// What every start compiles: it loads `boot` and the other modules, as bytecode if there is any.
-const START: &str = r#"import marshal, sys
-try: modules, load = marshal.loads(open(sys.argv[1] + sys.implementation.cache_tag, "rb").read()), marshal.loads
-except OSError: modules, load = dict(one.split(b" ", 1) for one in open(sys.argv[1] + "sources", "rb").read().split(b"\0")), bytes
-exec(load(modules[b"boot"])); main(modules, load)"#;
+/// What a process compiles in order to run the driver's bytecode. Each word of it costs every start.
+const START_BYTECODE: &str =
+    "import marshal,sys;exec(marshal.loads(open(sys.argv[1],'rb',0).read()))";
+/// The same for its sources, each of which follows its name and a space, and ends at a NUL.
+const START_SOURCES: &str = "import sys
+modules = dict(one.split(' ', 1) for one in open(sys.argv[1]).read().split('\\0'))
+exec(modules['boot'])
+main(modules, str)";
 const SOURCES: &[(&str, &str)] = &sources![
     "boot",
-    "judge_bisect",
+    "judge_blame",
     "judge_cases",
     "judge_errors",
     "judge_graph",
     "judge_guard",
     "judge_job",
+    "judge_mocks",
     "judge_names",
     "judge_operations",
     "judge_peer",
@@ -37,13 +41,14 @@ const SOURCES: &[(&str, &str)] = &sources![
     "judge_runners",
     "judge_solution",
     "judge_tests",
-    "judge_values"
+    "judge_values",
+    "judge_widen"
 ];
 /// The modules as `scripts/judge-bytecode` compiled them for each interpreter, since compiling takes
 /// longer than most tests do. Each file starts with the checksum of the sources that it came from.
 const BYTECODE: [(&str, &[u8]); 2] = [
-    ("cpython-314", include_bytes!("../driver/bytecode/cpython-314")),
-    ("cpython-315", include_bytes!("../driver/bytecode/cpython-315")),
+    ("CPython 3.14", include_bytes!("../driver/bytecode/cpython-314")),
+    ("CPython 3.15", include_bytes!("../driver/bytecode/cpython-315")),
 ];
 
 /// What a process is for.
@@ -64,12 +69,12 @@ impl Role {
     }
 }
 
-/// The bytecode that is made from the sources as they are now.
-fn fresh_bytecode() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+/// The bytecode for the interpreter that a tool's description names, if it is of today's sources.
+fn fresh_bytecode(description: &str) -> Option<&'static [u8]> {
+    let (_, file) = BYTECODE.into_iter().find(|(name, _)| description.contains(name))?;
     let mut checksum = Crc::new();
     SOURCES.iter().for_each(|(_, source)| checksum.update(source.as_bytes()));
-    let checksum = checksum.sum().to_be_bytes();
-    BYTECODE.into_iter().filter_map(move |(name, file)| Some((name, file.strip_prefix(&checksum)?)))
+    file.strip_prefix(&checksum.sum().to_be_bytes())
 }
 
 /// A line that the driver writes to its stderr.
@@ -94,34 +99,37 @@ pub(crate) enum Report {
     Finished,
 }
 
-/// The reports among what a process wrote to its stderr.
-pub(crate) fn reports(stderr: &[u8]) -> impl Iterator<Item = Report> {
-    stderr.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+/// The reports among what a process wrote to its stderr. Each starts with its job's tag.
+pub(crate) fn reports(stderr: &[u8], tag: &str) -> impl Iterator<Item = Report> {
+    let lines = stderr.split(|byte| *byte == b'\n');
+    lines.filter_map(|line| serde_json::from_slice(line.strip_prefix(tag.as_bytes())?).ok())
 }
 
-/// The driver's files, ready for processes to load.
+/// The driver's file, ready for processes to load.
 #[derive(Clone)]
 pub(crate) struct Driver {
-    folder: String,
+    path: String,
+    start: &'static str,
 }
 
 impl Driver {
     pub(crate) fn install(scratch: &Scratch) -> Result<Self> {
-        process::require("python3", "python")?;
-        let folder = scratch.folder("driver")?;
+        let python = process::require("python3", "python")?;
+        let path = format!("{}/driver", scratch.folder("driver")?);
+        if let Some(bytecode) = fresh_bytecode(&python.description) {
+            fs::write(&path, bytecode)?;
+            return Ok(Self { path, start: START_BYTECODE });
+        }
         let sources: Vec<String> =
             SOURCES.iter().map(|(name, text)| format!("{name} {text}")).collect();
-        fs::write(format!("{folder}/sources"), sources.join("\0"))?;
-        for (interpreter, bytecode) in fresh_bytecode() {
-            fs::write(format!("{folder}/{interpreter}"), bytecode)?;
-        }
-        Ok(Self { folder })
+        fs::write(&path, sources.join("\0"))?;
+        Ok(Self { path, start: START_SOURCES })
     }
 
     /// A confined interpreter that works in a folder. `job` is the path of its instructions.
     pub(crate) fn command(&self, role: Role, job: &str, work: &str, limits: &Limits) -> Command {
-        let command = process::confined("python3", work, limits).readable(&self.folder);
-        command.args(["-I", "-c", START, &format!("{}/", self.folder), role.module(), job])
+        let command = process::confined("python3", work, limits).readable(&self.path);
+        command.args(["-I", "-c", self.start, &self.path, role.module(), job])
     }
 }
 
@@ -131,7 +139,7 @@ mod tests {
 
     #[test]
     fn the_default_pythons_bytecode_is_fresh() {
-        let is_fresh = fresh_bytecode().any(|(interpreter, _)| interpreter == "cpython-314");
-        assert!(is_fresh, "run scripts/judge-bytecode");
+        let description = include_str!("../../../runtimes/python/description.json");
+        assert!(fresh_bytecode(description).is_some(), "run scripts/judge-bytecode");
     }
 }

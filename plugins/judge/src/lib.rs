@@ -10,6 +10,7 @@ mod contest;
 mod cpp;
 mod driver;
 mod limits;
+mod outline;
 mod output;
 mod paired;
 mod process;

@@ -1,24 +1,52 @@
 //! When what a program printed is what was expected.
 
-/// Whether two outputs are the same, but for white space at the ends of lines and at the very end.
-/// LiveCodeBench also ignores it at their starts, and compares lines of numbers by value.
+use crate::case::Rules;
+
+/// The tolerance of APPS's and CodeContests' own harnesses.
+const CONTEST_TOLERANCE: f64 = 1e-5;
+/// How many decimals show that a contest's answer is an approximation.
+const APPROXIMATE_DECIMALS: usize = 6;
+
+/// Whether two outputs are the same. With no `tolerance`, the rules have their own.
 pub(crate) fn same_output(
     printed: &str,
     expected: &str,
-    is_livecodebench: bool,
-    tolerance: f64,
+    rules: Rules,
+    tolerance: Option<f64>,
 ) -> bool {
-    let trim = if is_livecodebench { str::trim } else { str::trim_end };
     let same_number = |a, b| Decimal::parse(a).is_some_and(|a| Decimal::parse(b) == Some(a));
-    let same_line = |a, b| {
-        let words = |same: &dyn Fn(_, _) -> bool| {
-            all_pairs(str::split_whitespace(a), str::split_whitespace(b), same)
-        };
-        a == b
-            || (is_livecodebench && words(&same_number))
-            || (tolerance > 0.0 && words(&|a, b| a == b || is_near(a, b, tolerance)))
+    let same_words = |a, b, same: &dyn Fn(_, _) -> bool| {
+        all_pairs(str::split_whitespace(a), str::split_whitespace(b), same)
     };
-    all_pairs(trim(printed).lines().map(trim), trim(expected).lines().map(trim), same_line)
+    let near = |a, b| match tolerance {
+        Some(tolerance) => tolerance > 0.0 && is_near(a, b, tolerance, true),
+        None => is_near(a, b, CONTEST_TOLERANCE, decimals(b) >= APPROXIMATE_DECIMALS),
+    };
+    let same_word = |a, b| a == b || near(a, b);
+    match rules {
+        Rules::Own | Rules::LiveCodeBench => {
+            let is_own = rules == Rules::Own;
+            let trim = if is_own { str::trim_end } else { str::trim };
+            let same_line = |a, b| {
+                a == b
+                    || (!is_own && same_words(a, b, &same_number))
+                    || (tolerance > Some(0.0) && same_words(a, b, &same_word))
+            };
+            all_pairs(trim(printed).lines().map(trim), trim(expected).lines().map(trim), same_line)
+        }
+        Rules::Apps => {
+            let lines = |text| str::lines(text).filter(|line| !line.trim().is_empty());
+            let same = |a, b| same_word(a, b) || same_number(a, b);
+            all_pairs(lines(printed), lines(expected), |a, b| same_words(a, b, &same))
+        }
+        Rules::CodeContests => {
+            same_words(printed, expected, &|a, b| a.eq_ignore_ascii_case(b) || near(a, b))
+        }
+    }
+}
+
+fn decimals(number: &str) -> usize {
+    number.split_once('.').map_or(0, |(_, fraction)| fraction.len())
 }
 
 fn all_pairs<'a>(
@@ -30,11 +58,14 @@ fn all_pairs<'a>(
 }
 
 /// Whether two words are numbers within a tolerance. Two integers never are: those must be equal.
-fn is_near(printed: &str, expected: &str, tolerance: f64) -> bool {
+fn is_near(printed: &str, expected: &str, tolerance: f64, is_relative: bool) -> bool {
     let is_integer = |word: &str| !word.contains(['.', 'e', 'E']);
     let finite = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
     let (Some(a), Some(b)) = (finite(printed), finite(expected)) else { return false };
-    !(is_integer(printed) && is_integer(expected)) && (a - b).abs() <= tolerance * b.abs().max(1.0)
+    let room = if is_relative { tolerance * b.abs().max(1.0) } else { tolerance };
+    // A float that is too coarse for the room would hide a difference.
+    let is_told_apart = is_relative || b.abs() * f64::EPSILON <= room;
+    !(is_integer(printed) && is_integer(expected)) && is_told_apart && (a - b).abs() <= room
 }
 
 /// A number with all of its digits, in a form that is the same for equal numbers.
@@ -74,15 +105,20 @@ mod tests {
 
     #[test]
     fn only_trailing_space_is_ignored() {
-        assert!(same_output("1 2 \n3\n\n", "1 2\r\n3", false, 0.0));
+        assert!(same_output("1 2 \n3\n\n", "1 2\r\n3", Rules::Own, None));
         for printed in ["", "1 2", " 1 2\n3", "1  2\n3", "1 2\n\n3", "1 2\n3\nok", "1 2\n3.0"] {
-            assert!(!same_output(printed, "1 2\n3", false, 0.0), "{printed:?}");
+            assert!(!same_output(printed, "1 2\n3", Rules::Own, None), "{printed:?}");
         }
     }
 
     #[test]
     fn livecodebench_compares_numbers_by_their_exact_value() {
-        assert!(same_output("\n 1.50  -0 100\nYes", "1.5 0 1e2\n  Yes\n", true, 0.0));
+        assert!(same_output(
+            "\n 1.50  -0 100\nYes",
+            "1.5 0 1e2\n  Yes\n",
+            Rules::LiveCodeBench,
+            None
+        ));
         for (printed, expected) in [
             ("50000000000000001", "50000000000000000"),
             ("0.30000000000000001", "0.3"),
@@ -91,15 +127,44 @@ mod tests {
             ("10", "1"),
             ("-1", "1"),
         ] {
-            assert!(!same_output(printed, expected, true, 0.0), "{printed}");
+            assert!(!same_output(printed, expected, Rules::LiveCodeBench, None), "{printed}");
         }
     }
 
     #[test]
     fn a_tolerance_is_for_numbers_with_a_fraction() {
-        assert!(same_output("x 0.3333334\t2.0000001 3\n", "x 0.333333 2 3.0", false, 1e-6));
+        assert!(same_output(
+            "x 0.3333334\t2.0000001 3\n",
+            "x 0.333333 2 3.0",
+            Rules::Own,
+            Some(1e-6)
+        ));
         for (printed, expected) in [("nan", "0.5"), ("1e999", "0.5"), ("1000001", "1000000")] {
-            assert!(!same_output(printed, expected, false, 0.1), "{printed}");
+            assert!(!same_output(printed, expected, Rules::Own, Some(0.1)), "{printed}");
+        }
+    }
+
+    #[test]
+    fn contests_allow_what_their_harnesses_do_but_no_wrong_integer_or_sum_of_money() {
+        assert!(same_output("YES 1\n2", "Yes\n1 2\n", Rules::CodeContests, None));
+        assert!(!same_output("YES", "Yes", Rules::Apps, None));
+        for rules in [Rules::Apps, Rules::CodeContests] {
+            assert!(same_output(
+                "x  0.33333333\n\n1000000.1",
+                "x 0.333333\n1000000.000000",
+                rules,
+                None
+            ));
+            assert!(!same_output("0.33333333", "0.333333", rules, Some(0.0)));
+            for (printed, expected) in [
+                ("1000000000.0", "1000000007"),
+                ("123456.79", "123456.78"),
+                ("100000000000000000.0", "100000000000000001"),
+                ("0.3334", "0.333333"),
+                ("1 2", "1"),
+            ] {
+                assert!(!same_output(printed, expected, rules, None), "{printed}");
+            }
         }
     }
 }

@@ -3,12 +3,14 @@
 //! The solution is loaded once, and has one case's limits for as many cases as they last. The case
 //! that meets a limit starts again in a fresh pair, so it fails only if it meets the limit alone.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use fumehood_sdk::process::{Stdio, pipe};
 use fumehood_sdk::{Result, bail, ensure, fs};
 use serde::Serialize;
 
 use crate::attempt::{Attempt, Status, Tally};
-use crate::case::{Call, MAX_CASES};
+use crate::case::Call;
 use crate::driver::{self, Driver, Report, Role};
 use crate::limits::Limits;
 use crate::process::{Ended, follow};
@@ -16,7 +18,7 @@ use crate::scratch::Scratch;
 use crate::source::Code;
 
 /// The most tests that a module may define.
-const MAX_TESTS: usize = 100 * MAX_CASES;
+const MAX_TESTS: usize = 100_000;
 
 /// What the tests' process is told to do.
 #[derive(Serialize)]
@@ -37,6 +39,8 @@ pub(crate) struct Job<'a> {
 struct Stage<'a> {
     #[serde(flatten)]
     job: &'a Job<'a>,
+    /// What starts each report. A mock may let the solution write as the tests, but not guess this.
+    tag: &'a str,
     /// The tests' own folder.
     folder: &'a str,
     /// The file of calls, one to a line.
@@ -61,13 +65,16 @@ pub(crate) fn run(job: &Job<'_>, calls: &[Call], limits: &Limits, tally: &mut Ta
         lines.push(b'\n');
     }
     fs::write(&cases, lines)?;
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&serde_json::to_vec(job)?);
+    let tag = hasher.finish().to_string();
 
     while let Some(first) = tally.next() {
         let offset = offsets.get(first).copied().unwrap_or_default();
-        let stage = Stage { job, folder: &folder, cases: &cases, first, offset };
+        let stage = Stage { job, tag: &tag, folder: &folder, cases: &cases, first, offset };
         scratch.clear()?;
         let pair = Pair::run(&stage, &driver, &scratch.work, limits)?;
-        pair.count(first, tally)?;
+        pair.count(&stage, tally)?;
     }
     Ok(())
 }
@@ -100,10 +107,11 @@ impl Pair {
     }
 
     /// Adds what the tests reported to the tally, and then what cut them short.
-    fn count(&self, first: usize, tally: &mut Tally) -> Result<()> {
+    fn count(&self, stage: &Stage<'_>, tally: &mut Tally) -> Result<()> {
+        let first = stage.first;
         let mut is_ready = false;
         let mut broken = None;
-        for report in driver::reports(&self.tests.stderr) {
+        for report in driver::reports(&self.tests.stderr, stage.tag) {
             match report {
                 Report::Ready => is_ready = true,
                 Report::Plan { total } => {

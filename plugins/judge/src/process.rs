@@ -4,7 +4,8 @@ use std::io::Read;
 use std::time::Duration;
 
 use fumehood_sdk::process::{Child, Command, Ending, Event, PipeReader, wait_for_any};
-use fumehood_sdk::{Result, ensure, fs, toolbox};
+use fumehood_sdk::toolbox::{self, Tool};
+use fumehood_sdk::{Result, ensure, fs};
 
 use crate::attempt::{Attempt, Status};
 use crate::limits::Limits;
@@ -20,11 +21,11 @@ const OUT_OF_MEMORY: u32 = 113;
 /// Where an installed runtime's files are.
 const SYSTEM: &str = "/usr";
 
-/// Refuses to go on unless a command is granted. `guest` is the plugin that has it.
-pub(crate) fn require(command: &str, guest: &str) -> Result<()> {
+/// The granted tool that has a command. `guest` is the plugin to ask for if there is none.
+pub(crate) fn require(command: &str, guest: &str) -> Result<Tool> {
     let tools = toolbox::list();
-    if tools.iter().any(|tool| tool.commands.iter().any(|one| one == command)) {
-        return Ok(());
+    if let Some(tool) = tools.iter().find(|tool| tool.commands.iter().any(|one| one == command)) {
+        return Ok(tool.clone());
     }
     let is_old = tools.iter().any(|tool| tool.name == format!("{guest}_run"));
     ensure!(!is_old, "this {guest} cannot run as a process; run `fumehood install {guest}` again");

@@ -9,7 +9,7 @@ use fumehood_sdk::{Context, Result, Value, bail, ensure, fs};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::case::{Case, MAX_CASES};
+use crate::case::{Case, MAX_CASES, Rules};
 
 /// The most bytes of cases, once they are unpacked.
 const MAX_BYTES: u64 = 256 << 20;
@@ -20,8 +20,16 @@ const MAX_DEPTH: u32 = 8;
 const STAR_IMPORTS: &str = "string re datetime collections heapq bisect copy math random \
     statistics itertools functools operator io sys json builtins typing";
 
-/// What runs before a solution to one of LiveCodeBench's problems.
-pub(crate) fn livecodebench_prelude() -> String {
+/// What the cases' own harness runs before a solution.
+pub(crate) fn prelude_of(cases: &[Case]) -> Option<String> {
+    cases.iter().find_map(|case| match case.rules {
+        Rules::LiveCodeBench => Some(livecodebench_prelude()),
+        Rules::Apps => Some(livecodebench_prelude() + "import time, fractions\n"),
+        Rules::Own | Rules::CodeContests => None,
+    })
+}
+
+fn livecodebench_prelude() -> String {
     let modules = STAR_IMPORTS.split(' ');
     let stars: String = modules.clone().map(|name| format!("from {name} import *\n")).collect();
     let whole: Vec<&str> = modules.filter(|name| !["builtins", "typing"].contains(name)).collect();
@@ -47,11 +55,12 @@ pub(crate) struct Cases {
     unpacked: u64,
 }
 
-/// The form of APPS, TACO and verl.
+/// The form of APPS, TACO and verl, and with its other names, of CodeContests.
 #[derive(Deserialize)]
 struct Columns<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, alias = "input")]
     inputs: Vec<&'a RawValue>,
+    #[serde(alias = "output")]
     outputs: Vec<&'a RawValue>,
     fn_name: Option<String>,
 }
@@ -61,6 +70,15 @@ struct Columns<'a> {
 struct Shape<'a> {
     #[serde(borrow)]
     inputs: Option<&'a RawValue>,
+    input: Option<&'a RawValue>,
+}
+
+impl Shape<'_> {
+    /// The rules of an object that has that form.
+    fn rules_of_columns(&self) -> Option<Rules> {
+        let is_listed = self.input.is_some_and(|input| input.get().starts_with('['));
+        self.inputs.map(|_| Rules::Apps).or(is_listed.then_some(Rules::CodeContests))
+    }
 }
 
 impl Cases {
@@ -87,11 +105,15 @@ impl Cases {
         } else if json.starts_with('[') {
             let items: Vec<&RawValue> = serde_json::from_str(json)?;
             items.into_iter().try_for_each(|item| self.add(item, depth + 1))
-        } else if serde_json::from_str::<Shape<'_>>(json)?.inputs.is_some() {
-            self.add_columns(serde_json::from_str(json)?)
+        } else if let Some(rules) = serde_json::from_str::<Shape<'_>>(json)?.rules_of_columns() {
+            self.add_columns(serde_json::from_str(json)?, rules)
         } else {
             let case = serde_json::from_str(json);
-            self.list.push(case.with_context(|| format!("case {}", self.list.len() + 1))?);
+            let mut case: Case = case.with_context(|| format!("case {}", self.list.len() + 1))?;
+            if case.input.is_some() || case.output.is_some() {
+                case.rules = Rules::LiveCodeBench;
+            }
+            self.list.push(case);
             Ok(())
         }
     }
@@ -120,16 +142,21 @@ impl Cases {
         Ok(bytes)
     }
 
-    fn add_columns(&mut self, columns: Columns<'_>) -> Result<()> {
+    fn add_columns(&mut self, columns: Columns<'_>, rules: Rules) -> Result<()> {
         let Columns { inputs, outputs, fn_name } = columns;
         ensure!(inputs.len() == outputs.len(), "`inputs` and `outputs` differ in length");
         ensure!(inputs.len() <= MAX_CASES, "give from 1 to {MAX_CASES} cases");
         self.entry = fn_name.filter(|name| !name.is_empty());
+        let is_wrapped = outputs.iter().all(|output| {
+            serde_json::from_str::<Vec<&RawValue>>(output.get()).is_ok_and(|items| items.len() == 1)
+        });
         for (input, output) in inputs.into_iter().zip(outputs) {
             let mut case = Case::default();
+            case.rules = rules;
             if self.entry.is_some() && input.get().starts_with('[') {
                 case.args = Some(input.to_owned());
                 case.expected = Some(output.to_owned());
+                case.is_wrapped = is_wrapped;
             } else {
                 case.input = Some(lines(input)?);
                 case.output = Some(lines(output)?);
@@ -142,10 +169,12 @@ impl Cases {
 
 /// A text, which may be given as a list of its lines.
 fn lines(value: &RawValue) -> Result<String> {
-    let listed = || serde_json::from_str::<Vec<String>>(value.get()).map(|lines| lines.join("\n"));
-    serde_json::from_str(value.get())
-        .or_else(|_| listed())
-        .context("an input or an output is no text")
+    let lines: Vec<&RawValue> = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
+    let text = |line: &RawValue| match line.get() {
+        json if json.parse::<f64>().is_ok() => Ok(json.to_owned()),
+        json => serde_json::from_str(json).context("an input or an output is no text"),
+    };
+    Ok(lines.into_iter().map(text).collect::<Result<Vec<String>>>()?.join("\n"))
 }
 
 /// The text that a pickle starts with. Nothing is unpickled, so nothing in it can run.

@@ -14,7 +14,7 @@ use crate::program::Program;
 use crate::published::{self, Cases};
 use crate::scratch::Scratch;
 use crate::source::{self, Code, Source};
-use crate::{process, reply};
+use crate::{outline, process, reply};
 
 /// A solution in Python, and the tests or the cases to try it on.
 #[input]
@@ -49,7 +49,7 @@ pub struct Python {
     /// Whether the tests run in the solution's interpreter, where they can mock it and it can cheat them.
     #[serde(default)]
     together: bool,
-    /// `{"args", "expected"}` for a function, `{"stdin", "stdout"}` for a program, or LiveCodeBench's.
+    /// `{"args", "expected"}` for a function, `{"stdin", "stdout"}` for a program, or a data set's own.
     #[serde(default)]
     #[schemars(with = "Option<Vec<Case>>", skip_serializing_if = "Option::is_none")]
     #[schemars(extend("type" = ["array", "object", "string", "null"]))]
@@ -75,7 +75,7 @@ pub struct Python {
     interactor_file: Option<String>,
     /// How far a float may be from the expected one: this much, or this share of it if that is more.
     #[serde(default)]
-    tolerance: f64,
+    tolerance: Option<f64>,
     /// The limit for each case or test, in seconds of native Python. The default is 6.
     #[serde(default)]
     seconds: Option<f64>,
@@ -112,7 +112,7 @@ struct Task {
 pub fn python(mut input: Python) -> Result<Verdict> {
     let task = Task::take_from(&mut input)?;
     let limits = Limits::new(input.seconds, input.fuel, input.megabytes)?;
-    ensure!(input.tolerance >= 0.0, "`tolerance` cannot be negative");
+    ensure!(input.tolerance.unwrap_or(0.0) >= 0.0, "`tolerance` cannot be negative");
     process::require("python3", "python")?;
 
     let (noun, total) = match &task.trial {
@@ -139,7 +139,7 @@ pub fn python(mut input: Python) -> Result<Verdict> {
         entry: task.entry.as_deref(),
         tests: None,
         together: input.together,
-        tolerance: input.tolerance,
+        tolerance: input.tolerance.unwrap_or(0.0),
         fail_fast: input.fail_fast,
     };
     match &task.trial {
@@ -177,9 +177,7 @@ impl Task {
                 let cases =
                     Cases::read(input.cases.take().as_deref(), input.cases_file.as_deref())?;
                 entry = entry.or(cases.entry);
-                if prelude.is_none() && cases.list.iter().any(Case::is_livecodebench) {
-                    prelude = Some(published::livecodebench_prelude());
-                }
+                prelude = prelude.or_else(|| published::prelude_of(&cases.list));
                 match entry {
                     Some(_) => Trial::Calls(case::each(cases.list, Case::into_call)?),
                     None => Trial::Exchanges(jury.exchanges(cases.list)?),
@@ -190,7 +188,7 @@ impl Task {
         let is_code = matches!(trial, Trial::Tests(_));
         ensure!(is_code || !input.together, "`together` is for `tests`");
         ensure!(is_code || input.setup.is_none(), "`setup` is for `tests`");
-        ensure!(!is_code || input.tolerance == 0.0, "`tolerance` is for `cases`");
+        ensure!(!is_code || input.tolerance.unwrap_or(0.0) == 0.0, "`tolerance` is for `cases`");
         let is_program = matches!(trial, Trial::Exchanges(_));
         ensure!(
             is_program || jury.is_empty(),
@@ -206,16 +204,17 @@ impl Task {
             (Some(entry), _) => BTreeSet::from_iter(entry.rsplit('.').next()),
             (None, Trial::Tests(code)) => {
                 tests = code.joined();
-                reply::names_wanted(&tests)
+                outline::names_wanted(&tests)
             }
-            (None, _) => {
-                let reads = |code: &str| {
-                    ["input(", "stdin", "open(0", "read(0"].iter().any(|way| code.contains(way))
-                };
-                return reply::source(reply, reply::PYTHON, reads);
-            }
+            (None, _) => BTreeSet::new(),
         };
-        reply::source(reply, reply::PYTHON, |code| reply::defines_any(code, &names))
+        let blocks = reply::blocks(reply, reply::PYTHON)?;
+        let best = reply::best(&blocks, |code| match self.trial {
+            Trial::Exchanges(_) => outline::fitness_as_program(code),
+            _ => outline::fitness_for(code, &names),
+        });
+        let others = blocks.iter().map(|block| block.code.as_str());
+        Ok(outline::completed(best, others, &names))
     }
 }
 

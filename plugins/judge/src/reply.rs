@@ -1,71 +1,80 @@
-//! Finding the solution in a model's reply.
+//! Finding the code in a model's reply.
 
-use std::collections::BTreeSet;
-
-pub(crate) const PYTHON: &[&str] = &["python", "python3", "py", "py3"];
-pub(crate) const CPP: &[&str] = &["cpp", "c++", "cxx", "cc", "c"];
+pub(crate) const PYTHON: &[&str] = &["python", "python3", "py", "py3", "pypy", "pypy3"];
+pub(crate) const CPP: &[&str] =
+    &["cpp", "c++", "cxx", "cc", "c", "c++11", "c++14", "c++17", "c++20"];
 const FENCE: &str = "```";
+/// The tags that start and end a model's thinking.
+const THINKING: [[&str; 2]; 3] =
+    [["<think>", "</think>"], ["<thinking>", "</thinking>"], ["[THINK]", "[/THINK]"]];
+/// The tags that start and end its answer.
+const ANSWER: [[&str; 2]; 3] =
+    [["<answer>", "</answer>"], ["<solution>", "</solution>"], ["[PYTHON]", "[/PYTHON]"]];
 
-struct Block {
+pub(crate) struct Block {
+    pub(crate) code: String,
+    /// Whether it has both of its fences.
+    is_closed: bool,
     /// Whether its fence names the language. Otherwise it names none.
     is_marked: bool,
-    code: String,
 }
 
-/// The source in a reply: its last block that `is_solution`, or else its last block, or else all of
-/// it. Blocks that are marked with one of `languages` come before those that are not marked.
-pub(crate) fn source(
-    reply: &str,
-    languages: &[&str],
-    is_solution: impl Fn(&str) -> bool,
-) -> Result<String, String> {
+impl Block {
+    fn of_text(text: &str) -> Self {
+        Self { code: text.to_owned(), is_closed: false, is_marked: false }
+    }
+}
+
+/// The blocks of a reply's answer that are in one of the languages, or name none. If it has no
+/// such block, all of it is one.
+pub(crate) fn blocks(reply: &str, languages: &[&str]) -> Result<Vec<Block>, String> {
     let answer = answer(reply)?;
-    let blocks = blocks(answer, languages).into_iter();
-    let best = blocks.max_by_key(|block| (is_solution(&block.code), block.is_marked));
-    Ok(best.map_or_else(|| answer.to_owned(), |block| block.code))
-}
-
-/// Whether some Python defines a function or a class with one of these names, or assigns to one
-/// a lambda.
-pub(crate) fn defines_any(code: &str, names: &BTreeSet<&str>) -> bool {
-    code.lines().any(|line| defined_by(line).is_some_and(|name| names.contains(name)))
-}
-
-/// The names that some tests use, and do not define.
-pub(crate) fn names_wanted(tests: &str) -> BTreeSet<&str> {
-    let mut names: BTreeSet<&str> = words(tests).collect();
-    for name in tests.lines().filter_map(defined_by) {
-        names.remove(name);
+    let mut blocks = fenced(answer, languages);
+    // A prompt may end with the first fence, so that the reply starts in the code.
+    if let Some((before, after)) = answer.split_once(FENCE)
+        && after.lines().next().unwrap_or_default().trim().is_empty()
+        && answer.matches(FENCE).count() % 2 == 1
+    {
+        blocks.push(Block::of_text(before));
     }
-    names
-}
-
-fn defined_by(line: &str) -> Option<&str> {
-    let mut words = words(line).skip_while(|word| *word == "async");
-    match (words.next()?, words.next()?) {
-        _ if line.trim_start().starts_with('#') => None,
-        ("def" | "class", name) | (name, "lambda") => Some(name),
-        _ => None,
+    blocks.retain(|block| !block.code.trim().is_empty());
+    if blocks.is_empty() {
+        blocks.push(Block::of_text(answer));
     }
+    Ok(blocks)
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+/// The code of the last of the fittest blocks. Closed ones come first, and then marked ones.
+pub(crate) fn best<T: Ord>(blocks: &[Block], fitness: impl Fn(&str) -> T) -> &str {
+    let rank = |block: &&Block| (fitness(&block.code), block.is_closed, block.is_marked);
+    blocks.iter().max_by_key(rank).map_or("", |block| &block.code)
 }
 
-/// The part of a reply that is its answer: what follows its thinking, and is in `<answer>` if any is.
+/// The part of a reply that is its answer: what follows its thinking, and is in tags if any is.
 fn answer(reply: &str) -> Result<&str, String> {
-    let mut text = after_last(reply, "</think>").unwrap_or(reply);
-    if let Some(start) = tags(text, "<think>").next() {
-        text = &text[..start];
-        if !text.contains(FENCE) {
-            return Err("the reply ends before its thinking does".to_owned());
+    let mut text = reply;
+    for [opening, closing] in THINKING {
+        text = after_last(text, closing).unwrap_or(text);
+        if let Some(start) = tags(text, opening).next() {
+            text = &text[..start];
+            if !text.contains(FENCE) {
+                return Err("the reply ends before its thinking does".to_owned());
+            }
         }
     }
-    let Some(inner) = after_last(text, "<answer>") else { return Ok(text) };
-    let inner = &inner[..tags(inner, "</answer>").next().unwrap_or(inner.len())];
-    // Some replies give the code first, and only a summary as the answer.
-    Ok(if text.contains(FENCE) && !inner.contains(FENCE) { text } else { inner })
+    for [opening, closing] in ANSWER {
+        let Some(start) = tags(text, opening).last() else { continue };
+        let before = &text[..start];
+        let inner = &text[start + opening.len()..];
+        let inner = &inner[..tags(inner, closing).next().unwrap_or(inner.len())];
+        // Some replies give the code first, and only a summary as the answer.
+        let is_summary = text.contains(FENCE) && !inner.contains(FENCE);
+        let is_in_block = before.matches(FENCE).count() % 2 == 1;
+        if !is_summary && !is_in_block {
+            text = inner;
+        }
+    }
+    Ok(text)
 }
 
 fn after_last<'a>(text: &'a str, tag: &'a str) -> Option<&'a str> {
@@ -83,40 +92,47 @@ fn tags<'a>(text: &'a str, tag: &'a str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The closed blocks that are in one of the languages, or name none.
-fn blocks(text: &str, languages: &[&str]) -> Vec<Block> {
+fn fenced(text: &str, languages: &[&str]) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut lines = text.split_inclusive('\n');
     while let Some(line) = lines.next() {
         let Some((before, info)) = line.rsplit_once(FENCE) else { continue };
         let ends_a_span = line.matches(FENCE).count() % 2 == 0;
-        let language = info.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
-        let is_marked = languages.contains(&language.as_str());
         let follows_prose = !before.trim().trim_end_matches('`').is_empty();
         if ends_a_span || (follows_prose && info.split_whitespace().count() > 1) {
             continue;
         }
+        // The name may be as in `{python}`, `python3.12` or `python:add.py`.
+        let mut names = info.split(|c: char| !c.is_alphanumeric() && c != '+');
+        let language = names.find(|name| !name.is_empty()).map(str::to_ascii_lowercase);
+        let is_marked = language.as_deref().is_some_and(|name| languages.contains(&name));
         let indent = if follows_prose { 0 } else { indentation(line) };
-        if let Some(code) = rest_of_block(&mut lines, indent)
-            && (is_marked || language.is_empty())
-        {
-            blocks.push(Block { is_marked, code });
+        let block = rest_of_block(&mut lines, indent, is_marked);
+        if is_marked || language.is_none() {
+            blocks.push(block);
         }
     }
     blocks
 }
 
-/// The lines up to a closing fence, without the block's own indentation.
-fn rest_of_block<'a>(lines: &mut impl Iterator<Item = &'a str>, indent: usize) -> Option<String> {
+/// The lines up to a closing fence or the end, without the block's own indentation.
+fn rest_of_block<'a>(
+    lines: &mut impl Iterator<Item = &'a str>,
+    indent: usize,
+    is_marked: bool,
+) -> Block {
     let mut code = String::new();
     for line in lines {
         // A fence that is further in belongs to the code, as in a docstring.
         if line.trim_start().starts_with(FENCE) && indentation(line) < indent + 4 {
-            return Some(code);
+            return Block { code, is_closed: true, is_marked };
         }
         code += &line[indentation(line).min(indent)..];
     }
-    code.trim_end().strip_suffix(FENCE).map(str::to_owned)
+    // The fence may follow the last line of code directly.
+    let end = code.rfind(FENCE);
+    code.truncate(end.unwrap_or(code.len()));
+    Block { code, is_closed: end.is_some(), is_marked }
 }
 
 fn indentation(line: &str) -> usize {
@@ -126,9 +142,11 @@ fn indentation(line: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::outline::{fitness_for, names_wanted};
 
     fn found(reply: &str) -> Result<String, String> {
-        source(reply, PYTHON, |code| defines_any(code, &names_wanted("def test(): assert f(1)")))
+        let names = names_wanted("def test(): assert f(1)");
+        Ok(best(&blocks(reply, PYTHON)?, |code| fitness_for(code, &names)).to_owned())
     }
 
     #[test]
