@@ -44,11 +44,10 @@ lockfiles *names:
     cargo build --release --locked -p fumehood
     python3 scripts/bench/lockfiles.py {{names}}
 
-# Compare the judge with native Python on a folder of NAME.jsonl.gz. Install python --scientific and cc first
-judge folder *names:
+# Compare the judge with native Python on a folder of NAME.jsonl.gz. It resumes where it was stopped
+judge folder *args:
     cargo build --release --locked -p fumehood
-    python3 tests/judge/expect.py "${CARGO_TARGET_DIR:-target}/release/fumehood" cpp scientific
-    python3 scripts/bench/judge_agreement.py {{folder}} {{names}}
+    scripts/check-judge {{folder}} {{args}}
 
 # Have TRL's GRPOTrainer take a step with the judge as its reward
 trl:
@@ -87,7 +86,7 @@ cc:
     cargo build --release --locked -p fumehood
     scripts/check-cc
 
-# Install the scientific Python twice, compare it with native Python, and replay an analysis
+# Install each Python twice, compare the scientific one with native Python, and replay an analysis
 science:
     cargo build --release --locked -p fumehood
     scripts/check-science

@@ -5,26 +5,16 @@ import json
 import os
 import re
 import subprocess
-import sys
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from serve import bubblewrap
 from timing import FUMEHOOD, ROOT
 
 TASK_FILES = ROOT / "examples/grade-code"
-NATIVE = os.environ.get("NATIVE_PYTHON", os.path.realpath(sys.executable))
-NATIVE_SECONDS = 30
-
-
-def jail() -> list[str]:
-    """What runs a command with no network, and nothing to write to but a folder in memory."""
-    folder = "/var/tmp"
-    variables = ["--setenv", "TMPDIR", folder, "--setenv", "HOME", folder]
-    return [*bubblewrap(), "--die-with-parent", "--tmpfs", folder, "--chdir", folder, *variables]
+BATCH = [str(FUMEHOOD), "batch", "-", "--allow-tool=python"]
 
 
 @dataclass
@@ -55,21 +45,6 @@ class Task:
         prelude = row["prompt"] if self.data_set == "leetcode" else ""
         return f"{prelude}\n{self.solution}\n{row['test']}\ncheck({row['entry_point']})"
 
-    def passes_natively(self) -> bool:
-        """Whether the script exits with 0, within some processor time."""
-        # BigCodeBench's tests name hosts, start programs and delete files.
-        wrapper = jail() if self.data_set == "bigcodebench" else []
-        limit = ["prlimit", f"--cpu={NATIVE_SECONDS}", f"--as={4 << 30}"]
-        command = [*limit, *wrapper, NATIVE, "-"]
-        script = self.script().encode()
-        try:
-            done = subprocess.run(
-                command, input=script, capture_output=True, timeout=10 * NATIVE_SECONDS, check=False
-            )
-        except subprocess.TimeoutExpired:
-            return False
-        return done.returncode == 0
-
 
 def _filled(value: object, row: dict[str, Any]) -> object:
     field = re.fullmatch(r"\{\{(.*)\}\}", value) if isinstance(value, str) else None
@@ -89,11 +64,16 @@ def _reference(row: dict[str, Any]) -> str:
     return str(row.get("code") or row["completion"])
 
 
+def line_of(input: dict[str, Any]) -> str:
+    """A batch's line for one input. JUDGE names another build of the plugin."""
+    guest = os.environ.get("JUDGE", "judge")
+    return json.dumps({"guest": guest, "tool": "python", "input": input}) + "\n"
+
+
 def judged(inputs: Iterable[dict[str, Any]], *options: str) -> list[dict[str, Any]]:
     """The report of each input, from one batch."""
-    guest = os.environ.get("JUDGE", "judge")
-    calls = [{"guest": guest, "tool": "python", "input": input} for input in inputs]
-    lines = "".join(json.dumps(call) + "\n" for call in calls)
-    command = [str(FUMEHOOD), "batch", "-", "--allow-tool=python", *options]
-    done = subprocess.run(command, input=lines, text=True, stdout=subprocess.PIPE, check=True)
+    lines = "".join(map(line_of, inputs))
+    done = subprocess.run(
+        [*BATCH, *options], input=lines, text=True, stdout=subprocess.PIPE, check=True
+    )
     return [json.loads(line) for line in done.stdout.splitlines()]

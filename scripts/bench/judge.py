@@ -1,64 +1,93 @@
 """Measures `judge python` on HumanEval and MBPP against a native subprocess for each solution.
 
-Exits 1 if it takes more processor time than those do under bubblewrap. CODE_DATA names the folder
-that has humaneval.jsonl.gz and mbpp.jsonl.gz.
+Exits 1 if it takes more processor time in all than those do under bubblewrap. CODE_DATA names the
+folder that has humaneval.jsonl.gz and mbpp.jsonl.gz.
 """
 
+import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 
-from code_tasks import NATIVE, Task, jail, judged, references
+from code_tasks import BATCH, Task, line_of, references
+from judge_native import jail, plain_python
 from timing import ROOT
 
 DATA = Path(os.environ.get("CODE_DATA", ROOT / "../shared/data/rewards"))
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 
 
 def processor_seconds(work: Callable[[], object]) -> float:
-    """The least that the processes of some work take, in several rounds."""
-    times = []
-    for _ in range(ROUNDS):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        work()
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return min(times)
+    """What the processes of some work take."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def natively(tasks: list[Task], *wrapper: str) -> None:
-    for task in tasks:
-        script = task.script().encode()
-        subprocess.run([*wrapper, NATIVE, "-"], input=script, capture_output=True, check=True)
+def natively(task: Task, *wrapper: str) -> float:
+    command = [*wrapper, plain_python(), "-I", "-"]
+    run = partial(subprocess.run, command, input=task.script().encode(), capture_output=True)
+    return processor_seconds(lambda: run().check_returncode())
 
 
-def recorded(tasks: list[Task], store: str) -> None:
-    reports = judged((task.input() for task in tasks), f"--store={store}", "--jobs=1")
-    if any(report.get("verdict") != "pass" for report in reports):
-        sys.exit("a reference solution did not pass")
+def in_turn(tasks: list[Task]) -> dict[str, list[float]]:
+    """The processor seconds of each task in each way. They take turns, so that load affects all.
 
-
-def is_as_fast(name: str, store: str) -> bool:
-    tasks = references(DATA, name)
-    recorded(tasks[:1], store)
-    own = processor_seconds(lambda: recorded(tasks, store))
+    The judge has one batch with a new store, and the first task's time includes its start.
+    """
     # As the first process of its namespace, Python is bubblewrap's own child, and so is counted.
-    wrapped = processor_seconds(lambda: natively(tasks, *jail(), "--as-pid-1"))
-    bare = processor_seconds(lambda: natively(tasks))
-    print(
-        f"{name}: {1000 * own / len(tasks):.1f} ms a solution, which is {own / wrapped:.2f} times"
-        f" bubblewrap's processor time and {own / bare:.2f} times a bare subprocess's"
-    )
-    return own <= wrapped
+    wrapper = [*jail(), "--as-pid-1"]
+    times: dict[str, list[float]] = {"judge": [], "bubblewrap": [], "bare": []}
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryDirectory() as store,
+        subprocess.Popen(
+            [*BATCH, f"--store={store}", "--jobs=1"], stdin=pipe, stdout=pipe, text=True
+        ) as batch,
+    ):
+        assert batch.stdin and batch.stdout
+        clock = ~batch.pid << 3 | 2  # What `clock_getcpuclockid` gives on Linux.
+        for task in tasks:
+            print(line_of(task.input()), end="", file=batch.stdin, flush=True)
+            if json.loads(batch.stdout.readline()).get("verdict") != "pass":
+                sys.exit(f"the reference solution of {task.name} did not pass")
+            times["judge"].append(time.clock_gettime(clock) - sum(times["judge"]))
+            times["bubblewrap"].append(natively(task, *wrapper))
+            times["bare"].append(natively(task))
+    return times
+
+
+def is_as_fast(name: str) -> bool:
+    tasks = references(DATA, name)
+    in_turn(tasks[:1])
+    rounds = [in_turn(tasks) for _ in range(ROUNDS)]
+    times = {way: min((one[way] for one in rounds), key=sum) for way in rounds[0]}
+    own = times["judge"]
+    slowest = own.index(max(own))
+    figures: dict[str, Callable[[list[float]], float]] = {
+        "in all": sum,
+        "median": median,
+        f"slowest, {tasks[slowest].name}": lambda each: each[slowest],
+    }
+    for label, figure in figures.items():
+        print(
+            f"{name}, {label}: {1000 * figure(own):.1f} ms, which is"
+            f" {figure(own) / figure(times['bubblewrap']):.2f} times bubblewrap's processor time and"
+            f" {figure(own) / figure(times['bare']):.2f} times a bare subprocess's"
+        )
+    return sum(own) <= sum(times["bubblewrap"])
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as store:
-        results = [is_as_fast(name, store) for name in ("humaneval", "mbpp")]
+    results = [is_as_fast(name) for name in sys.argv[1:] or ("humaneval", "mbpp")]
     return 0 if all(results) else 1
 
 

@@ -1,22 +1,29 @@
 """Compares the judge with native Python on public data sets: their reference solutions, and mutants.
 
 Exits 1 if too few references pass that pass natively, or if a mutant passes that fails natively.
+Results are kept in .tools/judge, or in JUDGE_HOME, so a second run does only what is new.
 """
 
 import argparse
 import ast
+import os
 import random
+import re
 import sys
-from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from code_tasks import Task, judged, references
+from judge_native import HOME, Native
 
 WANTED = {"humaneval": 1.0, "mbpp": 0.99, "leetcode": 0.99, "bigcodebench": 0.9}
 """The share of the references that must pass, of those that pass natively."""
 NETWORK = {"ftplib", "http", "mechanize", "requests", "smtplib", "socket", "ssl", "urllib"}
+MISSING = re.compile(r"No module named '(\w+)")
 MUTANT_SECONDS = 1
 """Many mutants never end, so they get less time."""
 SWAPS: dict[type[ast.AST], Any] = {
@@ -62,43 +69,62 @@ def said(report: dict[str, Any]) -> str:
     return str((report.get("output") or {}).get("summary") or report.get("error"))
 
 
-def agrees(tasks: list[Task], mutants: int, chance: random.Random) -> bool:
-    data_set = tasks[0].data_set
-    reports = judged(task.input() for task in tasks)
-    right = []
-    counts: Counter[str] = Counter()
-    for task, report in zip(tasks, reports, strict=True):
-        if report.get("verdict") == "pass":
-            right.append(task)
-        elif "install python" in said(report) or "No module named" in said(report):
-            counts["lack a package"] += 1
-        elif task.passes_natively():
-            counts["pass only natively"] += 1
-            print(f"{task.name}: {said(report)}")
-        else:
-            counts["fail natively too"] += 1
-            print(f"{task.name}, natively too: {said(report)}")
-    rest = "".join(f", {count} {what}" for what, count in counts.items())
-    print(f"{data_set}: {len(right)} of {len(tasks)} references pass{rest}", flush=True)
+class Comparison:
+    """The judge and native Python, on the tasks of one data set."""
 
-    by_name = {task.name: task for task in right}
-    chosen = chance.sample(right, min(mutants, len(right)))
-    changed = [one for task in chosen if (one := mutant(task, chance))]
-    reports = judged({**task.input(), "seconds": MUTANT_SECONDS} for task in changed)
-    pairs = zip(changed, reports, strict=True)
-    passed = [task for task, report in pairs if report.get("verdict") == "pass"]
-    escaped = [task for task in passed if not task.passes_natively()]
-    # Where the reference fails natively too, native Python lacks something, and says nothing.
-    unknown = {task.name for task in escaped if not by_name[task.name].passes_natively()}
-    escaped = [task for task in escaped if task.name not in unknown]
-    for task in escaped:
-        print(f"{task.name}: this mutant passes, and fails natively:\n{task.solution}")
-    failed = len(changed) - len(passed)
-    print(f"{data_set}: {failed} of {len(changed)} mutants fail, and {len(escaped)} escape")
-    if unknown:
-        print(f"{data_set}: native Python cannot run {', '.join(sorted(unknown))}")
-    total = len(right) + counts["pass only natively"]
-    return bool(right) and len(right) >= WANTED[data_set] * total and not escaped and not unknown
+    def __init__(self, data_set: str, native: Native, jobs: int) -> None:
+        self._data_set = data_set
+        self._native = native
+        self._jobs = jobs
+
+    def _judged(self, inputs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        return judged(inputs, f"--store={HOME / 'store'}", "--reuse", f"--jobs={self._jobs}")
+
+    def _failures(self, tasks: list[Task]) -> list[str | None]:
+        """Why each task fails natively, if it does."""
+        # BigCodeBench's tests name hosts, start programs and delete files.
+        run = partial(self._native.failure, is_jailed=self._data_set == "bigcodebench")
+        with ThreadPoolExecutor(self._jobs) as pool:
+            return list(pool.map(run, [task.script() for task in tasks]))
+
+    def right_in_both(self, tasks: list[Task]) -> tuple[list[Task], bool]:
+        """The references that pass here and natively, and whether those are enough."""
+        failures = self._failures(tasks)
+        native = [task for task, failure in zip(tasks, failures, strict=True) if not failure]
+        reports = self._judged(task.input() for task in native)
+        right = []
+        for task, report in zip(native, reports, strict=True):
+            if report.get("verdict") == "pass":
+                right.append(task)
+            else:
+                print(f"{task.name}: {said(report)}")
+        missing = [found[1] for one in failures if (found := MISSING.search(one or ""))]
+        print(
+            f"{self._data_set}: {len(right)} pass of the {len(native)} references that pass natively."
+            f" {len(tasks) - len(native)} more do not, {len(missing)} of them for lack of a package",
+            *sorted(set(missing)),
+            flush=True,
+        )
+        return right, bool(right) and len(right) >= WANTED[self._data_set] * len(native)
+
+    def stops(self, mutants: list[Task]) -> bool:
+        """Whether the judge fails each mutant that fails natively."""
+        reports = self._judged({**task.input(), "seconds": MUTANT_SECONDS} for task in mutants)
+        pairs = zip(mutants, reports, strict=True)
+        passed = [task for task, report in pairs if report.get("verdict") == "pass"]
+        failures = self._failures(passed)
+        escaped = [pair for pair in zip(passed, failures, strict=True) if pair[1]]
+        for task, failure in escaped:
+            print(f"{task.name}: this mutant passes, and natively has {failure}\n{task.solution}")
+        failed = len(mutants) - len(passed)
+        print(
+            f"{self._data_set}: {failed} of {len(mutants)} mutants fail, and {len(escaped)} escape"
+        )
+        return not escaped
+
+
+def is_offline(task: Task) -> bool:
+    return NETWORK.isdisjoint(re.findall(r"\w+", str(task.row.get("libs", ""))))
 
 
 def main() -> int:
@@ -108,14 +134,19 @@ def main() -> int:
     parser.add_argument("--sample", type=int, default=sys.maxsize, help="tasks of each")
     parser.add_argument("--mutants", type=int, default=sys.maxsize, help="mutants of each")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args = parser.parse_args()
+    native = Native()
     results = []
     for name in args.names:
         chance = random.Random(args.seed)
-        tasks = references(args.folder, name)
-        tasks = [task for task in tasks if NETWORK.isdisjoint(task.row.get("libs", ()))]
+        tasks = list(filter(is_offline, references(args.folder, name)))
         tasks = chance.sample(tasks, min(args.sample, len(tasks)))
-        results.append(agrees(tasks, args.mutants, chance))
+        comparison = Comparison(name, native, args.jobs)
+        right, is_enough = comparison.right_in_both(tasks)
+        # Each task has its own seed, so that its mutant is the same in any sample.
+        mutants = (mutant(task, random.Random(f"{args.seed} {task.name}")) for task in right)
+        results += [is_enough, comparison.stops(list(filter(None, mutants))[: args.mutants])]
     return 0 if all(results) else 1
 
 
