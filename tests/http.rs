@@ -7,6 +7,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
@@ -62,6 +63,15 @@ fn answer(mut stream: &TcpStream, seen: &Mutex<Vec<String>>) {
         "/escaped" => {
             let (in_json, in_url) = (echo.replace('-', r"\u002d"), echo.replace('-', "%2D"));
             (format!("200 OK\r\nx-echo: {in_url}"), in_json.into_bytes())
+        }
+        "/encoded" => {
+            let hex: String = echo.bytes().map(|byte| format!("{byte:02X}")).collect();
+            let encoded =
+                ["", "a", "ab"].map(|before| BASE64_STANDARD.encode(format!("{before}{echo}")));
+            ("200 OK".to_owned(), format!("{hex} {}", encoded.join(" ")).into_bytes())
+        }
+        "/decoded" => {
+            ("200 OK".to_owned(), BASE64_STANDARD.decode(&echo["Basic ".len()..]).unwrap())
         }
         "/count" => ("200 OK".to_owned(), seen.lock().unwrap().len().to_string().into_bytes()),
         "/brotli" => ("200 OK\r\ncontent-encoding: br".to_owned(), request.clone().into_bytes()),
@@ -151,6 +161,23 @@ fn a_secret_reaches_its_origin_and_nothing_else() {
     assert!(!files_in(&lab.store()).iter().any(|(_, bytes)| holds(bytes, "s3cret")));
     assert_eq!(lab.replay_elsewhere(), "identical");
     lab.fumehood(&steps(&["now"], &options)).expect(125).says("unset or empty");
+}
+
+#[test]
+fn an_echo_that_is_encoded_or_decoded_is_replaced_too() {
+    let (lab, server) = (Lab::new(), Server::start());
+    let origin = &server.origin;
+    let echo = |path: &str, scheme: &str, token: &str| {
+        let secret = format!("{origin} Authorization: {scheme} {{TOKEN}}");
+        let options = ["--allow-http", origin, "--secret", &secret, "--json"];
+        let mut command = lab.command(&steps(&[&format!("http GET {origin}/{path}")], &options));
+        Output::of(command.env("TOKEN", token)).json()["output"][0]["body"].clone()
+    };
+    assert_eq!(
+        echo("encoded", "Bearer", "s3cret-value"),
+        "42656172657220[secret] QmVhcmVyI[secret]== YUJlYXJlci[secret]= YWJCZWFyZXIg[secret]"
+    );
+    assert_eq!(echo("decoded", "Basic", &BASE64_STANDARD.encode("alice:sesame")), "[secret]");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use ureq::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANG
 use ureq::http::{HeaderValue, Request};
 
 use super::dialer::{Dialer, PrivateAddress};
-use super::secret::redact;
+use super::echo::Echoes;
 use super::{Answered, Outgoing, Secret};
 use crate::watch::StopSignal;
 use fumehood_machine::Halt;
@@ -99,12 +99,12 @@ fn exchange(
         };
         parts.headers.remove(CONTENT_ENCODING);
     }
-    let body = redact(body, secrets);
+    let echoes = Echoes::of(secrets);
+    let body = echoes.redact(body);
     if body.len() != sent && parts.headers.contains_key(CONTENT_LENGTH) {
         parts.headers.insert(CONTENT_LENGTH, body.len().into());
     }
-    let text =
-        |bytes: &[u8]| String::from_utf8_lossy(&redact(bytes.to_vec(), secrets)).into_owned();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(&echoes.redact(bytes.to_vec())).into_owned();
     let kept = parts.headers.iter().filter(|(name, _)| !HOP_BY_HOP.contains(&name.as_str()));
     let mut headers: Vec<_> =
         kept.map(|(name, value)| (text(name.as_ref()), text(value.as_bytes()))).collect();
