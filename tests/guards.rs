@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use serde_json::{Value, json};
+
 use crate::common::{Lab, Output, checkout};
 
 fn guard(name: &str) -> String {
@@ -94,4 +96,28 @@ fn it_works_with_little_address_space_and_gives_the_same_ids() {
             (&lab.shell(&run).json()["run"], &"identical".into())
         );
     }
+}
+
+/// Calls a plugin whose input has this schema.
+fn with_schema(schema: &Value, input: &str) -> Output {
+    let (lab, schema) = (Lab::new(), schema.to_string());
+    let plugin = std::fs::read_to_string(checkout("fixtures/guests/endings/echo.wat")).unwrap();
+    let plugin = plugin.replace("129", &(127 + schema.len()).to_string());
+    lab.write("p.wat", plugin.replacen("{}", &schema.replace('"', "\\\""), 1))
+        .write("in.json", input);
+    lab.fumehood(&["run", "p.wat", "cut", "--input", "@in.json"])
+}
+
+#[test]
+fn no_schema_makes_the_check_of_an_input_endless() {
+    let doubling = json!({"type": "object", "additionalProperties": {"anyOf": [{"$ref": "#"}, {"$ref": "#"}]}});
+    let nested = |depth| format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth));
+    with_schema(&doubling, &nested(60)).expect(125).says("nested too deeply to say which");
+    with_schema(&doubling, &nested(1)).expect(125).says("does not fit cut: a: ");
+
+    // These five billion comparisons would take minutes.
+    let wide =
+        json!({"additionalProperties": {"items": {"allOf": vec![json!({"minimum": 0}); 60_000]}}});
+    let input = json!({"a": vec![1; 90_000]}).to_string();
+    with_schema(&wide, &input).expect(125).says("checking against it takes over 10 s");
 }

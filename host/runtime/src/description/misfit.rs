@@ -32,10 +32,21 @@ impl fmt::Display for Misfit {
     }
 }
 
-pub(super) fn first_misfit(validator: &Validator, value: &Value) -> Option<Misfit> {
-    if validator.is_valid(value) {
-        return None;
+impl Misfit {
+    /// The fault of a value that it would cost too much to search.
+    pub(super) fn somewhere() -> Self {
+        let words = "a part of it breaks the schema, and it is nested too deeply to say which";
+        Self {
+            place: String::new(),
+            comes_later: true,
+            words: words.to_owned(),
+            lacks_field: false,
+        }
     }
+}
+
+/// The first fault of a value that does not fit.
+pub(super) fn first_misfit(validator: &Validator, value: &Value) -> Option<Misfit> {
     validator.iter_errors(value).take(COMPARED).map(|error| misfit(&error)).min()
 }
 

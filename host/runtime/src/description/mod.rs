@@ -2,25 +2,23 @@
 
 pub(crate) mod fields;
 mod misfit;
+mod schema;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use fumehood_record::json;
-use jsonschema::{Draft, PatternOptions, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files::own::OwnFolder;
 use crate::{Error, InstalledFiles, Result};
-use misfit::{Misfit, first_misfit};
+use misfit::Misfit;
+use schema::Schema;
 
 /// The largest description, in bytes.
 pub(crate) const MAX_DESCRIPTION: u64 = 1 << 20;
-/// How many values a schema may have once its references are written out, a cycle counting once.
-const MAX_SCHEMA_VALUES: usize = 200_000;
-const MAX_SCHEMA_DEPTH: usize = 200;
 /// The most commands that a guest may have, and the most guests that it may start.
 const MAX_COMMANDS: usize = 64;
 
@@ -91,9 +89,9 @@ pub struct Tool {
     #[serde(default)]
     pub output_schema: Option<Value>,
     #[serde(skip)]
-    validator: OnceLock<Result<Validator, String>>,
+    validator: OnceLock<Result<Arc<Schema>, String>>,
     #[serde(skip)]
-    output_validator: OnceLock<Result<Validator, String>>,
+    output_validator: OnceLock<Result<Arc<Schema>, String>>,
 }
 
 /// Whether a tool, a plugin or a workspace can have this name.
@@ -206,17 +204,20 @@ impl Tool {
 
     /// Checks a JSON text against the input's schema.
     pub fn validate(&self, input: &str) -> Result<()> {
-        let validator = self.validator.get_or_init(|| compile(&self.input_schema));
-        let validator = validator.as_ref().map_err(|why| {
+        let unusable = |why: &str| {
             let message = format!("the input schema of {} cannot be used: {why}", self.name);
             Error::guest(message, "tell the plugin's author")
-        })?;
+        };
+        let schema = self.validator.get_or_init(|| Schema::new(&self.input_schema));
+        let schema = schema.as_ref().map_err(|why| unusable(why))?;
         let refuse =
             |why| Error::call(format!("the input does not fit {}: {why}", self.name), self.usage());
         check_weight("the input", input)?;
         let input: Value =
             serde_json::from_str(input).map_err(|_| refuse("it is not JSON".to_owned()))?;
-        let Some(misfit) = first_misfit(validator, &input) else { return Ok(()) };
+        let Some(misfit) = schema.misfit(&input).map_err(|why| unusable(&why))? else {
+            return Ok(());
+        };
         Err(refuse(match (&misfit, self.unknown_field(&input)) {
             // A field that is missing is often one that is misspelt.
             (Misfit { lacks_field: true, .. }, Some(name)) => {
@@ -237,47 +238,11 @@ impl Tool {
     #[doc(hidden)]
     pub fn validate_output(&self, output: &Value) -> Result<(), String> {
         let Some(schema) = &self.output_schema else { return Ok(()) };
-        let validator = self.output_validator.get_or_init(|| compile(schema)).as_ref();
-        let validator =
-            validator.map_err(|why| format!("the output schema cannot be used: {why}"))?;
-        first_misfit(validator, output).map_or(Ok(()), |misfit| Err(misfit.to_string()))
+        let schema = self.output_validator.get_or_init(|| Schema::new(schema)).clone();
+        let misfit = schema.and_then(|schema| schema.misfit(output));
+        let misfit = misfit.map_err(|why| format!("the output schema cannot be used: {why}"))?;
+        misfit.map_or(Ok(()), |misfit| Err(misfit.to_string()))
     }
-}
-
-fn compile(schema: &Value) -> Result<Validator, String> {
-    measure(schema, schema, &mut Vec::new(), 0, &mut { MAX_SCHEMA_VALUES })?;
-    jsonschema::options()
-        .with_draft(Draft::Draft202012)
-        // No backtracking, since the pattern is the guest's and runs on the host.
-        .with_pattern_options(PatternOptions::regex())
-        .offline()
-        .build(schema)
-        .map_err(|error| error.to_string())
-}
-
-/// Refuses a schema whose references multiply, since checking against it could take for ever.
-fn measure<'a>(
-    root: &'a Value,
-    value: &'a Value,
-    open: &mut Vec<&'a str>,
-    depth: usize,
-    left: &mut usize,
-) -> Result<(), String> {
-    *left = (left.checked_sub(1).filter(|_| depth < MAX_SCHEMA_DEPTH))
-        .ok_or("it is too large or too deep once its references are followed")?;
-    let reference = ["$ref", "$dynamicRef"].iter().find_map(|key| value.get(key)?.as_str());
-    if let Some(reference) = reference.filter(|reference| !open.contains(reference)) {
-        let target = fields::referred(root, reference);
-        let target =
-            target.ok_or_else(|| format!("{reference:?} is not a `#/...` pointer into it"))?;
-        open.push(reference);
-        measure(root, target, open, depth + 1, left)?;
-        open.pop();
-    }
-    let members = value.as_object().into_iter().flatten().filter(|(key, _)| *key != "$defs");
-    let items = value.as_array().into_iter().flatten();
-    (members.map(|(_, member)| member).chain(items))
-        .try_for_each(|inner| measure(root, inner, open, depth + 1, left))
 }
 
 #[cfg(test)]
@@ -285,22 +250,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn hostile_schemas_are_refused() {
-        let level = |n: u32| {
-            let next = json!({"$ref": format!("#/$defs/{}", n + 1)});
-            (n.to_string(), if n < 60 { json!({"allOf": [next, next]}) } else { json!({}) })
-        };
-        let doubling =
-            json!({"$ref": "#/$defs/0", "$defs": (0..=60).map(level).collect::<Value>()});
-        assert!(compile(&doubling).unwrap_err().contains("too large"));
-        for outside in ["file:///etc/passwd", "https://example.com/schema"] {
-            assert!(compile(&json!({"$ref": outside})).unwrap_err().contains("pointer"));
-        }
-        let tree = json!({"properties": {"children": {"items": {"$ref": "#"}}}, "type": "object"});
-        assert!(!compile(&tree).unwrap().is_valid(&json!({"children": [1]})));
-    }
 
     #[test]
     fn tool_names_are_plain_and_unique() {
