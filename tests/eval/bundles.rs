@@ -105,6 +105,39 @@ fn hidden_files_leave_only_on_request() {
     );
 }
 
+/// Whatever differed between these two exports could be used to tell which answer was expected.
+#[test]
+fn no_document_of_a_withheld_export_depends_on_the_hidden_answer() {
+    let model = Model::start(|_| Reply::say("\\boxed{3}"));
+    let documents = |answer: u64| {
+        let lab = Lab::new();
+        lab.write("sums.toml", SUMS);
+        lab.write(
+            "sums.jsonl",
+            json!({"a": 1, "b": 1, "answer": answer, "worked": ""}).to_string(),
+        );
+        evaluate(&lab, &model, "sums.toml --name e");
+        let other = send(&lab, "e");
+        let tasks = lab.path("sums.toml");
+        run(&other, &format!("replay e.fume --tasks {}", tasks.display()))
+            .expect(1)
+            .says("unconfirmed");
+        let bundle = Bundle::open(&other.path("e.fume"), Bundle::DEFAULT_LIMIT).unwrap();
+        let mut all = Vec::new();
+        for document in &bundle.collections()[0].documents {
+            let mut parsed: Value = bundle.text(Some(document.content)).unwrap().parse().unwrap();
+            for of_this_execution in ["started", "wall_us", "episode"] {
+                parsed.as_object_mut().unwrap().remove(of_this_execution);
+            }
+            all.push(parsed);
+        }
+        all
+    };
+    let first = documents(2);
+    assert!(first.iter().any(|document| document["passed"] == false));
+    assert_eq!(first, documents(11));
+}
+
 /// A bundle, and one more blob.
 struct Forged(Bundle, Blob);
 

@@ -131,6 +131,12 @@ impl Evaluation {
             }
         };
         let mut found: Vec<String> = suite.tasks.iter().flat_map(differs).collect();
+        let version = &self.plan.fumehood;
+        if let Some(first) = found.first_mut().filter(|_| version != env!("CARGO_PKG_VERSION")) {
+            *first += &format!(
+                " (it ran on fumehood {version:.20}, and a task's digest covers its built-in plugins)"
+            );
+        }
         let added = self.tasks.iter().filter(|task| own.contains_key(&task.id));
         found.extend(added.map(|task| format!("the task {} is not one of yours", task.id)));
         let summary = self.summary();
@@ -144,6 +150,11 @@ impl Evaluation {
 fn task_differences(ran: &Task, yours: &Task) -> Vec<String> {
     let (id, mut rest) = (&ran.id, ran.clone());
     rest.conditions.budget = yours.conditions.budget;
+    if ran.is_blanked() {
+        // What was withheld cannot be compared, and leaves the verdicts unconfirmed.
+        rest.key = yours.key;
+        rest.conditions.solution = yours.conditions.solution;
+    }
     let part = rest.difference(yours).map(|part| format!("the task {id} differs in its {part}"));
     let (had, has) = (ran.conditions.budget, yours.conditions.budget);
     let budget = (had != has).then(|| {

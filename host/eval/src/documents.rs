@@ -226,7 +226,8 @@ pub(crate) struct Evidence {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Generated {
-    pub(crate) run: RunId,
+    /// None if it is withheld.
+    pub(crate) run: Option<RunId>,
     /// The whole of the first workspace, as a tree.
     pub(crate) inputs: BlobRef,
     pub(crate) instruction: String,
@@ -311,7 +312,7 @@ pub struct Usage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Judged {
-    /// None if the final message does not fit the verifier's schema.
+    /// None if the final message does not fit the verifier's schema, or if it is withheld.
     pub(crate) run: Option<RunId>,
     /// Its runs on earlier states of the workspace.
     pub(crate) earlier: Vec<RunId>,
@@ -346,7 +347,7 @@ impl Evidence {
     /// All of its runs.
     pub(crate) fn runs(&self) -> Vec<RunId> {
         let checks = self.checks.iter().flat_map(|check| check.earlier.iter().chain(&check.run));
-        let generator = self.generated.iter().map(|generated| generated.run);
+        let generator = self.generated.iter().filter_map(|generated| generated.run);
         generator.chain(self.agent_runs()).chain(checks.copied()).collect()
     }
 }

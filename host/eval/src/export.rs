@@ -1,11 +1,12 @@
 //! The documents that an evaluation needs, and what of it goes into a bundle.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use fumehood_record::{
-    BlobRef, Collection, Document, ExportOptions, ExportPlan, ExportedFile, Source, Store,
+    Blob, BlobRef, Collection, Document, ExportOptions, ExportPlan, ExportedFile, Receipt, Record,
+    RunId, Source, Store,
 };
 use fumehood_runtime::Result;
 use fumehood_runtime::files::Snapshot;
@@ -13,7 +14,7 @@ use fumehood_runtime::signing::{PrivateKey, PublicKey, sign_bundle};
 use serde::Serialize;
 
 use crate::documents::{
-    Evidence, HIDDEN, Key, OPEN, PLAN, Solution, System, TRIAL, Task, document, read,
+    Evidence, HIDDEN, Key, OPEN, PLAN, Solution, System, TRIAL, Task, document, encode, read,
 };
 use crate::{Evaluation, named_runs, refuse};
 
@@ -36,6 +37,29 @@ pub struct Export {
     pub signer: Option<PublicKey>,
     #[serde(skip)]
     pub inflated: u64,
+    /// The documents that were written for it, without what is withheld.
+    #[serde(skip)]
+    rewritten: HashMap<BlobRef, Blob>,
+}
+
+/// A store, and some blobs that are not in it.
+pub(crate) struct WithBlobs<'s, F> {
+    pub(crate) store: &'s Store,
+    pub(crate) more: F,
+}
+
+impl<F: Fn(BlobRef) -> Option<Blob> + Send + Sync> Source for WithBlobs<'_, F> {
+    fn record(&self, run: RunId) -> fumehood_record::Result<Record> {
+        self.store.record(run)
+    }
+
+    fn receipts(&self, run: RunId) -> fumehood_record::Result<Vec<Receipt>> {
+        self.store.receipts(run)
+    }
+
+    fn blob(&self, blob: BlobRef) -> fumehood_record::Result<Blob> {
+        (self.more)(blob).map_or_else(|| self.store.blob(blob), Ok)
+    }
 }
 
 /// Gathers documents, each once.
@@ -114,13 +138,15 @@ impl Export {
             runs.extend(own);
             collections.extend(collection);
         }
-        export.plan = ExportPlan::new(&**store, &runs, &collections, export.plan.files, options)?;
+        let source = WithBlobs { store, more: |blob| export.rewritten.get(&blob).cloned() };
+        export.plan = ExportPlan::new(&source, &runs, &collections, export.plan.files, options)?;
         Ok(export)
     }
 
     /// Writes the bundle, and signs it if there is a key.
     pub fn write(&mut self, store: &Store, path: &Path, key: Option<&PrivateKey>) -> Result<()> {
-        let written = self.plan.write(store, path)?;
+        let source = WithBlobs { store, more: |blob| self.rewritten.get(&blob).cloned() };
+        let written = self.plan.write(&source, path)?;
         self.bundle = Some(path.display().to_string());
         self.inflated = written.inflated;
         self.size = Some(key.map_or(Ok(written.size), |key| sign_bundle(path, key))?);
@@ -129,7 +155,8 @@ impl Export {
     }
 
     /// Counts an evaluation in, and gives what of it leaves: nothing that was superseded, and without
-    /// `include_hidden`, nothing that a task hides and no run of such a task's generator or checks.
+    /// `include_hidden`, nothing that a task hides, no run of such a task's generator or checks, and
+    /// no digest of any of those.
     fn add(&mut self, evaluation: &Evaluation, include_hidden: bool) -> Result<Collection> {
         let withholds =
             |task: &Task| evaluation.is_withheld(task) || (task.secret && !include_hidden);
@@ -142,22 +169,31 @@ impl Export {
             return Err(nothing("its trials are the solutions of tasks with hidden answers"));
         }
         let (mut gatherer, mut runs) = (Gatherer::new(&*evaluation.source), Vec::new());
-        for (task, reference) in evaluation.tasks.iter().zip(&evaluation.plan.tasks) {
+        let mut plan = evaluation.plan.clone();
+        for (task, reference) in evaluation.tasks.iter().zip(&mut plan.tasks) {
+            if withholds(task) {
+                *reference = self.rewrite(&task.blanked());
+            }
             gatherer.add_task((*reference, task), &evaluation.plan.system, withholds(task))?;
         }
         for ((place, _), entry) in &evaluation.trials {
-            let evidence: Evidence = read(&*evaluation.source, entry.document)?;
-            let open = !withholds(&evaluation.tasks[*place]);
-            runs.extend(if open { evidence.runs() } else { evidence.agent_runs() });
+            let mut evidence: Evidence = read(&*evaluation.source, entry.document)?;
+            let mut document = entry.document;
+            if withholds(&evaluation.tasks[*place]) {
+                evidence.blank(plan.tasks[*place].digest);
+                document = self.rewrite(&evidence);
+            }
+            runs.extend(evidence.runs());
             if let Some(generated) = evidence.generated {
                 gatherer.add_tree(OPEN, generated.inputs, "/workspace")?;
             }
-            gatherer.add(TRIAL, entry.document);
+            gatherer.add(TRIAL, document);
         }
         if runs.is_empty() {
             return Err(nothing("it has no run that may leave"));
         }
-        gatherer.add(PLAN, evaluation.plan_document);
+        gatherer
+            .add(PLAN, if withheld > 0 { self.rewrite(&plan) } else { evaluation.plan_document });
         let tasks = &evaluation.tasks;
         self.tasks += tasks.len();
         self.withheld += withheld;
@@ -168,5 +204,12 @@ impl Export {
         collection.documents = gatherer.documents;
         collection.runs = runs;
         Ok(collection)
+    }
+
+    fn rewrite(&mut self, document: &impl Serialize) -> BlobRef {
+        let blob = Blob::new(encode(document));
+        let reference = blob.reference();
+        self.rewritten.insert(reference, blob);
+        reference
     }
 }

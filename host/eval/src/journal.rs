@@ -9,13 +9,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use fumehood_record::sys::OsStrExt;
-use fumehood_record::{Blob, BlobRef, Collection, Receipt, Record, RunId, Source, Store};
+use fumehood_record::{Blob, Collection, RunId, Store};
 use fumehood_record::{CollectionFiles, CollectionLock, Document, Head, Staging};
 use fumehood_runtime::Result;
 use fumehood_runtime::Transaction;
 
 use crate::documents::{EVALUATION, Evidence, OPEN, PLAN, Plan, TRIAL, Task, document, encode};
-use crate::export::Gatherer;
+use crate::export::{Gatherer, WithBlobs};
 use crate::{Evaluation, refuse};
 
 const SYNC_EVERY: Duration = Duration::from_secs(1);
@@ -71,7 +71,7 @@ impl Journal {
         for task in tasks {
             staging.capture(&encode(task)[..])?.expect("a slice can be read");
         }
-        let source = Staged(&staging, &self.store);
+        let source = WithBlobs { store: &self.store, more: |blob| staging.blob(blob) };
         let mut gatherer = Gatherer::new(&source);
         for (task, reference) in tasks.iter().zip(&plan.tasks) {
             gatherer.add_task((*reference, task), &plan.system, false)?;
@@ -155,22 +155,5 @@ impl Journal {
         let files = self.store.lock_collection(&self.name)?;
         let gone = || refuse(format!("{} was forgotten while it ran", self.name), "start it again");
         files.version()?.map(|_| files).ok_or_else(gone)
-    }
-}
-
-/// A store, and the blobs that are about to join it.
-struct Staged<'a>(&'a Staging, &'a Store);
-
-impl Source for Staged<'_> {
-    fn record(&self, run: RunId) -> fumehood_record::Result<Record> {
-        self.1.record(run)
-    }
-
-    fn receipts(&self, run: RunId) -> fumehood_record::Result<Vec<Receipt>> {
-        self.1.receipts(run)
-    }
-
-    fn blob(&self, blob: BlobRef) -> fumehood_record::Result<Blob> {
-        self.0.blob(blob).map_or_else(|| self.1.blob(blob), Ok)
     }
 }

@@ -1,10 +1,12 @@
-//! Takes out of a trial's record all that could give its task's hidden files or answers away.
+//! Takes out of a trial's record, and of an export's documents, all that could give a task's hidden
+//! files or answers away.
 //!
 //! What stays is the agent's own words and calls, and each check's verdict and score.
 
+use fumehood_record::{BlobId, BlobRef};
 use fumehood_report::{Event, Speaker, Trial, Withheld};
 
-use crate::documents::System;
+use crate::documents::{Evidence, System, Task};
 use crate::score::GENERATOR_FAILED;
 
 /// What stands in for a hidden text.
@@ -41,5 +43,34 @@ fn withhold_solution(trial: &mut Trial) {
     });
     for text in messages.chain(&mut trace.answer).filter(|text| !text.is_empty()) {
         LEFT_OUT.clone_into(text);
+    }
+}
+
+impl Task {
+    /// The task without the digests of its hidden parts, against which a short answer could be guessed.
+    pub(crate) fn blanked(&self) -> Self {
+        let mut task = self.clone();
+        task.key = BlobRef::of(b"withheld");
+        task.conditions.solution = task.key;
+        task
+    }
+
+    pub(crate) fn is_blanked(&self) -> bool {
+        self.key == BlobRef::of(b"withheld")
+    }
+}
+
+impl Evidence {
+    /// Makes it the evidence of a blanked task. A run's id is a digest of all that the run read, so
+    /// those of the generator and the checks go too.
+    pub(crate) fn blank(&mut self, task: BlobId) {
+        self.task = task;
+        if let Some(generated) = &mut self.generated {
+            generated.run = None;
+        }
+        for check in &mut self.checks {
+            check.run = None;
+            check.earlier.clear();
+        }
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::trial::Attempt;
 use super::vet::refuse_faulty_cells;
 use super::{Job, in_parallel};
-use crate::documents::{Evidence, Generated, Pinned, Plan, encode, read};
+use crate::documents::{Evidence, Generated, Pinned, Plan, Task, encode, read};
 use crate::journal::Journal;
 use crate::package::Loaded;
 use crate::{Evaluation, Suite, refuse};
@@ -57,7 +57,11 @@ impl Job {
         refuse_faulty_cells(&tasks)?;
         let references = tasks.iter().map(|one| BlobRef::of(&encode(&one.task))).collect();
         let mut plan = Plan { tasks: references, ..before.plan.clone() };
-        plan.rescored += u64::from(plan.tasks != before.plan.tasks);
+        let is_changed = |(old, now): (&Task, &Loaded)| match old.is_blanked() {
+            true => *old != now.task.blanked(),
+            false => *old != now.task,
+        };
+        plan.rescored += u64::from(before.tasks.iter().zip(&tasks).any(is_changed));
         self.add_tasks(&journal, &plan, &tasks, staging)?;
 
         let trials: Vec<_> = before.trials.iter().collect();
@@ -101,14 +105,18 @@ impl Job {
 /// The evaluation's tasks as they are now, under the conditions that its agent had.
 fn revised(before: &Evaluation, now: Vec<Loaded>) -> Result<Vec<Loaded>> {
     let mut now: HashMap<_, _> = now.into_iter().map(|one| (one.task.id.clone(), one)).collect();
-    let revise = |old: &crate::documents::Task| {
+    let revise = |old: &Task| {
         let hint = "give --tasks the folder or file that it was run on";
         let missing = || refuse(format!("its task {} is not among these", old.id), hint);
         let mut loaded = now.remove(&old.id).ok_or_else(missing)?;
         if let Some(part @ ("instruction" | "inputs")) = old.difference(&loaded.task) {
             return Err(changed(part, &old.id));
         }
+        let solution = loaded.task.conditions.solution;
         loaded.task.conditions = old.conditions.clone();
+        if old.is_blanked() {
+            loaded.task.conditions.solution = solution;
+        }
         Ok(loaded)
     };
     before.tasks.iter().map(revise).collect()
