@@ -109,6 +109,48 @@ fn a_tools_exclude_hides_files_of_the_workspace_from_it_and_not_from_checks() {
 }
 
 #[test]
+fn a_tool_neither_deletes_nor_replaces_what_is_excluded_from_it() {
+    let lab = Lab::new();
+    let mut task = "instruction = 'Tidy up.'\n[tools.files]\nexclude = ['*.private']\n".to_owned();
+    for (name, path) in
+        [("deleted", "old/deep/a.private"), ("moved", "m/a.private"), ("replaced", "a.private")]
+    {
+        lab.write(&format!("t/inputs/{path}"), "withheld");
+        let input = format!("{{ expected = 'withheld', actual_file = '/workspace/{path}' }}");
+        task += &format!("[[checks]]\nname = '{name}'\ntool = 'exact'\ninput = {input}\n");
+    }
+    lab.write("t/task.toml", task)
+        .write("t/inputs/old/seen.txt", "a")
+        .write("t/inputs/m/b.txt", "b");
+    lab.write("t/inputs/old/plain/seen.txt", "c");
+    let command = agent(&[
+        ("files_delete", json!({"path": "old", "recursive": true})),
+        ("files_move", json!({"from": "m", "to": "n"})),
+        ("files_write", json!({"path": "a.private", "content": "mine"})),
+        ("files_glob", json!({"pattern": "**"})),
+    ]);
+    lab.fumehood(&["eval", "t", "--name", "e", "--agent-command", &command]).expect(0);
+    let done = &super::trials(&lab, "e")[0];
+    assert_eq!(done["verifier_passed"], true, "{done}");
+    let left = calls(done)[3]["output"].as_str().unwrap();
+    assert!(
+        left.contains("n/b.txt") && !left.contains("seen") && !left.contains("plain"),
+        "{left}"
+    );
+    run(&lab, "replay e --strict").expect(0);
+}
+
+#[test]
+fn a_command_that_holds_a_key_is_refused_and_not_stored() {
+    let lab = Lab::new();
+    package(&lab, "");
+    let command = format!("KEY=sk-proj-{} true", "a1".repeat(20));
+    let refused = lab.fumehood(&["eval", "copy", "--agent-command", &command]).expect(125);
+    refused.says("holds an OpenAI key");
+    assert_eq!(run(&lab, "evals --json").stdout, "");
+}
+
+#[test]
 fn an_input_keeps_its_executable_bit() {
     let lab = Lab::new();
     package(&lab, "[tools.shell]");

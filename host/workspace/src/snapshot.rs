@@ -1,8 +1,9 @@
 //! A workspace that is hashed whole and is in no host folder, as a trial's is.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use fumehood_machine::path::join;
+use fumehood_machine::path::{ancestors, join};
 use fumehood_record::{Blob, Record};
 use fumehood_runtime::budget::Account;
 use fumehood_runtime::files::hiding::globs;
@@ -12,7 +13,7 @@ use fumehood_runtime::{
     WorkspaceAccess,
 };
 
-use crate::edit::{Edit, Node};
+use crate::edit::{Edit, Edits, Node};
 use crate::mounts::{ChangeOutcome, MOUNT, ORIGINAL, WorkspaceFiles, edits_to_keep};
 
 /// A snapshot that calls change one after another.
@@ -101,21 +102,52 @@ pub fn without_excluded(snapshot: &Arc<Snapshot>, exclude: &[String]) -> Arc<Sna
     Arc::new(seen)
 }
 
-/// Changes a snapshot as a call changed `/workspace`, unless it crashed or was stopped.
+/// Changes a snapshot as a call changed `/workspace`, unless it crashed or was stopped. What was
+/// hidden from the call stays as it is.
 pub fn apply_changes(snapshot: &mut Snapshot, record: &Record) -> ChangeOutcome {
-    apply_changes_below(MOUNT, snapshot, record)
+    let mut edits = match edits_to_keep(MOUNT, record) {
+        Ok(edits) => edits,
+        Err(outcome) => return outcome,
+    };
+    spare_hidden(snapshot, &mut edits);
+    make_edits(snapshot, &edits)
 }
 
-/// The same for the mount at any guest path.
+/// The same for the mount at any guest path, in which nothing is hidden.
 pub(crate) fn apply_changes_below(
     mount: &str,
     snapshot: &mut Snapshot,
     record: &Record,
 ) -> ChangeOutcome {
-    let edits = match edits_to_keep(mount, record) {
-        Ok(edits) => edits,
-        Err(outcome) => return outcome,
-    };
+    edits_to_keep(mount, record)
+        .map_or_else(|outcome| outcome, |edits| make_edits(snapshot, &edits))
+}
+
+/// Drops the edits that would remove or replace something that their call did not see. A record
+/// has an edit for all that was in a removed folder, so a path that has none was hidden.
+fn spare_hidden(snapshot: &Snapshot, edits: &mut Edits) {
+    let ends_folder = |path: &str| edits.get(path).is_some_and(|edit| edit.after != Node::Dir);
+    let mut kept_folders = BTreeSet::new();
+    let mut kept_files = BTreeSet::new();
+    for (path, item) in snapshot.items() {
+        let edit = edits.get(path);
+        if edit.is_some_and(|edit| edit.before != Node::Absent) {
+            continue;
+        }
+        kept_folders.extend(ancestors(path).filter(|folder| ends_folder(folder)));
+        match item {
+            Item::Dir => kept_folders.extend(ends_folder(path).then_some(path)),
+            _ => kept_files.extend(edit.map(|_| path)),
+        }
+    }
+    edits.retain(|path, _| {
+        let path = path.as_str();
+        !kept_folders.contains(path)
+            && !ancestors(path).chain([path]).any(|at| kept_files.contains(at))
+    });
+}
+
+fn make_edits(snapshot: &mut Snapshot, edits: &Edits) -> ChangeOutcome {
     let new = edits.values().filter(|edit| edit.before == Node::Absent).count();
     if snapshot.len() + new > Snapshot::MAX_PATHS {
         return ChangeOutcome::Full(Snapshot::MAX_PATHS);
