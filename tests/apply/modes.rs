@@ -80,22 +80,37 @@ fn what_is_copied_out_unseen_is_not_executable() {
 /// Without its list, a file's group would get the rights that the list gave to one other user.
 #[cfg(target_os = "linux")]
 #[test]
-fn a_changed_or_moved_file_keeps_its_access_list() {
+fn an_access_list_outlasts_a_change_a_move_and_an_undo() {
     use rustix::fs::{XattrFlags, getxattr, setxattr};
     const NAME: &str = "system.posix_acl_access";
     // Linux's form of `u::rw,u:1234:rw,g::-,m::rw,o::-`.
     let list = b"\x02\0\0\0\x01\0\x06\0\xff\xff\xff\xff\x02\0\x06\0\xd2\x04\0\0\
         \x04\0\0\0\xff\xff\xff\xff\x10\0\x06\0\xff\xff\xff\xff\x20\0\0\0\xff\xff\xff\xff";
-    let lab = overlaid(SETUP, &[Put("w/private", b"b\n"), Mv("w/moving", "w/moved")], &[]);
-    for name in ["w/private", "w/moving"] {
-        if setxattr(lab.path(name), NAME, list, XattrFlags::empty()).is_err() {
+    let ops = [
+        Put("w/private", b"b\n"),
+        Mv("w/moving", "w/moved"),
+        Mv("w/other", "w/plain"),
+        Mv("w/folder", "w/renamed"),
+        Rm("w/tool"),
+    ];
+    let lab = overlaid(&format!("{SETUP}; mkdir folder; echo c | tee other folder/a"), &ops, &[]);
+    let before = ["w/private", "w/moving", "w/plain", "w/tool", "w/folder"];
+    let mut list = list.to_vec();
+    // The owner may also enter the folder.
+    list[6] = 7;
+    for name in before {
+        if setxattr(lab.path(name), NAME, &list, XattrFlags::empty()).is_err() {
             return crate::common::passed_over("the filesystem has no access control lists");
         }
     }
-    apply(&lab, "--yes").expect(0);
-    for name in ["w/private", "w/moved"] {
+    let has_list = |name: &&str| {
         let mut found = [0; 44];
-        getxattr(lab.path(name), NAME, &mut found).unwrap();
-        assert_eq!(&found, list, "{name}");
-    }
+        getxattr(lab.path(name), NAME, &mut found).is_ok() && found[..] == list[..]
+    };
+    apply(&lab, "--yes").expect(0);
+    assert_eq!(["w/private", "w/moved", "w/renamed"].each_ref().map(has_list), [true; 3]);
+    assert!(!has_list(&"w/plain"));
+    apply(&lab, "--undo --yes").expect(0);
+    assert_eq!(before.each_ref().map(has_list), [true; 5]);
+    assert!(!has_list(&"w/other"));
 }

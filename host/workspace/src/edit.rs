@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fumehood_record::Lookup;
+use fumehood_record::sys::Attributes;
 use fumehood_record::{BlobRef, Change, Grant, Kind, Record};
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,8 @@ pub(crate) struct Edit {
     pub(crate) from: Option<(String, Node)>,
     /// What to give it, if not what the host has there or at `from`.
     pub(crate) permissions: Option<Permissions>,
+    /// The same for its extended attributes.
+    pub(crate) attributes: Option<Attributes>,
     /// Whether the file is to be executable, if that is not to be as its permissions say.
     pub(crate) executable: Option<bool>,
     /// The mode that the host's copy must still have.
@@ -81,6 +84,7 @@ impl Edit {
             after,
             from: None,
             permissions: None,
+            attributes: None,
             executable: None,
             expected_mode: None,
             implied: false,

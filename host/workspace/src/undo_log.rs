@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use fumehood_record::BlobRef;
+use fumehood_record::sys::Attributes;
 use serde::{Deserialize, Serialize};
 
 use crate::edit::{Edit, Edits, Node, Permissions, is_executable};
@@ -34,6 +35,9 @@ pub(crate) struct Site {
 pub(crate) struct Entry {
     pub(crate) before: Node,
     pub(crate) permissions: Option<Permissions>,
+    /// The extended attributes of `before`, unless they passed to `after`.
+    #[serde(default)]
+    pub(crate) attributes: Option<Attributes>,
     pub(crate) after: Node,
     /// Not known until the file is written.
     pub(crate) written_mode: Option<u32>,
@@ -86,6 +90,7 @@ impl UndoLog {
         let entries = self.site(guest, host).into_iter().flat_map(|at| &self.sites[at].entries);
         let reverse = |entry: &Entry| Edit {
             permissions: entry.permissions,
+            attributes: entry.attributes.clone(),
             executable: entry.executable_before(),
             expected_mode: entry.written_mode,
             ..Edit::new(entry.after.clone(), entry.before.clone())
@@ -105,6 +110,7 @@ impl UndoLog {
             if let Some((from, was)) = &edit.from {
                 let entry = entries.get(from).filter(|entry| entry.before == *was);
                 edit.permissions = entry.and_then(|entry| entry.permissions);
+                edit.attributes = entry.and_then(|entry| entry.attributes.clone());
             }
         }
     }

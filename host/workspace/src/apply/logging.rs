@@ -12,6 +12,7 @@ impl Entry {
         Self {
             before: step.edit.before.clone(),
             permissions: step.found.permissions,
+            attributes: step.lost_attributes.clone(),
             after: step.edit.after.clone(),
             written_mode: step.written_mode,
             merged_from: step.merge.as_ref().map(|merge| merge.asked.after.clone()),
@@ -47,6 +48,7 @@ impl UndoLog {
                         Some(earlier) => {
                             entry.before = earlier.before;
                             entry.permissions = earlier.permissions;
+                            entry.attributes = earlier.attributes.or(entry.attributes);
                         }
                         None if is_gone => entry.before = Node::Absent,
                         None => {}

@@ -39,6 +39,12 @@ impl Plan {
             let mut step = Step::new(edit);
             step.status = plan.compare(&path, &mut step, source).unwrap_or_else(Status::Conflict);
             step.edit.permissions = step.edit.permissions.or_else(|| plan.inherited(&step));
+            let is_kept = step.found.kind == step.edit.after.kind() && step.edit.from.is_none();
+            if purpose == Purpose::Apply && !is_kept {
+                let lost = step.found.kind.filter(|_| step.is_ready());
+                step.lost_attributes =
+                    lost.and_then(|kind| plan.target.attributes(&path, kind).ok()?);
+            }
             if !(step.edit.implied && step.status == Status::Already) {
                 plan.steps.insert(path, step);
             }
