@@ -12,6 +12,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use fumehood_record::{Blob, BlobRef, Bundle, Receipt, Record, Result, RunId, Source};
 use fumehood_runtime::Guest;
+use fumehood_runtime::signing::{PrivateKey, sign_bundle};
 use serde_json::{Value, json};
 
 use crate::common::{Lab, Output, checkout, files_in, optional, probe};
@@ -256,4 +257,27 @@ fn openssl_and_securesystemslib_agree_with_the_encoding() {
     run(&lab, "verify tool.wasm --key theirs.pub").expect(0);
     run(&lab, &format!("verify tool.wasm --key {author}")).expect(1);
     run(&lab, "sign tool.wasm --key theirs.key").expect(0);
+}
+
+#[test]
+fn signers_at_the_same_time_lose_no_signature() {
+    let (lab, ..) = lab();
+    let all = "for n in 1 2 3 4 5 6; do $FUMEHOOD keygen k$n; done
+        for n in 1 2 3 4 5 6; do $FUMEHOOD sign tool.wasm --key k$n.key & done; wait";
+    lab.shell(all).expect(0);
+    assert_eq!(json(&lab, "verify tool.wasm")["signers"].as_array().unwrap().len(), 6);
+
+    run(&lab, "run tool.wasm").expect(7);
+    run(&lab, "export last -o run.fume --sign author.key").expect(0);
+    std::thread::scope(|scope| {
+        for number in 1..=6 {
+            let key = PrivateKey::open(&lab.path(&format!("k{number}.key"))).unwrap();
+            let bundle = lab.path("run.fume");
+            scope.spawn(move || sign_bundle(&bundle, &key).unwrap());
+        }
+    });
+    assert_eq!(
+        json(&lab, "verify run.fume --key author.pub")["signers"].as_array().unwrap().len(),
+        7
+    );
 }

@@ -1,6 +1,7 @@
 //! A guest in a registry, in the CNCF's Wasm artifact layout, with its signatures as referrers.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use fumehood_record::units::Size;
 use fumehood_runtime::Guest;
@@ -18,6 +19,10 @@ const OLDER_WASM: &str = "application/vnd.wasm.content.layer.v1+wasm";
 const SIGNATURE: &str = "application/vnd.fumehood.signature.v1";
 const ENVELOPE: &str = "application/vnd.dsse.envelope.v1+json";
 const EMPTY: &str = "application/vnd.oci.empty.v1+json";
+/// How often a signature is added to a tag's list, and how long the list is left before it is read again.
+const MAX_LISTINGS: usize = 10;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// What a push did.
 pub(crate) struct Pushed {
@@ -96,18 +101,31 @@ pub(crate) fn attach(registry: &mut Registry, digest: &str, all: &Signatures) ->
         if registry.put_manifest(&digest_of(&referrer), MANIFEST, &referrer)? {
             continue;
         }
-        // Without the referrers API, clients keep the list themselves. Others' entries stay.
-        let tag = referrers_tag(digest);
-        let mut entries = entries(registry.manifest(&tag)?);
         let mut entry = descriptor(MANIFEST, &referrer);
         entry["artifactType"] = SIGNATURE.into();
-        if entries.iter().all(|old| old["digest"] != entry["digest"]) {
-            entries.push(entry);
-            let index = json!({"manifests": entries, "mediaType": INDEX, "schemaVersion": 2});
-            registry.put_manifest(&tag, INDEX, &encode(index))?;
-        }
+        add_to_tag(registry, &referrers_tag(digest), &entry)?;
     }
     Ok(())
+}
+
+/// Lists a referrer under a tag, as clients must without the referrers API. Others' entries stay.
+///
+/// A registry cannot lock a tag, so another signer may write a list that it read before this one's
+/// was there. The list is read again once such a signer has had time to finish.
+fn add_to_tag(registry: &mut Registry, tag: &str, entry: &Value) -> Result<()> {
+    for _ in 0..MAX_LISTINGS {
+        let started = Instant::now();
+        let mut entries = entries(registry.manifest(tag)?);
+        if entries.iter().any(|old| old["digest"] == entry["digest"]) {
+            return Ok(());
+        }
+        entries.push(entry.clone());
+        let index = json!({"manifests": entries, "mediaType": INDEX, "schemaVersion": 2});
+        registry.put_manifest(tag, INDEX, &encode(index))?;
+        std::thread::sleep((3 * started.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
+    let message = format!("the signature of {} does not stay in its list", registry.reference);
+    Err(refuse(message, "others may be signing it; sign it again"))
 }
 
 /// Downloads a guest with its signatures.

@@ -20,17 +20,19 @@ const SKIPPABLE: u32 = 0x184d_2a5f;
 const MAX_SEAL: u32 = 1 << 20;
 
 impl Bundle {
-    /// Seals a bundle that has no seal, and returns its new size. `sign` is given the bytes that the
-    /// seal covers, and reads them all. The file changes whole or not at all.
+    /// Seals a bundle, in place of any seal that it has, and returns its new size. `sign` is given the
+    /// bytes that the seal covers, and reads them all. The file changes whole or not at all.
     #[doc(hidden)]
     pub fn seal(
         path: &Path,
         sign: impl FnOnce(&mut dyn Read) -> io::Result<Vec<u8>>,
     ) -> Result<u64> {
+        let mut file = File::open(path).doing("read", path)?;
+        let old = Self::read_seal(&file, path)?;
         let write = || {
-            let mut file = File::open(path)?;
             let metadata = file.metadata()?;
-            let covered = metadata.len().saturating_sub(TRAILER);
+            let covered =
+                old.map_or(metadata.len().saturating_sub(TRAILER), |(_, covered)| covered);
             let seal = sign(&mut (&file).take(covered))?;
             let length = u32::try_from(seal.len()).ok().filter(|length| *length <= MAX_SEAL);
             let length = length.ok_or_else(|| io::Error::other("the seal is larger than 1MiB"))?;
