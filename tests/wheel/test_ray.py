@@ -163,3 +163,30 @@ def test_an_evaluation_is_spread_and_merged(runtime, cluster):
     assert [one["run"] for one in spread] == [one["run"] for one in local] != []
     with pytest.raises(fumehood.CallError, match="give one of `model`"):
         cluster.evaluate(tasks, name="wrong")
+
+
+def test_a_driver_that_stops_keeps_its_finished_shards(runtime, cluster, monkeypatch):
+    from fumehood.ray._shards import Shards
+
+    tasks = Path(os.environ["FIXTURES"], "tasks/safety")
+    options = {"name": "e", "solution": True, "shards": 3}
+    added, add = [], Shards.add
+
+    def add_and_stop_once(self, number, bundle):
+        add(self, number, bundle)
+        added.append(number)
+        if len(added) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Shards, "add", add_and_stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        cluster.evaluate(tasks, **options)
+    runtime.command("gc", "--max-size=0")
+    runtime.command("verify")
+    with pytest.raises(fumehood.CallError, match="has finished shards"):
+        cluster.evaluate(tasks, **options)
+    with pytest.raises(fumehood.CallError, match="was begun with"):
+        cluster.evaluate(tasks, resume=True, seed=7, **options)
+    assert cluster.evaluate(tasks, resume=True, **options)["passed"] == 3
+    assert sorted(added) == [1, 2, 3]
+    assert not list(Path(runtime.store).glob("shards-*"))

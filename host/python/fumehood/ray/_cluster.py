@@ -2,11 +2,9 @@
 
 import os
 import secrets
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path as LocalPath
 from typing import Any, TypeVar
 
 import ray
@@ -16,12 +14,15 @@ from fumehood import CallError, Error, Replay, Result, Runtime
 from fumehood._calls import Call, Path
 from fumehood._runtime import run_id
 from fumehood.ray import _node
+from fumehood.ray._shards import Shards
 from fumehood.ray._uploads import LARGE, Objects, Uploads
 
 T = TypeVar("T")
 
 RETRIES = 5
 """How often a chunk is run again after its worker or its node has died."""
+SHARDS_PER_CPU = 4
+"""More shards leave less work unfinished when the driver stops, and each reads all the tasks."""
 STAYS_HERE = ("toolbox", "exclude", "include", "secret", "reuse")
 
 
@@ -96,25 +97,34 @@ class Cluster:
     ) -> dict[str, Any]:
         """As `Runtime.evaluate`, in shards that are merged in the driver's store.
 
-        The tasks' folder travels whole, with the installed `plugins` that they name.
+        The tasks' folder travels whole, with the installed `plugins` that they name. Each shard is
+        kept as it ends, so after any stop, the same call with `resume=True` runs only the rest.
         """
         if any(one["name"] == name for one in self._runtime.command("evals")):
             raise CallError(f"the evaluation {name} exists", "give another name")
-        uploads, count = Uploads(self._runtime._engine, self._objects), shards or _processors()
+        uploads = Uploads(self._runtime._engine, self._objects)
         path = os.path.abspath(tasks)
         folder, inner = os.path.split(path) if os.path.isfile(path) else (path, ".")
-        sent = (uploads.tasks(folder), inner), [uploads.guest(plugin) for plugin in plugins]
-        parts = [
-            (*sent, options | {"name": name, "shard": f"{n + 1}/{count}"}) for n in range(count)
-        ]
-        with tempfile.TemporaryDirectory(dir=self._runtime.store) as scratch:
-            bundles = []
-            for number, bundle in enumerate(self._map(_node.run_shard, parts)):
+        sent = uploads.tasks(folder)
+        guests = [uploads.guest(plugin) for plugin in plugins]
+        kept = Shards(self._runtime.store, name, options)
+        count = kept.begin(shards, SHARDS_PER_CPU * _processors())
+        task = _task(_node.run_shard)
+        running = {}
+        try:
+            for number in kept.missing(count):
+                own = options | {"name": name, "shard": f"{number}/{count}"}
+                running[task.remote(self._token, (sent, inner), guests, own)] = number
+            while running:
+                (done,), _ = ray.wait(list(running))
+                bundle = ray.get(done)
                 if isinstance(bundle, Error):
                     raise bundle
-                bundles.append(LocalPath(scratch, f"{number}.fume"))
-                bundles[-1].write_bytes(bundle)
-            return dict(self._runtime.command("merge", f"--name={name}", *bundles)[0])
+                kept.add(running.pop(done), bundle)
+        finally:
+            for reference in running:
+                ray.cancel(reference)
+        return kept.merge(self._runtime)
 
     def _chunks(self, items: Iterable[T]) -> Iterator[list[T]]:
         rest = iter(items)
@@ -123,7 +133,7 @@ class Cluster:
 
     def _map(self, work: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Runs tasks a few ahead, and gives their results in order, each once."""
-        task: Any = ray.remote(work).options(max_retries=RETRIES, scheduling_strategy="SPREAD")
+        task = _task(work)
         ahead = 2 * _processors()
         running: deque[Any] = deque()
         try:
@@ -136,6 +146,10 @@ class Cluster:
         finally:
             for reference in running:
                 ray.cancel(reference)
+
+
+def _task(work: Callable[..., Any]) -> Any:
+    return ray.remote(work).options(max_retries=RETRIES, scheduling_strategy="SPREAD")
 
 
 def _processors() -> int:

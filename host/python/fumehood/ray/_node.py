@@ -149,7 +149,7 @@ def replay_runs(
 def run_shard(
     token: str, tasks: tuple[Sent, str], plugins: list[Sent], options: dict[str, Any]
 ) -> bytes | Error:
-    """Evaluates a shard in a store of its own, and gives its bundle."""
+    """Evaluates a shard in a store of its own, and gives its bundle, or no bytes for no trials."""
     here = node(token)
     with tempfile.TemporaryDirectory(dir=here.folder) as folder:
         installed, bundle = Path(folder, "plugins"), Path(folder, "shard.fume")
@@ -161,9 +161,11 @@ def run_shard(
         try:
             path = os.path.normpath(os.path.join(here.place(tasks[0]), tasks[1]))
             with _plugins_in(installed):
-                name = runtime.evaluate(path, **options)["name"]
+                summary = runtime.evaluate(path, **options)
+            if not summary["trials"]:
+                return b""
             # The bundle goes only to the driver, from which the tasks came.
-            runtime.export(name, bundle, include_hidden=True, allow_secrets=True)
+            runtime.export(summary["name"], bundle, include_hidden=True, allow_secrets=True)
         except Error as error:
             return error
         return bundle.read_bytes()
