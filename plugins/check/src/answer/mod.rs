@@ -117,12 +117,23 @@ pub fn answer(input: Answer) -> Result<Verdict> {
     }
     let summary = best.summary(&accepted);
     let mut verdict = match best.reason {
+        Reason::Correct
+            if input.question.is_none() && text.as_deref().is_ok_and(may_be_question) =>
+        {
+            let unchecked = "whether the response only repeats the question, which was not given";
+            Verdict::pass(format!("{summary}; not checked: {unchecked}")).score(1.0)
+        }
         Reason::Correct => Verdict::pass(summary).score(1.0),
         _ => Verdict::fail(&summary).finding(Finding::new(summary)).score(0.0),
     };
     verdict.findings.iter_mut().for_each(|finding| finding.file.clone_from(&input.response_file));
     verdict.details = json!({"extracted": best.extracted(), "candidates": best.candidates, "reason": best.reason});
     Ok(verdict)
+}
+
+/// Whether a response asks something and boxes nothing, as a copy of a question does.
+fn may_be_question(text: &str) -> bool {
+    text.contains('?') && !text.contains(OPEN)
 }
 
 /// A response as plain text, without its reasoning, its empty boxes and its copies of the question.

@@ -99,7 +99,7 @@ pub(super) const FILLERS: Class = Class::of(
 /// A sentence that starts with one of these asks, or supposes.
 pub(super) const ASKING: Class = Class::of(
     "what how which who why find compute calculate determine evaluate solve simplify express suppose assume let \
-     choose select question problem q consider",
+     choose select question problem q consider show prove",
 );
 /// "The answer is" claims nothing soon after one of these.
 pub(super) const SUPPOSING: Class = Class::of("if whether suppose assume assuming unless");
@@ -123,6 +123,17 @@ pub(super) const OFFERING: Class = Class::of(
 );
 /// After a number, these make it the start of a recipe, as in "1 minus the chance of rain".
 pub(super) const OPERATIONS: Class = Class::of("plus minus times divided multiplied choose");
+
+/// Whether a bare word only joins or qualifies others, and so names no thing.
+pub(super) fn is_function_word(word: &str) -> bool {
+    const OTHERS: Class = Class::of(
+        "here overall only alone again now too based according due considering being seems fits works \
+         best above below",
+    );
+    let classes =
+        [PREPOSITIONS, REASONS, VERBS, LINKS, HEDGES, NEGATIONS, ALSO, FILLERS, OFFERING, OTHERS];
+    word.ends_with("ly") || classes.iter().any(|class| class.has(word))
+}
 
 /// The symbol for a set that a whole text names in words.
 pub(super) fn idiom(text: &str) -> Option<&'static str> {

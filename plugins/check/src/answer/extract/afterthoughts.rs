@@ -1,12 +1,14 @@
 //! What the text after the last marked answer adds to it, or offers instead.
 
+use super::boxes::name_before;
 use super::{Extractor, retracts, words};
 use crate::answer::Kind;
 use crate::answer::candidate::{Candidate, trimmed};
 use crate::answer::combination::combination_after;
+use crate::answer::markup::OPEN;
 use crate::answer::prose::{Sentence, Since};
 use crate::answer::reader::Reader;
-use crate::answer::words::{ALSO, CHECKING, Class, HEDGES, NEGATIONS};
+use crate::answer::words::{ALSO, CHECKING, Class, HEDGES, NEGATIONS, is_function_word};
 
 /// How many of the claimed answers later words are compared with.
 const MAX_COMPARED: usize = 8;
@@ -47,6 +49,9 @@ impl Extractor<'_> {
                 doubting |= retracts(text);
                 if (retracts(text) && !CHECKING.any(&sentence.bare))
                     || (doubting && sentence.is_plain_statement())
+                    || (since != Since::Check
+                        && (doubting || index == self.last + 1)
+                        && self.reassigns(index, &sentence))
                 {
                     self.found.rivals.extend(sentence.result());
                 }
@@ -58,6 +63,22 @@ impl Extractor<'_> {
         let claimed: Vec<&Candidate> = self.found.claimed().take(MAX_COMPARED).collect();
         let rivals = sentence.second_thoughts(since, &claimed);
         self.found.rivals.extend(rivals);
+    }
+
+    /// Whether a sentence is only `x = 19`, where `x` could be what the marked answer is the value of.
+    fn reassigns(&self, index: usize, sentence: &Sentence<'_>) -> bool {
+        let Some(name) = sentence.assigned().filter(|_| self.reader.shape.is_number) else {
+            return false;
+        };
+        // In "\boxed{18}, which occurs at" and then "x = 3", one sentence has two lines.
+        let previous = self.sentences[index - 1];
+        let goes_on = previous.ends_with([':', ','])
+            || (previous.ends_with(char::is_alphabetic)
+                && words(previous).last().is_some_and(|word| is_function_word(word)));
+        let before_box = self.sentences[self.last].rsplit_once(OPEN).map(|(before, _)| before);
+        let claimed = self.found.claimed().last().and_then(|one| one.text.split_once('='));
+        let answered = before_box.and_then(name_before).or(claimed.map(|(left, _)| left.trim()));
+        !goes_on && answered.is_none_or(|answered| answered == name)
     }
 
     /// Claims a sentence that is only another answer, and says whether it was one.

@@ -3,11 +3,11 @@
 use super::{Absent, Extractor, MAX_MARKED, announced, words};
 use crate::answer::Kind;
 use crate::answer::candidate::{Candidate, trimmed};
-use crate::answer::markup::{CLOSE, MAX_BYTES, OPEN, group};
+use crate::answer::markup::{CLOSE, MAX_BYTES, OPEN, UPRIGHT, group};
 use crate::answer::math::{Setting, is_coin, is_measure, is_unit};
 use crate::answer::prose::{Since, denies};
 use crate::answer::reader::Reader;
-use crate::answer::words::{Class, FILLERS, HEDGES, NEGATIONS, bare};
+use crate::answer::words::{Class, FILLERS, HEDGES, NEGATIONS, bare, scale};
 
 /// The contents of the boxes in plain text.
 pub(in crate::answer) fn boxed(text: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -47,7 +47,7 @@ pub(in crate::answer) fn without_placeholders(text: &str) -> Result<String, Abse
 }
 
 /// The `x` of a text that ends with `x =`.
-fn name_before(text: &str) -> Option<&str> {
+pub(super) fn name_before(text: &str) -> Option<&str> {
     let left = text.trim_end().strip_suffix('=')?.trim_end();
     let (earlier, name) = left.rsplit_once(' ').unwrap_or(("", left));
     let is_operand = earlier.trim_end().ends_with(['+', '-', '*', '/', '=']);
@@ -114,6 +114,9 @@ impl Extractor<'_> {
             name_before(before).filter(|_| reader.shape.names_matter && !content.contains('='));
         let text = name.map_or_else(|| content.to_owned(), |name| format!("{name} = {content}"));
         let read = reader.read(&text, Setting::Boxed);
+        if let Some(scale) = self.scale_after(after) {
+            return reader.read(&format!("{text} {scale}"), Setting::Prose);
+        }
         let compares_units =
             reader.shape.has_unit || before.trim_end().ends_with(" or") || after.contains(" or ");
         let unit: Vec<&str> = after
@@ -140,6 +143,16 @@ impl Extractor<'_> {
             }
             _ => read,
         }
+    }
+
+    /// The `million` of `\boxed{2} million`, unless the question counts in millions.
+    fn scale_after(&self, after: &str) -> Option<String> {
+        let after = after.trim_start_matches([' ', UPRIGHT]);
+        let word =
+            bare(after.split(' ').next().filter(|word| word.starts_with(char::is_alphabetic))?);
+        let factor = scale(&word)?;
+        let is_asked = words(self.clues.question).iter().any(|word| scale(word) == Some(factor));
+        (!is_asked).then_some(word)
     }
 
     /// Adds the other half of `17 or \boxed{18}`.

@@ -180,6 +180,12 @@ impl<'a> Extractor<'a> {
             return whole;
         }
         let sentence = self.sentence(text);
+        if self.reader.kind == Kind::Choice
+            && !self.reader.has_choices()
+            && let Some(name) = sentence.lettered_name(is_marked)
+        {
+            return vec![Reader::words(&name)];
+        }
         let is_settled =
             self.count > 0 || self.last_box.is_some() || (is_marked && sentence.leads());
         let contenders = if is_settled { None } else { sentence.contenders(self.clues) };

@@ -24,6 +24,10 @@ pub(in crate::answer) fn announced(sentence: &str) -> Vec<Announcement<'_>> {
         return Vec::new();
     }
     let lower = sentence.to_ascii_lowercase();
+    // An instruction claims nothing.
+    if ["show that ", "prove that "].iter().any(|start| lower.starts_with(start)) {
+        return Vec::new();
+    }
     let mut found = Vec::new();
     for noun in ["answer", "option", "choice", "result"] {
         if !lower.contains(noun) {

@@ -1,10 +1,9 @@
 //! Answers with several parts: lists, sets, and the values of several variables.
 
 use super::brackets::{enclosed, split};
-use super::form::Form;
+use super::form::{Form, Solved};
 use super::names::{self, clash, letters};
 use super::numeral::ungrouped;
-use super::region::Solved;
 use super::{Math, Reading};
 use crate::answer::markup::SET;
 

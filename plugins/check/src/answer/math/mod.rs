@@ -8,16 +8,14 @@ mod functions;
 mod list;
 mod names;
 mod numeral;
-mod region;
 mod samples;
 mod suffix;
 mod unit;
 mod value;
 
-use form::{Chain, Form, Same};
+use form::{Chain, Form, Same, Solved};
 pub(super) use list::items;
 pub(super) use names::is_named;
-use region::Solved;
 pub(super) use suffix::is_unit;
 pub(super) use unit::{is_coin, is_measure};
 use value::Value;

@@ -5,7 +5,8 @@ use crate::answer::candidate::letter;
 use crate::answer::combination::combination_after;
 use crate::answer::math::{is_named, is_unit};
 use crate::answer::words::{
-    ALSO, Class, HEDGES, LINKS, NEGATIONS, PREPOSITIONS, REASONS, VERBS, spelled,
+    ALSO, Class, HEDGES, LINKS, NEGATIONS, PREPOSITIONS, REASONS, VERBS, bare, is_function_word,
+    spelled,
 };
 
 fn is_operator(word: &str) -> bool {
@@ -45,6 +46,29 @@ impl Sentence<'_> {
                 self.mentions.push(Mention { start: at, end: at + 1, text: found.into() });
             }
         }
+    }
+
+    /// The name that its only letter is part of, as in "B cells" or "vitamin C".
+    pub(in crate::answer) fn lettered_name(&self, is_marked: bool) -> Option<String> {
+        const LETTERED: Class = Class::of(
+            "vitamin hepatitis influenza type group class grade factor protein complex cytochrome plan",
+        );
+        const ARTICLES: Class = Class::of("the a an this that these those its their all");
+        let [Mention { start: at, text, .. }] = &self.mentions[..] else { return None };
+        let previous = at.checked_sub(1).map_or("", |before| self.word(before));
+        let is_bare = self.words[*at].trim_end_matches(',') == text && text.len() == 1;
+        if is_bare && LETTERED.has(previous) {
+            return Some(format!("{previous} {text}"));
+        }
+        let is_noun = |word: &&String| {
+            word.starts_with(|c: char| c.is_ascii_lowercase()) && !is_function_word(&bare(word))
+        };
+        let end = at + 1 + self.words[at + 1..].iter().take_while(is_noun).count();
+        // In "B explains the rash", the word after the letter is a verb.
+        let has_object = ARTICLES.has(self.word(end));
+        let is_complement = (is_marked && *at == 0) || ["is", "are", "the"].contains(&previous);
+        (self.words[*at].len() == 1 && end > at + 1 && is_complement && !has_object)
+            .then(|| self.words[*at..end].join(" "))
     }
 
     fn is_mathematical(&self, at: usize) -> bool {

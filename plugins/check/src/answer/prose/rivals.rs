@@ -80,6 +80,17 @@ impl Sentence<'_> {
         matches!(&self.mentions[..], [only] if only.start > 0 && self.lead(only) == only.start && !only.text.contains('='))
     }
 
+    /// The `x` of a sentence that says no more than "so x = 19".
+    pub(in crate::answer) fn assigned(&self) -> Option<&str> {
+        let [only] = &self.mentions[..] else { return None };
+        let (name, value) = only.text.split_once('=')?;
+        let opening = &self.bare[..only.start - self.lead(only)];
+        let is_alone = only.end == self.words.len()
+            && opening.iter().all(|word| ["so", "hence", "wait", "no"].contains(&word.as_str()));
+        let is_plain = name.trim().len() == 1 && !value.contains([',', '=']);
+        (is_alone && is_plain).then_some(name.trim())
+    }
+
     /// Whether a number that follows a marked answer is part of some working, and no answer itself.
     fn is_working(&self, mention: &Mention, since: Since, claimed: &[&Candidate]) -> bool {
         let before = &self.bare[..mention.start];

@@ -118,6 +118,23 @@ fn a_copy_of_the_question_counts_for_nothing() {
 }
 
 #[test]
+fn a_pass_that_may_be_a_copy_of_an_unknown_question_says_so() {
+    let summary =
+        |response| call("answer", json!({"expected": 18, "response": response})).unwrap().summary;
+    assert!(summary("How many has Tom? Tom has 18 apples.").contains("not checked: whether"));
+    assert_eq!(summary("Tom has 18 apples."), "the answer 18 apples is right");
+}
+
+#[test]
+fn a_question_may_count_in_millions() {
+    let question = "How many live there, in millions?";
+    passes(
+        "answer",
+        json!({"expected": 2, "response": "\\boxed{2} million", "question": question}),
+    );
+}
+
+#[test]
 fn the_question_tells_its_own_numbers_from_the_answer() {
     let question = "A robe takes 2 bolts of blue and half that of white. How many for three robes?";
     let with = |expected, response| json!({"expected": expected, "response": response, "question": question});

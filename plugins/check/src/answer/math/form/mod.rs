@@ -1,9 +1,13 @@
 //! The structure of an answer: a value, a tuple, a set, a relation, or text that is not understood.
 
+mod region;
+
+use region::Region;
+pub(super) use region::Solved;
+
 use super::MAX_DEPTH;
 use super::brackets::{enclosed, split, step};
 use super::expression::evaluate;
-use super::region::Region;
 use super::value::{Shape, Value};
 use crate::answer::markup::SET;
 use crate::answer::words::idiom;

@@ -1,11 +1,11 @@
 //! Sets of real numbers, whether written as intervals, as inequalities or as `\{x | x > 0\}`.
 
-use super::brackets::{enclosed, split};
-use super::expression::evaluate;
-use super::form::{Chain, Form, Same, pair_off};
-use super::names::symbol;
-use super::value::Value;
+use super::{Chain, Form, Same, pair_off};
 use crate::answer::markup::SET;
+use crate::answer::math::brackets::{enclosed, split};
+use crate::answer::math::expression::evaluate;
+use crate::answer::math::names::symbol;
+use crate::answer::math::value::Value;
 
 /// More conditions than this are not combined.
 const MAX_CONDITIONS: usize = 16;
@@ -27,12 +27,12 @@ struct Interval {
 
 /// A union of intervals.
 #[derive(Clone, Debug)]
-pub(super) struct Region(Vec<Interval>);
+pub(in crate::answer::math) struct Region(Vec<Interval>);
 
 /// A region, and the variable that is said to lie in it.
-pub(super) struct Solved {
-    pub(super) variable: Option<String>,
-    pub(super) region: Region,
+pub(in crate::answer::math) struct Solved {
+    pub(in crate::answer::math) variable: Option<String>,
+    pub(in crate::answer::math) region: Region,
 }
 
 impl End {
@@ -70,7 +70,7 @@ impl Interval {
 }
 
 impl Region {
-    pub(super) fn everything() -> Self {
+    pub(in crate::answer::math) fn everything() -> Self {
         Self(vec![Interval { low: ENDLESS, high: ENDLESS }])
     }
 
@@ -94,7 +94,7 @@ impl Region {
     }
 
     /// The region that an interval, a finite set or a union of them is.
-    pub(super) fn of(form: &Form) -> Option<Self> {
+    pub(in crate::answer::math) fn of(form: &Form) -> Option<Self> {
         match form {
             Form::Region(region) => Some(region.clone()),
             Form::Ordered(brackets, parts) if brackets.starts_with(['(', '[']) => {
@@ -131,7 +131,7 @@ impl Region {
         (!shared.is_empty()).then_some(Self(shared))
     }
 
-    pub(super) fn matches(&self, expected: &Self, same: Same<'_>) -> bool {
+    pub(in crate::answer::math) fn matches(&self, expected: &Self, same: Same<'_>) -> bool {
         pair_off(&self.0, &expected.0, |a, b| {
             a.low.matches(&b.low, same) && a.high.matches(&b.high, same)
         })
@@ -145,7 +145,7 @@ fn variable(text: &str) -> Option<String> {
 
 impl Solved {
     /// Reads conditions on one variable, such as `x < 1 or 2 ≤ x < 3`.
-    pub(super) fn read(text: &str) -> Option<Self> {
+    pub(in crate::answer::math) fn read(text: &str) -> Option<Self> {
         let is_either = text.contains(" or ") && text.contains(['∞', '[', ']']);
         if !is_either && !text.contains(['<', '>', '≤', '≥', '≠', '∖']) {
             return None;
