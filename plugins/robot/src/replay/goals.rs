@@ -6,10 +6,10 @@ use glam::DQuat;
 use super::limits::ROUNDING;
 use super::log::{Kind, Log};
 use super::motion::Segment;
-use crate::model::Robot;
-use crate::scene::Goal;
+use crate::model::{AGREEMENT, Robot};
+use crate::scene::{Goal, Task};
 use crate::source::{quoted, rounded};
-use crate::trajectory::Sample;
+use crate::trajectory::{Sample, Trajectory};
 
 /// What rounding may add to a distance or an angle.
 const EXACT: f64 = 1e-9;
@@ -75,6 +75,29 @@ impl<'a> Progress<'a> {
 
     pub(super) fn is_done(&self) -> bool {
         self.passed == self.goals.len()
+    }
+
+    /// Why the goals show nothing, if the trajectory could choose to begin beside them. With no `start`,
+    /// the only pose that is not its choice is the URDF's own, in which every joint is at 0.
+    pub(super) fn doubt_about_start(&self, task: &Task, trajectory: &Trajectory) -> Option<String> {
+        let last = self.milestones.last().filter(|_| task.start.is_none())?;
+        if last.step == Some(0) {
+            let doubt = "the trajectory begins at its last goal, which shows nothing unless the scene has a `start`";
+            return Some(doubt.to_owned());
+        }
+        let first = Segment::to(trajectory, 0).to.values;
+        let joints = &task.robot.joints;
+        let is_chosen = |&index: &usize| {
+            joints[index].mimic.is_none()
+                && task.held[index].is_none()
+                && first[index].abs() > AGREEMENT
+        };
+        let index = (0..joints.len()).find(is_chosen)?;
+        Some(format!(
+            "the scene has goals and no `start`, so the trajectory could begin beside them: joint {} begins at {}, and not at 0; add `start`",
+            quoted(&joints[index].name),
+            first[index]
+        ))
     }
 
     /// Credits the goals that a segment's end reaches, and notes one that can no longer be reached.

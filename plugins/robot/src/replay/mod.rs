@@ -87,10 +87,9 @@ pub(crate) fn run(mut input: Replay) -> Result<Verdict> {
         }
         Err(fault) => log.violations.push(malformed(fault, &input.trajectory)),
     }
-    if task.start.is_none() && progress.milestones.last().is_some_and(|last| last.step == Some(0)) {
-        log.doubt(Finding::new(
-            "the trajectory begins at its last goal, which shows nothing unless the scene has a `start`",
-        ));
+    let doubt = trajectory.as_ref().ok().and_then(|read| progress.doubt_about_start(&task, read));
+    if let Some(doubt) = doubt {
+        log.doubt(Finding::new(doubt));
     }
 
     let mut details = Details {
@@ -179,7 +178,7 @@ fn summary(task: &Task, details: &Details) -> String {
     let columns =
         format!("{} in `ignored_columns`", counted(details.ignored_columns.len(), "column"));
     let left_out = [
-        (task.start.is_none(), "the start"),
+        (task.start.is_none() && details.milestones_total == 0, "the start"),
         (task.arms.len() < 2 && !task.self_collision, "arm against arm"),
         (!task.self_collision, "an arm against itself or the body"),
         (!details.unchecked_links.is_empty(), &links),

@@ -3,6 +3,7 @@
 mod columns;
 mod csv;
 mod json;
+mod members;
 mod plans;
 mod ros_table;
 mod states;

@@ -1,7 +1,7 @@
 //! ROS's `JointTrajectory`, alone or in the messages of MoveIt and of controllers that carry it.
 
 use super::Builder;
-use super::json::{Members, names, numbers, whole_list};
+use super::members::{Members, names, numbers, whole_list};
 use super::states::State;
 use crate::json::Node;
 use crate::model::AGREEMENT;

@@ -3,7 +3,7 @@
 //! An arm and its gripper often publish apart, each at its own times. So each joint's values are
 //! collected alone, and there is a sample at every time at which any joint has one.
 
-use super::json::{Members, Stamp, names, whole_list};
+use super::members::{Members, Stamp, names, whole_list};
 use super::{Builder, MAX_VALUES};
 use crate::json::Node;
 use crate::source::{Fault, Lines, quoted};

@@ -92,3 +92,15 @@ fn beginning_at_the_goal_shows_nothing() {
         moving(TWIN, json!({"goals": [height("low", 0.1)]}), "time,left_lift\n0,0.2\n1,0.2");
     assert_undecided(&verdict, "begins at its last goal");
 }
+
+#[test]
+fn beginning_beside_the_goal_passes_only_if_the_scene_says_so() {
+    let csv = "time,left_lift\n0,0.18\n1,0.2";
+    let mut scene = json!({"goals": [height("low", 0.1)]});
+    assert_undecided(
+        &moving(TWIN, scene.clone(), csv),
+        "\"left_lift\" begins at 0.18, and not at 0",
+    );
+    scene["start"] = json!({"left_lift": 0.18});
+    assert_passes(&moving(TWIN, scene, csv));
+}
