@@ -196,3 +196,9 @@ fn curl_reaches_only_a_granted_origin() {
     assert_eq!(run(&lab, &script, &grants).expect(22).stdout, "GET /new\n3\n404\n");
     run(&lab, &format!("curl -s {origin}/"), &[]).expect(7).says("--allow-http");
 }
+
+#[test]
+fn a_path_that_is_not_mounted_gets_one_hint() {
+    let refused = run(&Lab::new(), "cat /etc/passwd", &[]).expect(1);
+    assert_eq!(refused.stderr.matches("--mount HOST:/etc/passwd").count(), 1, "{}", refused.stderr);
+}
