@@ -59,7 +59,7 @@ fn served(lab: &Lab, script: &str) -> String {
 #[test]
 fn command_lines_do_what_they_do_in_gnu_bash() {
     let lab = Lab::new();
-    let peers = "bc column file hexdump jq make patch python3 shasum strings xxd";
+    let peers = "bc column file hexdump jq make patch python3 shasum strings unzip xxd zip";
     let search = format!("for tool in {peers}; do command -v $tool || exit; done");
     if !cfg!(target_os = "linux") || lab.shell(&search).status != 0 {
         return left_out(&format!("these are not all installed: {peers}"));
@@ -87,7 +87,8 @@ fn sleeping_is_free_and_moves_the_clock() {
 
 #[test]
 fn what_was_printed_outlives_a_stopped_run() {
-    let script = r#"echo first; jq -n '"second" | stderr | until(false; .)'"#;
+    let script =
+        r#"echo first; for s in second; do jq -n --arg s $s '$s | stderr | until(false; .)'; done"#;
     let stopped = run(&Lab::new(), script, &["--fuel=500M"]).expect(124).says("second");
     assert_eq!(stopped.stdout, "first\n");
 }
@@ -137,6 +138,27 @@ fn python_and_the_shell_start_each_other() {
     let mut command = command(&lab, script, &["--allow-tool=python", "--fuel=10G"]);
     let output = Output::of(command.env("FUMEHOOD_PLUGINS", plugins)).expect(0);
     assert_eq!(output.stdout, "1\nkept\n2\n ff 00\n1\n124\n");
+}
+
+#[test]
+fn a_projects_console_script_is_a_command() {
+    let Some(plugins) = python() else { return };
+    let lab = Lab::new();
+    lab.write("pyproject.toml", "[project]\nname = 'p'\n[project.scripts]\ngreet = 'app:main'\n");
+    lab.write("src/app.py", "import sys\ndef main():\n    print(sys.argv)\n    return 3\n");
+    let script = "cd src; seq 2 | while read n; do greet $n; echo $?; done";
+    let mut command = command(&lab, script, &["--allow-tool=python", "--fuel=10G"]);
+    let output = Output::of(command.env("FUMEHOOD_PLUGINS", plugins)).expect(0);
+    assert_eq!(output.stdout, "['greet', '1']\n3\n['greet', '2']\n3\n");
+}
+
+#[test]
+fn awk_has_gnus_additions() {
+    let script = r#"echo 'b,"x,y",,a' | awk -v 'FPAT=[^,]*|"[^"]*"' '{
+        print NF, $2, gensub(/(.),(.)/, "\\2\\1", 1, $2), strftime("%F", mktime("1970 01 32 0 0 0"))
+        match("k=v", /(.)=(.)/, groups); split("c a b", list); asort(list)
+        switch (groups[2]) { case "v": print list[1]; break; default: print "no" } }'"#;
+    assert_eq!(run(&Lab::new(), script, &[]).expect(0).stdout, "4 \"x,y\" \"yx\" 1970-02-01\na\n");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use bashkit::{CommandContext, CommandStatus, async_trait};
 use fumehood_sdk::fs;
 
 use crate::files;
-use crate::reader::{Input, Stream};
+use crate::streams::{Input, Output, Source, Stdin, escape};
 
 /// How much output is gathered before it is passed on.
 const BUFFER: usize = 16 << 10;
@@ -69,9 +69,25 @@ pub(crate) use handler;
 #[async_trait]
 impl bashkit::Command for Handler {
     async fn execute(&self, shell: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
-        let mut call =
-            Call { name: shell.name, args: shell.args, shell, out: Vec::new(), has_failed: false };
-        let status = match (self.run)(&mut call).await {
+        let mut call = Call {
+            name: shell.name,
+            args: shell.args,
+            stdin: Stdin::of_command(&shell.stdin)?,
+            stdout: Output::stdout(&shell.stdout, shell.env),
+            stderr: Output::stderr(&shell.stderr, shell.env),
+            shell,
+            out: Vec::new(),
+            has_failed: false,
+        };
+        let takes_any_bytes = matches!(call.name, "tr" | "awk")
+            || call.args.first().is_some_and(|first| first == "bash");
+        let result = match call.args.iter().any(|arg| escape::has_escapes(arg.as_bytes())) {
+            true if !takes_any_bytes => {
+                Err("an argument is not UTF-8; give such bytes in a file or a pipe".into())
+            }
+            _ => (self.run)(&mut call).await,
+        };
+        let status = match result {
             Ok(_) if call.has_failed => self.trouble,
             Ok(status) => status,
             Err(Stop::Message(message)) => {
@@ -85,6 +101,9 @@ impl bashkit::Command for Handler {
             Err(Stop::Shell(error)) => return Err(error),
         };
         call.flush().await?;
+        call.stdout.finish().await?;
+        call.stderr.finish().await?;
+        call.stdin.leave().await;
         Ok(CommandStatus::with_code(status.into()))
     }
 }
@@ -93,6 +112,9 @@ pub(crate) struct Call<'a> {
     pub(crate) name: &'a str,
     pub(crate) args: &'a [String],
     pub(crate) shell: CommandContext<'a>,
+    pub(crate) stdin: Stdin,
+    pub(crate) stdout: Output,
+    pub(crate) stderr: Output,
     /// Output that has not been passed on yet.
     pub(crate) out: Vec<u8>,
     /// Whether it went on after some trouble, which then decides its status.
@@ -111,7 +133,7 @@ impl Call<'_> {
 
     pub(crate) async fn flush(&mut self) -> bashkit::Result<()> {
         if !self.out.is_empty() {
-            self.shell.stdout.write_all(&self.out).await?;
+            self.stdout.write(&self.out).await?;
             self.out.clear();
         }
         Ok(())
@@ -128,7 +150,7 @@ impl Call<'_> {
     /// Writes to stderr, after the output so far.
     pub(crate) async fn report(&mut self, text: impl AsRef<[u8]>) -> bashkit::Result<()> {
         self.flush().await?;
-        self.shell.stderr.write_all(text.as_ref()).await
+        self.stderr.write(text.as_ref()).await
     }
 
     /// Writes a line to stderr, after the command's name.
@@ -148,14 +170,15 @@ impl Call<'_> {
         let path = self.path(operand);
         let stream = match path.as_str() {
             _ if operand.is_empty() => return Err(ErrorKind::NotFound.into()),
-            _ if operand == "-" => Stream::Stdin(self.shell.stdin.clone()),
-            "/dev/stdin" => Stream::Stdin(self.shell.stdin.clone()),
-            "/dev/zero" => Stream::Zeros,
-            "/dev/random" | "/dev/urandom" => Stream::Random,
+            _ if operand == "-" => self.stdin.clone(),
+            "/dev/stdin" => self.stdin.clone(),
+            "/dev/zero" => Stdin::new(Source::Zeros),
+            "/dev/random" | "/dev/urandom" => Stdin::new(Source::Random),
             // Only bashkit knows the /dev/fd/N of a process substitution.
             _ if path.starts_with("/dev/") => {
                 let read = self.shell.fs.read_file(Path::new(&path)).await;
-                return read.map(Input::of).map_err(|_| ErrorKind::NotFound.into());
+                let text = read.map_err(|_| ErrorKind::NotFound)?;
+                return Ok(Input::of(escape::decode(&text).into_owned()));
             }
             _ => return files::read(&path).map(Input::of),
         };
@@ -181,7 +204,10 @@ impl Call<'_> {
             "-" | "/dev/stdout" => self.print(bytes),
             "/dev/stderr" => self.report(bytes).await?,
             _ if operand.starts_with("/dev/") => {
-                self.shell.fs.append_file(Path::new(operand), bytes).await?
+                self.shell
+                    .fs
+                    .append_file(Path::new(operand), escape::encode(bytes).as_bytes())
+                    .await?
             }
             _ => fs::write(self.path(operand), bytes).map_err(at(operand))?,
         }

@@ -3,24 +3,29 @@
 //!
 //! bashkit parses and interprets a script, and brings most of the utilities. `files` gives it the run's
 //! files, `programs` starts what was granted, and `utilities` replaces those of its utilities that
-//! have a fixed cap or differ from GNU's. `script` puts these together.
+//! have a fixed cap or differ from GNU's. `streams` holds their input and output.
+//! `script` rewrites what bashkit would get wrong, and puts all these together.
 
+mod awk;
 mod call;
 mod executor;
 mod files;
+mod formatting;
+mod limits;
 mod options;
+mod pattern;
 mod programs;
 mod quoting;
-mod reader;
 mod script;
 mod services;
+mod streams;
 mod utilities;
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Write};
 
-use fumehood_sdk::{Result, fs, input, process, program, tool};
+use fumehood_sdk::{Result, input, process, program, tool};
 
-use crate::script::{Script, Stdin};
+use crate::script::Script;
 
 #[input]
 struct Run {
@@ -37,46 +42,20 @@ struct Run {
     are not."]
 #[tool]
 fn run(input: Run) -> Result<()> {
-    let stdin = input.stdin.map_or(Stdin::Empty, |text| Stdin::Given(text.into_bytes()));
-    process::exit(Script { stdin, is_whole_run: true, ..Script::new(input.script) }.run())
+    process::exit(Script::of_tool(&input.script, input.stdin.unwrap_or_default()).run())
 }
 
 program!(main, commands = ["sh", "bash"], starts = ["jq"]);
 
 fn main() -> u8 {
-    match script_of(&process::args()) {
-        Ok(script) => script.run(),
-        Err(error) => {
-            let _ = writeln!(process::stderr(), "bash: {error}");
-            127
-        }
-    }
-}
-
-/// The script that a command line of `bash` names.
-fn script_of(words: &[String]) -> std::io::Result<Script> {
-    let named = |text: String, name: &String, args: &[String]| Script {
-        name: name.clone(),
-        args: args.to_vec(),
-        stdin: Stdin::Inherited,
-        ..Script::new(text)
+    let words = process::args();
+    let status = match words.as_slice() {
+        [_, first, args @ ..] if first == awk::FLAG => Ok(awk::main(args)),
+        [_, first, args @ ..] if first == programs::RELAY => programs::relay(args),
+        _ => Script::of_command_line(&words).map(Script::run),
     };
-    Ok(match words {
-        [_, flag, text, command @ ..] if flag == "-c" && text == programs::RUN_ARGUMENTS => {
-            Script { stdin: Stdin::Inherited, ..Script::new(quoting::quote_all(command)) }
-        }
-        [_, flag, text, name, args @ ..] if flag == "-c" => named(text.clone(), name, args),
-        [shell, flag, text] if flag == "-c" => named(text.clone(), shell, &[]),
-        [_, path, args @ ..] if !path.starts_with(['-', '+']) => {
-            let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
-            Script { is_file: true, ..named(text, path, args) }
-        }
-        // bashkit's own `bash` knows the other options.
-        [shell, args @ ..] if !args.is_empty() => named(r#"bash "$@""#.to_owned(), shell, args),
-        _ => {
-            let mut text = Vec::new();
-            process::stdin().read_to_end(&mut text)?;
-            Script::new(String::from_utf8_lossy(&text).into_owned())
-        }
+    status.unwrap_or_else(|error| {
+        let _ = writeln!(process::stderr(), "bash: {error}");
+        if error.kind() == ErrorKind::NotFound { 127 } else { 2 }
     })
 }

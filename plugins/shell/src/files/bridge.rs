@@ -1,5 +1,6 @@
 //! bashkit's file system, over the SDK.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,10 @@ pub(crate) trait Watcher: Send + Sync {
     fn follows_link(&self, path: &str) -> bool;
     /// What bashkit gets when it reads this file.
     fn adapt(&self, path: &str, content: Vec<u8>) -> Vec<u8>;
+    /// What it gets when it reads this path in `/dev`, if there is such a device.
+    fn device(&self, path: &str) -> Option<Vec<u8>>;
+    /// The true bytes of what it writes.
+    fn for_host<'a>(&self, content: &'a [u8]) -> Cow<'a, [u8]>;
 }
 
 pub(crate) struct Bridge {
@@ -51,8 +56,10 @@ impl Bridge {
         let made_up = |file_type, mode| {
             Ok(Metadata { file_type, size: 0, mode, modified: UNIX_EPOCH, created: UNIX_EPOCH })
         };
+        if system::is_device(path) || self.watcher.device(path).is_some() {
+            return made_up(FileType::File, 0o666);
+        }
         match system::check_mounted(path).and_then(|()| ask(path)) {
-            _ if system::is_device(path) => made_up(FileType::File, 0o666),
             Ok(found) => Ok(describe(path, found)),
             _ if system::is_folder(path) => made_up(FileType::Directory, 0o755),
             _ if command_at(path).and_then(|name| self.commands.script(name)).is_some() => {
@@ -74,7 +81,7 @@ impl FileSystem for Bridge {
         if path.ends_with("ignore") {
             system::check_mounted(&path).map_err(failed)?;
         }
-        match system::read(&path, &*self.commands) {
+        match self.watcher.device(&path).or_else(|| system::read(&path, &*self.commands)) {
             Some(content) => Ok(content),
             None => Ok(self.watcher.adapt(&path, read(&path).map_err(failed)?)),
         }
@@ -82,12 +89,20 @@ impl FileSystem for Bridge {
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
         let path = text(path);
-        if system::is_device(&path) { Ok(()) } else { fs::write(path, content).map_err(failed) }
+        if system::is_device(&path) {
+            Ok(())
+        } else {
+            fs::write(path, self.watcher.for_host(content)).map_err(failed)
+        }
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
         let path = text(path);
-        if system::is_device(&path) { Ok(()) } else { fs::append(path, content).map_err(failed) }
+        if system::is_device(&path) {
+            Ok(())
+        } else {
+            fs::append(path, self.watcher.for_host(content)).map_err(failed)
+        }
     }
 
     async fn mkdir(&self, path: &Path, recursive: bool) -> Result<()> {

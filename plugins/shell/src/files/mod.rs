@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use chrono::DateTime;
 use fumehood_sdk::fs::{self, Kind};
+use fumehood_sdk::random;
 
 pub(crate) use bridge::{Bridge, Watcher};
 pub(crate) use change::{Copying, create_folder, remove, rename, set_mode};
@@ -46,6 +47,18 @@ pub(crate) fn parent(path: &str) -> &str {
 /// Whether a path is there. If it is in no mount, that is not recorded as a denial.
 pub(crate) fn is_mounted(path: &str) -> bool {
     system::check_mounted(path).and_then(|()| fs::metadata(path)).is_ok()
+}
+
+/// Fails unless a path leads to a file.
+pub(crate) fn check_file(path: &str) -> io::Result<()> {
+    if fs::metadata(path)?.kind == Kind::Dir { Err(ErrorKind::IsADirectory.into()) } else { Ok(()) }
+}
+
+/// A new name in `/tmp`.
+pub(crate) fn temporary_path() -> String {
+    let mut number = [0; 8];
+    random::fill(&mut number);
+    format!("/tmp/.fd-{:016x}", u64::from_le_bytes(number))
 }
 
 /// Reads a whole file.

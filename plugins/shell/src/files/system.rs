@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::sync::LazyLock;
 
-use fumehood_sdk::{fs, random};
+use fumehood_sdk::fs;
 
 use super::join;
 
@@ -12,8 +12,6 @@ const COMMAND_FOLDERS: [&str; 2] = ["/bin", "/usr/bin"];
 const FOLDERS: [&str; 4] = ["/bin", "/dev", "/usr", "/usr/bin"];
 /// The folders that may be there only to lead to mounts, from the outside in.
 const ABOVE_MOUNTS: [&str; 3] = ["/", "/usr", "/usr/local"];
-/// How many bytes one read of an endless device gives, since bashkit reads a file whole.
-const DEVICE_BYTES: usize = 1 << 20;
 
 /// The commands that there are.
 pub(crate) trait Commands: Send + Sync {
@@ -68,12 +66,6 @@ pub(super) fn is_device(path: &str) -> bool {
 pub(super) fn read(path: &str, commands: &dyn Commands) -> Option<Vec<u8>> {
     match path {
         "/dev/null" => Some(Vec::new()),
-        "/dev/zero" => Some(vec![0; DEVICE_BYTES]),
-        "/dev/random" | "/dev/urandom" => {
-            let mut bytes = vec![0; DEVICE_BYTES];
-            random::fill(&mut bytes);
-            Some(bytes)
-        }
         _ => commands.script(command_at(path)?).map(String::into_bytes),
     }
 }

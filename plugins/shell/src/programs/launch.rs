@@ -1,45 +1,27 @@
-//! Starts a process, and carries bytes between its pipes and the shell's.
+//! Runs a process, and carries bytes between its pipes and the shell's.
 
 use std::future::pending;
-use std::io::{self, ErrorKind, Read, Write};
-use std::sync::OnceLock;
+use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use bashkit::{CommandInput, CommandOutput};
+use fumehood_sdk::fs;
 use fumehood_sdk::process::{Child, Command, Ending, Event, PipeReader, PipeWriter, Stdio};
-use fumehood_sdk::{fs, random};
 
+use super::relay::{Leftover, RELAY};
+use super::spawn::{complaint, spawn};
 use crate::call::{Call, Result, at};
-use crate::executor::{both, unless, until};
+use crate::executor::{at_once, both, unless, until};
+use crate::files;
+use crate::streams::{DIRECT, MERGED, Output, Source, Stdin};
 
-/// The stack that deep recursion in Python or C needs. The shell and jq do with the default.
-const DEEP_STACK: u64 = 40 << 20;
 /// What a pipe holds.
 const PIECE: usize = 64 << 10;
 /// The status of a command that `timeout` ended.
 const TIMED_OUT: u8 = 124;
 /// The fuel that stands for a second of `timeout`, since computing does not move the clock.
 const FUEL_PER_SECOND: f64 = 10e9;
-
-/// Where the output of a command in the script goes, which bashkit does not tell a command.
-pub(crate) struct Route {
-    pub(crate) words: Vec<String>,
-    /// Whether it is the script's own output. bashkit would hold that back until the command ends, and
-    /// so lose it if the run is stopped.
-    pub(crate) is_direct: bool,
-    /// Whether its stderr goes where its stdout does.
-    pub(crate) is_merged: bool,
-}
-
-static ROUTES: OnceLock<Vec<Route>> = OnceLock::new();
-
-pub(crate) fn set_routes(routes: Vec<Route>) {
-    ROUTES.get_or_init(|| routes);
-}
-
-fn route_of(call: &Call<'_>) -> Option<&'static Route> {
-    ROUTES.get()?.iter().find(|route| route.words[0] == call.name && route.words[1..] == *call.args)
-}
+/// How long an idle input is first waited for, before a look at whether a relay's program has ended.
+const FIRST_PATIENCE: Duration = Duration::from_millis(1);
 
 /// A process that is yet to be started.
 #[derive(Default)]
@@ -53,6 +35,15 @@ pub(crate) struct Launch {
     pub(crate) has_no_stdin: bool,
 }
 
+/// How a process gets its stdin.
+enum Supply {
+    Nothing,
+    Inherited,
+    Piped,
+    /// Through a relay, which leaves this file.
+    Relayed(String),
+}
+
 /// A process that is killed when its command is, as by `kill %1`.
 struct Started(Child);
 
@@ -63,7 +54,7 @@ impl Drop for Started {
 }
 
 impl Launch {
-    pub(super) fn new(program: &str, args: &[String]) -> Self {
+    pub(crate) fn new(program: &str, args: &[String]) -> Self {
         Self { program: program.to_owned(), args: args.to_vec(), ..Self::default() }
     }
 
@@ -75,7 +66,17 @@ impl Launch {
     pub(crate) async fn run(mut self, call: &mut Call<'_>) -> Result<io::Result<u8>> {
         call.flush().await?;
         let copies = self.copy_substitutions(call).await?;
-        let status = self.run_to_end(call).await;
+        let supply = self.supply(&call.stdin);
+        let mut status = self.run_to_end(call, &supply).await;
+        if let Supply::Relayed(path) = &supply
+            && let Some(leftover) = Leftover::take(path)
+        {
+            call.stdin.put_back(leftover.unread);
+            if !leftover.has_started {
+                // This fails in the same way, and gives the reason.
+                status = self.run_to_end(call, &Supply::Nothing).await;
+            }
+        }
         for path in copies {
             fs::remove_file(&path).map_err(at(&path))?;
         }
@@ -86,9 +87,7 @@ impl Launch {
     async fn copy_substitutions(&mut self, call: &Call<'_>) -> Result<Vec<String>> {
         let mut copies = Vec::new();
         for arg in self.args.iter_mut().filter(|arg| arg.starts_with("/dev/fd/")) {
-            let mut number = [0; 8];
-            random::fill(&mut number);
-            let path = format!("/tmp/fd-{:016x}", u64::from_le_bytes(number));
+            let path = files::temporary_path();
             fs::write(&path, call.read(arg).await?).map_err(at(&path))?;
             arg.clone_from(&path);
             copies.push(path);
@@ -96,8 +95,21 @@ impl Launch {
         Ok(copies)
     }
 
-    async fn run_to_end(&self, call: &mut Call<'_>) -> Result<io::Result<u8>> {
-        let mut started = match self.start(call) {
+    fn supply(&self, stdin: &Stdin) -> Supply {
+        match stdin.untouched_source() {
+            _ if self.has_no_stdin => Supply::Nothing,
+            Some(Source::Ended) => Supply::Nothing,
+            Some(Source::Process) => Supply::Inherited,
+            _ if stdin.is_shared() && files::is_mounted("/tmp") => {
+                Supply::Relayed(files::temporary_path())
+            }
+            _ => Supply::Piped,
+        }
+    }
+
+    async fn run_to_end(&self, call: &mut Call<'_>, supply: &Supply) -> Result<io::Result<u8>> {
+        let program = if matches!(supply, Supply::Relayed(_)) { "bash" } else { &self.program };
+        let mut started = match spawn(program, || self.command(call, supply)) {
             Ok(child) => Started(child),
             Err(error) => return Ok(Err(error)),
         };
@@ -107,77 +119,63 @@ impl Launch {
                 None => pending().await,
             }
         };
-        let Some(ending) = unless(carry(&mut started.0, call), timer).await else {
+        let Some(ending) = unless(carry(&mut started.0, call, supply), timer).await else {
             return Ok(Ok(TIMED_OUT));
         };
-        if let Some(why) = self.complaint(&ending) {
+        let is_timed_out = self.time_limit.is_some() && ending.outcome == "out-of-fuel";
+        if let Some(why) = complaint(&ending).filter(|_| !is_timed_out) {
             call.warn(why).await?;
         }
         Ok(Ok(ending.exit_code as u8))
     }
 
-    fn start(&self, call: &Call<'_>) -> io::Result<Child> {
-        let command = self.command(call);
-        if matches!(self.program.as_str(), "bash" | "jq") {
-            return command.spawn();
-        }
-        match command.stack(DEEP_STACK).spawn() {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.command(call).spawn(),
-            started => started,
-        }
-    }
-
-    fn command(&self, call: &Call<'_>) -> Command {
-        let folder = self.folder.clone().unwrap_or_else(|| call.path("."));
-        let mut command = Command::new(&self.program).args(&self.args).env_clear();
-        for (name, value) in call.shell.env {
+    fn command(&self, call: &Call<'_>, supply: &Supply) -> Command {
+        let name = self.name.as_ref().unwrap_or(&self.program);
+        let mut command = match supply {
+            Supply::Relayed(path) => Command::new("bash").args([RELAY, path, &self.program, name]),
+            _ => Command::new(&self.program).arg0(name),
+        };
+        command = command.args(&self.args).env_clear();
+        for (name, value) in
+            call.shell.env.iter().filter(|(name, _)| ![DIRECT, MERGED].contains(&name.as_str()))
+        {
             command = command.env(name, value);
         }
-        command = command.current_dir(folder).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command = command.stdin(if self.has_no_stdin { Stdio::null() } else { Stdio::piped() });
-        if route_of(call).is_some_and(|route| route.is_direct) {
-            command = command.stdout(Stdio::inherit()).stderr(Stdio::inherit());
-        }
-        if route_of(call).is_some_and(|route| route.is_merged) {
+        command = command.current_dir(self.folder.clone().unwrap_or_else(|| call.path(".")));
+        command = command.stdin(match supply {
+            Supply::Nothing => Stdio::null(),
+            Supply::Inherited => Stdio::inherit(),
+            Supply::Piped | Supply::Relayed(_) => Stdio::piped(),
+        });
+        let output = if call.stdout.is_direct() { Stdio::inherit } else { Stdio::piped };
+        command = command.stdout(output()).stderr(output());
+        if call.shell.env.contains_key(MERGED) {
             command = command.stderr(Stdio::null()).stderr_to_stdout();
-        }
-        if let Some(name) = &self.name {
-            command = command.arg0(name);
         }
         if let Some(limit) = self.time_limit {
             command = command.fuel((limit.as_secs_f64() * FUEL_PER_SECOND) as u64);
         }
         command
     }
-
-    /// What to say of a process that did not end by itself.
-    fn complaint(&self, ending: &Ending) -> Option<String> {
-        match (ending.outcome.as_str(), &ending.cause) {
-            ("ok" | "error", _) => None,
-            ("out-of-fuel", _) if self.time_limit.is_some() => None,
-            (outcome, Some(cause)) => Some(format!("it ended as {outcome} ({cause})")),
-            (outcome, None) => Some(format!("it ended as {outcome}")),
-        }
-    }
 }
 
 /// Serves a process's pipes until it has ended and they are empty.
-async fn carry(child: &mut Child, call: &Call<'_>) -> Ending {
+async fn carry(child: &mut Child, call: &mut Call<'_>, supply: &Supply) -> Ending {
     let stdin = child.stdin.take();
-    let stdout = drain(child.stdout.take(), &call.shell.stdout);
-    let stderr = drain(child.stderr.take(), &call.shell.stderr);
+    let stdout = drain(child.stdout.take(), &mut call.stdout);
+    let stderr = drain(child.stderr.take(), &mut call.stderr);
     let ended = both(both(stdout, stderr), until(Event::ended(child)));
     let feeding = async {
-        feed(stdin, &call.shell.stdin).await;
+        feed(stdin, &call.stdin, supply).await;
         pending().await
     };
     unless(ended, feeding).await;
     child.wait()
 }
 
-async fn feed(pipe: Option<PipeWriter>, source: &CommandInput) {
+async fn feed(pipe: Option<PipeWriter>, source: &Stdin, supply: &Supply) {
     let Some(mut pipe) = pipe else { return };
-    while let Ok(Some(chunk)) = source.read_chunk().await {
+    while let Some(chunk) = next_chunk(source, supply).await {
         let mut rest = chunk.as_slice();
         while !rest.is_empty() {
             until(Event::writable(&pipe)).await;
@@ -187,14 +185,30 @@ async fn feed(pipe: Option<PipeWriter>, source: &CommandInput) {
     }
 }
 
+/// More input for a process, unless there is none or a relay's program has ended.
+async fn next_chunk(source: &Stdin, supply: &Supply) -> Option<Vec<u8>> {
+    let Supply::Relayed(path) = supply else { return source.chunk().await.ok()? };
+    let mut patience = FIRST_PATIENCE;
+    while fs::metadata(path).is_err() {
+        if let Some(chunk) = at_once(source.chunk()) {
+            return chunk.ok()?;
+        }
+        if let Some(chunk) = unless(source.chunk(), until(Event::after(patience))).await {
+            return chunk.ok()?;
+        }
+        patience *= 2;
+    }
+    None
+}
+
 /// Passes on what a process writes. If nobody takes it, the pipe closes, which ends the process.
-async fn drain(pipe: Option<PipeReader>, sink: &CommandOutput) {
+async fn drain(pipe: Option<PipeReader>, sink: &mut Output) {
     let Some(mut pipe) = pipe else { return };
     let mut piece = vec![0; PIECE];
     loop {
         until(Event::readable(&pipe)).await;
         let Ok(length @ 1..) = pipe.read(&mut piece) else { return };
-        if sink.write_all(&piece[..length]).await.is_err() {
+        if sink.write(&piece[..length]).await.is_err() {
             return;
         }
     }

@@ -3,18 +3,23 @@
 mod executable;
 mod granted;
 mod launch;
+mod project;
+mod relay;
+mod spawn;
 mod tool_input;
 mod tools;
 
 use std::io::{self, ErrorKind, Read};
 
-use fumehood_sdk::fs::{self, File, Kind};
+use fumehood_sdk::fs::{File, Kind};
 
 use crate::call::{Call, Result};
 use crate::files;
 use executable::Executable;
 pub(crate) use granted::{granted_names, is_granted};
-pub(crate) use launch::{Launch, Route, set_routes};
+pub(crate) use launch::Launch;
+pub(crate) use project::console_script;
+pub(crate) use relay::{RELAY, relay};
 
 /// The command that starts its first argument. A file whose `#!` line names it is thereby run by us.
 pub(crate) const START: &str = "fumehood-start";
@@ -44,10 +49,14 @@ pub(crate) async fn run(
         .unwrap_or(name);
     let launch = if name.contains('/') {
         of_file(name, &call.path(name), args)
-    } else if name != "bash" && !granted::is_program(name) && !granted::tools_of(name).is_empty() {
+    } else if matches!(name, "bash" | "sh") {
+        Ok(Launch::new("bash", args).named(name))
+    } else if granted::is_program(name) {
+        Ok(Launch::new(name, args))
+    } else if !granted::tools_of(name).is_empty() {
         return tools::run(call, name, args).await.map(Ok);
     } else {
-        Ok(Launch::new(name, args))
+        Ok(console_script(call.shell.cwd, name, args).unwrap_or_else(|| Launch::new(name, args)))
     };
     let unstarted = |error| Unstarted { name: name.to_owned(), error };
     Ok(match launch {
@@ -58,14 +67,16 @@ pub(crate) async fn run(
 
 /// A process that runs any command of the shell's.
 pub(crate) fn of_command(words: &[String]) -> Launch {
-    let script = ["-c", RUN_ARGUMENTS].map(str::to_owned);
-    Launch::new("bash", &[&script, words].concat())
+    match words {
+        [shell, args @ ..] if shell == "bash" || shell == "sh" => {
+            Launch::new("bash", args).named(shell)
+        }
+        _ => Launch::new("bash", &[&["-c", RUN_ARGUMENTS].map(str::to_owned), words].concat()),
+    }
 }
 
 fn of_file(name: &str, path: &str, args: &[String]) -> io::Result<Launch> {
-    if fs::metadata(path)?.kind == Kind::Dir {
-        return Err(ErrorKind::IsADirectory.into());
-    }
+    files::check_file(path)?;
     let mut head = Vec::new();
     File::open(path)?.take(HEAD).read_to_end(&mut head)?;
     let executable = Executable::of(&head);
@@ -83,7 +94,6 @@ fn of_file(name: &str, path: &str, args: &[String]) -> io::Result<Launch> {
     };
     let words = [&interpreter, &[name.to_owned()][..], args].concat();
     Ok(match words[0].as_str() {
-        "bash" | "sh" => Launch::new("bash", &words[1..]),
         program if granted::is_program(program) => Launch::new(program, &words[1..]),
         _ => of_command(&words),
     })

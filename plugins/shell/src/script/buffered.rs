@@ -1,25 +1,39 @@
-//! A command whose output bashkit redirects after it has ended, as it does for its own utilities.
+//! A command of ours as a builtin, whose output bashkit may redirect only after it has ended.
 
 use std::sync::Arc;
 
 use bashkit::{Builtin, BuiltinContext, BuiltinRegistry, ExecResult, async_trait};
 
 use crate::call::Handler;
+use crate::streams;
 
-pub(super) struct Buffered(Arc<dyn Builtin>);
+pub(super) struct Buffered {
+    command: Arc<dyn Builtin>,
+    /// Whether it reads and writes pipes piece by piece, as long as that is right.
+    may_stream: bool,
+}
 
 impl Buffered {
-    pub(super) fn new(name: &str, handler: Handler) -> Self {
+    pub(super) fn always(name: &str, handler: Handler) -> Self {
         // A registry is bashkit's only way to make a builtin of a command.
         let registry = BuiltinRegistry::new();
         registry.insert_command(name, handler);
-        Self(registry.lookup(name).expect("it was just inserted"))
+        Self { command: registry.lookup(name).expect("it was just inserted"), may_stream: false }
+    }
+
+    /// bashkit applies what `exec` has redirected wrongly to output that comes piece by piece.
+    pub(super) fn after_exec(name: &str, handler: Handler) -> Self {
+        Self { may_stream: true, ..Self::always(name, handler) }
     }
 }
 
 #[async_trait]
 impl Builtin for Buffered {
+    fn streams_io(&self) -> bool {
+        self.may_stream && !streams::is_redirected()
+    }
+
     async fn execute(&self, context: BuiltinContext<'_>) -> bashkit::Result<ExecResult> {
-        self.0.execute(context).await
+        self.command.execute(context).await
     }
 }

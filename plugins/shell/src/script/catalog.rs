@@ -19,13 +19,12 @@ const BUILTINS: &str = ". : [ alias bg break builtin caller cd command compgen c
 /// The builtins that are also programs.
 const BUILTIN_PROGRAMS: &str = "[ bash echo false kill printf pwd sh test true";
 /// bashkit's utilities that never read a file's content.
-const UTILITIES: &str = "arch basename chgrp chown clear date dirname du env envsubst expr factor groups \
-    hostname id mktemp nice nohup nproc numfmt pgrep pkill printenv ps rmdir sync touch tr tree tty uname \
-    unlink uuidgen which whoami";
-/// bashkit's utilities that do. Those in neither list are its own inventions, give wrong results or are ours.
-const READERS: &str = "awk b2sum base32 base64 basenc cksum column comm dd fold gawk hexdump install join \
-    less make md5sum nl od paste pr rev rg sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf \
-    strings tail truncate tsort unexpand unzip zip";
+const UTILITIES: &str = "arch basename chgrp chown clear date dirname du env expr groups hostname id \
+    mktemp nice nohup nproc pgrep pkill printenv ps rmdir sync touch tree tty uname unlink uuidgen which \
+    whoami";
+/// bashkit's utilities that do, and that run in the script's own shell. Those in neither list are its
+/// own inventions, or are among our `utilities`.
+const READERS: &str = "install make";
 
 /// What to do in place of a program that is not there, after the names that it goes by.
 const ADVICE: [(&str, &str); 7] = [
@@ -98,11 +97,12 @@ impl Commands for Catalog {
     fn script(&self, name: &str) -> Option<String> {
         if has(BUILTINS, name) && !has(BUILTIN_PROGRAMS, name) {
             None
-        } else if is_own(name) {
+        } else if is_own(name) && !matches!(name, "bash" | "sh") {
             // bashkit knows a file that starts so, and runs its own command in its place.
             Some(format!("#!/bin/sh\n# bashkit builtin: {name}\nexec {name} \"$@\"\n"))
         } else {
-            programs::is_granted(name).then(|| format!("#!/{}\n", programs::START))
+            (is_own(name) || programs::is_granted(name))
+                .then(|| format!("#!/{}\n", programs::START))
         }
     }
 }
@@ -116,11 +116,14 @@ pub(super) struct LastResort {
 impl CommandResolver for LastResort {
     fn resolve(&self, name: &str) -> Option<Arc<dyn Builtin>> {
         let handler = if self.asks_host { EXTERNAL } else { handler!(run_missing, trouble = 127) };
-        Some(Arc::new(Buffered::new(name, handler)))
+        Some(Arc::new(Buffered::always(name, handler)))
     }
 }
 
 async fn run_missing(call: &mut Call<'_>) -> Result<u8> {
+    if programs::console_script(call.shell.cwd, call.name, &[]).is_some() {
+        return run_external(call).await;
+    }
     call.report(format!("bash: {}: {}\n", call.name, not_found(call.name))).await?;
     Ok(127)
 }

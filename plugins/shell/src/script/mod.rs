@@ -3,21 +3,25 @@
 mod arguments;
 mod buffered;
 mod catalog;
-mod gaps;
-mod limits;
+mod command_line;
+mod feed;
+mod later;
 mod outline;
 mod reads;
+mod rewrite;
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use bashkit::hooks::{HookAction, ToolEvent};
-use bashkit::{Bash, BashBuilder, ExecOptions, MemoryLimits, SessionLimits, StreamData};
+use bashkit::{Bash, ExecOptions, StreamData};
 use fumehood_sdk::process;
 
+use crate::call::handler;
 use crate::files::{self, Bridge};
-use crate::{executor, programs, utilities};
+use crate::streams::{Source, Stdin, escape};
+use crate::{executor, limits, programs, utilities};
 use buffered::Buffered;
 use catalog::Catalog;
 use outline::Outline;
@@ -26,138 +30,150 @@ use reads::Reads;
 /// The variables that a script has unless it was given others.
 const DEFAULT_VARIABLES: [(&str, &str); 3] =
     [("HOME", "/tmp"), ("PATH", "/usr/local/bin:/usr/bin:/bin"), ("PWD", "/tmp")];
+/// The status of `bash -c` after an expansion that ends it, as `${x:?}` does.
+const FAILED_EXPANSION: u8 = 127;
 
-pub(crate) enum Stdin {
-    Empty,
-    Given(Vec<u8>),
-    /// The process's own, which others may share.
-    Inherited,
+/// Where a script's text is from.
+#[derive(PartialEq)]
+enum Origin {
+    /// The tool's input.
+    Tool,
+    /// The argument of `-c`.
+    Argument,
+    /// The file `$0`.
+    File,
+    Other,
 }
 
 pub(crate) struct Script {
-    pub(crate) text: String,
+    text: String,
+    origin: Origin,
     /// `$0`.
-    pub(crate) name: String,
-    pub(crate) args: Vec<String>,
-    pub(crate) stdin: Stdin,
-    /// Whether the text is that of the file `name`.
-    pub(crate) is_file: bool,
-    /// Whether it is the tool's, and not that of a shell which another program started.
-    pub(crate) is_whole_run: bool,
+    name: String,
+    args: Vec<String>,
+    stdin: Stdin,
+    variables: BTreeMap<String, String>,
 }
 
 impl Script {
-    pub(crate) fn new(text: String) -> Self {
-        let name = "bash".to_owned();
+    fn new(text: String, origin: Origin) -> Self {
+        let defaults = DEFAULT_VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned()));
         Self {
             text,
-            name,
+            origin,
+            name: "bash".to_owned(),
             args: Vec::new(),
-            stdin: Stdin::Empty,
-            is_file: false,
-            is_whole_run: false,
+            stdin: Stdin::new(Source::Process),
+            variables: defaults.into_iter().chain(process::vars()).collect(),
         }
+    }
+
+    pub(crate) fn of_tool(text: &str, input: String) -> Self {
+        let stdin = Stdin::new(Source::Ended);
+        stdin.put_back(input.into_bytes());
+        Self { stdin, ..Self::new(escape::encode(text.as_bytes()).into_owned(), Origin::Tool) }
     }
 
     /// Runs it with this process's stdout and stderr, and returns its status.
     pub(crate) fn run(self) -> u8 {
-        self.try_run().unwrap_or_else(|message| {
+        let status = self.try_run().unwrap_or_else(|message| {
             let _ = writeln!(process::stderr(), "{}", message.trim_end());
             2
-        })
+        });
+        for script in later::take_scripts() {
+            script.run();
+        }
+        status
     }
 
     fn try_run(self) -> Result<u8, String> {
         let outline = Outline::of(&self.text);
-        if self.is_whole_run && !outline.may_write {
+        if self.origin == Origin::Tool && !outline.may_write {
             files::note_read_only_run();
         }
-        let stdin = match self.stdin {
-            Stdin::Given(bytes) => bytes,
-            // bashkit needs its input whole and at the start, so it is left alone where it can be.
-            Stdin::Inherited if outline.may_read_stdin => {
-                let mut bytes = Vec::new();
-                process::stdin().read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-                bytes
-            }
-            _ => Vec::new(),
-        };
-        // Only a file that is sourced sets BASH_SOURCE.
-        let text = if self.is_file { r#"source "$0""#.into() } else { gaps::adapt(&self.text) };
-
+        let mut text = rewrite::main_script(&self.text);
+        if self.variables.contains_key(rewrite::FUNCTIONS) {
+            text = format!(r#"eval "${}"; {text}"#, rewrite::FUNCTIONS);
+        }
         let reads = Arc::new(Reads::default());
-        let mut bash = build(&outline, &reads, self.is_whole_run);
+        if self.origin == Origin::File {
+            // Only a file that is sourced sets BASH_SOURCE.
+            reads.set_next_source(std::mem::replace(&mut text, r#"source "$0""#.to_owned()));
+        }
+        let mut bash = self.build(&outline, &reads);
+        let watcher = Arc::clone(&reads);
         let on_output = move |stdout: &StreamData, stderr: &StreamData| {
-            reads.note_end_of_command();
-            pass_on(stdout, process::stdout);
-            pass_on(stderr, process::stderr);
+            watcher.note_end_of_command();
+            // A command's trace comes before its output.
+            if stderr.as_bytes().starts_with(b"+") {
+                pass_on(stderr, process::stderr);
+                pass_on(stdout, process::stdout);
+            } else {
+                pass_on(stdout, process::stdout);
+                pass_on(stderr, process::stderr);
+            }
         };
         let mut options = ExecOptions::new().streaming(Box::new(on_output));
         options = options.arg0(&self.name).positional(self.args);
-        if !stdin.is_empty() {
-            options = options.stdin(stdin);
+        if !matches!(self.stdin.untouched_source(), Some(Source::Ended)) {
+            options = options.stdin(self.stdin.token());
         }
-        programs::set_routes(outline.routes);
-        match executor::block_on(bash.exec_with_options(&text, options)) {
-            Some(Ok(result)) => Ok(result.exit_code as u8),
+        let status = match executor::block_on(bash.exec_with_options(&text, options)) {
+            Some(Ok(result)) => result.exit_code as u8,
             Some(Err(error)) => {
                 let report = error.syntax_report(&self.name, &text);
-                Err(report.unwrap_or_else(|| format!("{}: {error}", self.name)))
+                return Err(report.unwrap_or_else(|| format!("{}: {error}", self.name)));
             }
-            None => Err(format!("{}: its commands all wait for each other", self.name)),
-        }
+            None => return Err(format!("{}: its commands all wait for each other", self.name)),
+        };
+        let is_inline = matches!(self.origin, Origin::Tool | Origin::Argument);
+        let has_failed_expansion = status == 1 && is_inline && reads.ended_without_exit();
+        Ok(if has_failed_expansion && !exits_on_errors(&bash) { FAILED_EXPANSION } else { status })
     }
+
+    fn build(&self, outline: &Outline, reads: &Arc<Reads>) -> Bash {
+        let watcher = Arc::clone(reads);
+        let before_command = move |ToolEvent { name, args }| {
+            let args = arguments::adapt(&name, args);
+            watcher.note_command(&name, &args);
+            HookAction::Continue(ToolEvent { name, args })
+        };
+        let watcher = Arc::clone(reads);
+        let on_exit = move |event| {
+            watcher.note_end_of_shell();
+            HookAction::Continue(event)
+        };
+        let files = Bridge { commands: Arc::new(Catalog), watcher: Arc::clone(reads) as _ };
+        let mut builder = limits::builder(Arc::new(files), &self.variables)
+            .builtin_filter(catalog::is_kept)
+            .before_tool(Box::new(before_command))
+            .on_exit(Box::new(on_exit))
+            .builtin(rewrite::FEED, Box::new(feed::Feed))
+            .builtin(rewrite::LATER, Box::new(later::Later))
+            .command_resolver(Arc::new(catalog::LastResort {
+                asks_host: self.origin != Origin::Tool,
+            }));
+        // Only a registered command can read and write a pipe piece by piece.
+        let named =
+            outline.commands.iter().map(String::as_str).filter(|name| catalog::is_external(name));
+        let mut commands = utilities::all();
+        commands.push((rewrite::SHARE, handler!(feed::share, trouble = 1)));
+        commands.extend(named.chain([programs::START]).map(|name| (name, catalog::EXTERNAL)));
+        for (name, handler) in commands {
+            builder = builder.builtin(name, Box::new(Buffered::after_exec(name, handler)));
+        }
+        builder.build()
+    }
+}
+
+/// Whether `set -e` is on.
+fn exits_on_errors(bash: &Bash) -> bool {
+    bash.shell_state().variables.get("SHOPT_e").is_some_and(|value| value == "1")
 }
 
 fn pass_on<W: Write>(data: &StreamData, stream: fn() -> W) {
     if !data.is_empty() {
         // The host ends a process whose output nobody reads.
-        let _ = stream().write_all(data.as_bytes());
+        let _ = stream().write_all(&escape::decode(data.as_bytes()));
     }
-}
-
-fn build(outline: &Outline, reads: &Arc<Reads>, is_whole_run: bool) -> Bash {
-    let watcher = Arc::clone(reads);
-    let before_command = move |ToolEvent { name, args }| {
-        let args = arguments::adapt(&name, args);
-        watcher.note_command(&name, &args);
-        HookAction::Continue(ToolEvent { name, args })
-    };
-    let files = Bridge { commands: Arc::new(Catalog), watcher: Arc::clone(reads) as _ };
-    let mut builder = Bash::builder()
-        .fs(Arc::new(files))
-        .rootfs(false)
-        .follow_symlinks(false)
-        .hostname("fumehood")
-        .limits(limits::widest())
-        .session_limits(SessionLimits::unlimited())
-        .memory_limits(MemoryLimits::unlimited())
-        .concurrent_jobs(outline.may_overlap)
-        .builtin_filter(catalog::is_kept)
-        .before_tool(Box::new(before_command))
-        .command_resolver(Arc::new(catalog::LastResort { asks_host: !is_whole_run }));
-    // Only a registered command can read and write a pipe piece by piece.
-    let named =
-        outline.commands.iter().map(String::as_str).filter(|name| catalog::is_external(name));
-    let mut commands = utilities::all(outline.may_overlap);
-    commands.extend(named.chain([programs::START]).map(|name| (name, catalog::EXTERNAL)));
-    for (name, handler) in commands {
-        builder = match outline.redirects_itself {
-            true => builder.builtin(name, Box::new(Buffered::new(name, handler))),
-            false => builder.command(name, handler),
-        };
-    }
-    with_variables(builder).build()
-}
-
-fn with_variables(mut builder: BashBuilder) -> BashBuilder {
-    let defaults = DEFAULT_VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned()));
-    let variables: BTreeMap<String, String> = defaults.into_iter().chain(process::vars()).collect();
-    for (name, value) in variables {
-        if name == "PWD" {
-            builder = builder.cwd(&value);
-        }
-        builder = builder.env(name, value);
-    }
-    builder
 }

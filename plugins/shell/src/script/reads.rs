@@ -4,19 +4,28 @@
 //! are told apart by what came before them. It reads a file's metadata just before it runs it.
 //! For a redirection it reads that of each folder on the way, and then the file's twice.
 
+use std::borrow::Cow;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fumehood_sdk::fs::Kind;
 
-use super::{catalog, gaps};
+use super::{catalog, rewrite};
 use crate::executor::lock;
 use crate::files::{self, Watcher};
 use crate::programs;
+use crate::streams::{self, Source, Stdin, escape};
+
+#[derive(Default)]
+pub(super) struct Reads {
+    history: Mutex<History>,
+    /// What the next file that is sourced holds, whatever is in it.
+    next_source: Mutex<Option<String>>,
+    is_exiting: AtomicBool,
+    ended_without_exit: AtomicBool,
+}
 
 /// What has happened since the last command began.
-#[derive(Default)]
-pub(super) struct Reads(Mutex<History>);
-
 #[derive(Default)]
 struct History {
     reader: Reader,
@@ -36,47 +45,74 @@ enum Reader {
 }
 
 impl Reads {
+    pub(super) fn set_next_source(&self, text: String) {
+        *lock(&self.next_source) = Some(text);
+    }
+
+    /// Notes that the shell ends before the end of its script.
+    pub(super) fn note_end_of_shell(&self) {
+        self.ended_without_exit.store(!self.is_exiting.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    /// Whether something other than `exit` has ended the shell.
+    pub(super) fn ended_without_exit(&self) -> bool {
+        self.ended_without_exit.load(Ordering::Relaxed)
+    }
+
     pub(super) fn note_command(&self, name: &str, args: &[String]) {
+        self.is_exiting.store(name == "exit", Ordering::Relaxed);
         let reader = match name {
-            "." | "source" | "bash" | "sh" if !args.iter().any(|arg| arg == "-c") => Reader::Source,
+            "." | "source" => Reader::Source,
             _ if catalog::reads_files(name) => Reader::Utility,
             _ => Reader::Interpreter,
         };
         let asks_for_link =
             matches!(name, "[" | "test") && args.iter().any(|arg| arg == "-L" || arg == "-h");
-        *lock(&self.0) = History { reader, asks_for_link, examined: Vec::new() };
+        *lock(&self.history) = History { reader, asks_for_link, examined: Vec::new() };
     }
 
     pub(super) fn note_end_of_command(&self) {
-        *lock(&self.0) = History::default();
+        *lock(&self.history) = History::default();
     }
 }
 
 impl Watcher for Reads {
     fn follows_link(&self, path: &str) -> bool {
-        let mut history = lock(&self.0);
+        let mut history = lock(&self.history);
         history.examined.push(path.to_owned());
         !std::mem::take(&mut history.asks_for_link)
     }
 
+    fn device(&self, path: &str) -> Option<Vec<u8>> {
+        let token = match path {
+            "/dev/zero" => Stdin::new(Source::Zeros).token(),
+            "/dev/random" | "/dev/urandom" => Stdin::new(Source::Random).token(),
+            _ => streams::token_at(path)?,
+        };
+        Some(token.into_bytes())
+    }
+
+    fn for_host<'a>(&self, content: &'a [u8]) -> Cow<'a, [u8]> {
+        escape::decode(content)
+    }
+
     fn adapt(&self, path: &str, content: Vec<u8>) -> Vec<u8> {
-        let mut history = lock(&self.0);
+        let mut history = lock(&self.history);
         let examined = std::mem::take(&mut history.examined);
         let is_redirection =
             examined.ends_with(&[files::parent(path), path, path].map(str::to_owned));
         let is_to_be_run = examined.last().is_some_and(|last| last == path);
         match history.reader {
-            _ if is_redirection => content,
+            _ if is_redirection => escape::encoded(content),
             Reader::Source => {
                 history.reader = Reader::Interpreter;
-                str::from_utf8(&content)
-                    .map(|text| gaps::adapt(text).into_owned().into())
-                    .unwrap_or(content)
+                let rewritten = || rewrite::code(&escape::encode(&content));
+                lock(&self.next_source).take().unwrap_or_else(rewritten).into_bytes()
             }
             Reader::Interpreter if is_to_be_run && files::mode(path, Kind::File) & 0o100 != 0 => {
                 format!("#!/{}\n", programs::START).into_bytes()
             }
-            _ => content,
+            _ => escape::encoded(content),
         }
     }
 }

@@ -4,7 +4,7 @@ use fumehood_sdk::fs;
 
 use crate::call::{Call, Result, at};
 use crate::options::Options;
-use crate::reader::Input;
+use crate::streams::Input;
 
 /// How much of an input is wanted.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Amount {
 }
 
 /// A count such as `10`, `4K` or `1MB`.
-fn count(text: &str) -> Result<usize> {
+pub(super) fn count(text: &str) -> Result<usize> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit = text[digits.len()..].to_uppercase();
     let base: usize = if unit.len() == 2 { 1000 } else { 1024 };
@@ -75,7 +75,13 @@ pub(super) async fn head(call: &mut Call<'_>) -> Result<u8> {
                 None => input.chunk().await?,
             }
         {
-            call.print(&bytes[..left.take(&bytes)]);
+            let (taken, rest) = bytes.split_at(left.take(&bytes));
+            call.print(taken);
+            match end {
+                _ if left.count > 0 => {}
+                Some(_) => input.seek_back(rest),
+                None => input.put_back(rest.to_vec()),
+            }
             call.flush().await?;
         }
     }
@@ -97,7 +103,7 @@ pub(super) async fn tee(call: &mut Call<'_>) -> Result<u8> {
             Err(error) => call.fail(at(operand)(error)).await?,
         }
     }
-    while let Some(chunk) = call.shell.stdin.read_chunk().await? {
+    while let Some(chunk) = call.stdin.chunk().await? {
         for operand in &operands {
             match call.path(operand) {
                 path if path.starts_with("/dev/") => call.write(&path, &chunk).await?,

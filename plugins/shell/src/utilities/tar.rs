@@ -10,10 +10,10 @@ use tar::{Archive, Builder, Entry, EntryType, Header};
 
 use super::gzip::Codec;
 use super::ls::rights;
-use super::pattern;
 use crate::call::{Call, Result, at};
 use crate::files::{self, Found, Walk};
 use crate::options::Options;
+use crate::pattern;
 
 const OPTIONS: &str = "c|create x|extract t|list f|file= C|directory= z|gzip j|bzip2 a|auto-compress \
     v|verbose O|to-stdout T|files-from= h|dereference p|preserve-permissions m|touch exclude= \

@@ -42,7 +42,7 @@ pub(super) async fn run(call: &mut Call<'_>) -> Result<u8> {
                 least_width = STREAM_WIDTH;
             }
         }
-        if operand == "-" || operand.starts_with("/dev/") {
+        if (operand == "-" && !call.stdin.is_file()) || operand.starts_with("/dev/") {
             least_width = STREAM_WIDTH;
         }
         rows.push(row);

@@ -1,8 +1,8 @@
 //! `xargs`. Its commands run one after another, whatever `-P` says.
 
-use super::pattern;
 use crate::call::{Call, Result, Stop, at};
 use crate::options::Options;
+use crate::pattern;
 use crate::programs::{self, MOST_ARGUMENT_BYTES};
 use crate::quoting::quote_all;
 

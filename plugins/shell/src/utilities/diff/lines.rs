@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
+use super::columns::Columns;
 use crate::options::Options;
 
 /// How much of a file is searched for the NUL that makes it binary.
@@ -74,11 +75,12 @@ impl Rules {
 
 impl<'a> Comparison<'a> {
     pub(crate) fn new(old: &'a [u8], new: &'a [u8], rules: &Rules) -> Self {
-        if old == new {
-            return Self { old: Vec::new(), new: Vec::new(), hunks: Vec::new() };
-        }
+        let is_same = old == new;
         let split = |text: &'a [u8]| Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n'));
         let [old, new] = [old, new].map(split);
+        if is_same {
+            return Self { old, new, hunks: Vec::new() };
+        }
         let mut input = InternedInput::default();
         input.update_before(old.iter().map(|line| rules.key(line)));
         input.update_after(new.iter().map(|line| rules.key(line)));
@@ -128,6 +130,26 @@ impl<'a> Comparison<'a> {
                 out.extend(b"---\n");
             }
             write_lines("> ", &self.new[indices(&hunk.after)], out);
+        }
+    }
+
+    pub(super) fn write_side_by_side(&self, columns: &Columns, out: &mut Vec<u8>) {
+        let mut old = self.old.iter().copied();
+        let mut new = self.new.iter().copied();
+        let end = self.old.len() as u32;
+        let mut position = 0;
+        for hunk in self.hunks.iter().chain([&Hunk { before: end..end, after: 0..0 }]) {
+            for _ in position..hunk.before.start {
+                let [left, right] = [old.next(), new.next()];
+                if columns.shows_common {
+                    columns.write(left, b' ', right, out);
+                }
+            }
+            let changed = hunk.before.len().min(hunk.after.len());
+            (0..changed).for_each(|_| columns.write(old.next(), b'|', new.next(), out));
+            (changed..hunk.after.len()).for_each(|_| columns.write(None, b'>', new.next(), out));
+            (changed..hunk.before.len()).for_each(|_| columns.write(old.next(), b'<', None, out));
+            position = hunk.before.end;
         }
     }
 

@@ -1,5 +1,6 @@
 //! `diff`, of files and of trees.
 
+mod columns;
 mod lines;
 
 use std::collections::BTreeSet;
@@ -7,16 +8,17 @@ use std::collections::BTreeSet;
 use fumehood_sdk::fs::{self, Kind};
 use regex::bytes::Regex;
 
-use super::pattern;
 use crate::call::{Call, Result};
 use crate::files::{FULL_TIME, base_name, format_time, join};
 use crate::options::Options;
+use crate::pattern;
 use crate::quoting::quote_all;
+use columns::Columns;
 pub(super) use lines::{Comparison, Rules, is_binary};
 
 const OPTIONS: &str = "u unified? U= q|brief r|recursive N|new-file s|report-identical-files a|text \
     i|ignore-case w|ignore-all-space b|ignore-space-change Z|ignore-trailing-space strip-trailing-cr \
-    x|exclude= label= color? d|minimal";
+    x|exclude= label= color? d|minimal y|side-by-side W|width= suppress-common-lines";
 
 struct Differ {
     options: Options,
@@ -118,6 +120,14 @@ impl Differ {
         }
         let is_binary = !options.has("a") && contents.iter().any(|content| is_binary(content));
         let comparison = Comparison::new(&contents[0], &contents[1], &Rules::of(options));
+        if options.has("y") && !options.has("q") && !is_binary {
+            let columns = Columns::new(
+                options.number("W")?.unwrap_or(130),
+                !options.has("suppress-common-lines"),
+            );
+            comparison.write_side_by_side(&columns, &mut call.out);
+            return Ok(!comparison.is_empty());
+        }
         if comparison.is_empty() {
             if options.has("s") {
                 call.print(format!("Files {old} and {new} are identical\n"));

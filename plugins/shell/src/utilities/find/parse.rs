@@ -2,7 +2,7 @@
 
 use super::test::{self, Test};
 use crate::call::{Call, Result};
-use crate::utilities::pattern::Syntax;
+use crate::pattern::Syntax;
 
 pub(super) struct Query {
     pub(super) starts: Vec<String>,

@@ -7,7 +7,7 @@ use fumehood_sdk::fs;
 use super::test::{letter, metadata};
 use crate::call::Result;
 use crate::files::{self, Found, base_name};
-use crate::utilities::pattern;
+use crate::pattern;
 
 pub(super) fn apply(format: &str, found: &Found) -> Result<String> {
     let mut out = String::new();

@@ -10,8 +10,8 @@ use regex::bytes::Regex;
 
 use crate::call::{Call, Result, at};
 use crate::files::{self, Found, base_name};
+use crate::pattern::{self, Pattern, Syntax};
 use crate::utilities::entries::changed_mode;
-use crate::utilities::pattern::{self, Pattern, Syntax};
 
 /// The tests that take an argument.
 pub(super) const NAMES: [&str; 14] = [

@@ -8,7 +8,7 @@ use fumehood_sdk::fs::{self, Kind};
 use super::{ORIGINAL, WORKSPACE, unsaved};
 use crate::call::{Result, at};
 use crate::files::{self, join};
-use crate::utilities::pattern;
+use crate::pattern;
 
 /// A JSON array of the paths that earlier calls changed, except those that git ignores.
 const CHANGED: &str = "/changed";

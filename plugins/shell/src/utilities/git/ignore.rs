@@ -2,7 +2,7 @@
 
 use regex::bytes::Regex;
 
-use crate::utilities::pattern;
+use crate::pattern;
 
 /// Each rule's expression for a whole path, with a `/` after a folder, and whether it ignores.
 #[derive(Default)]

@@ -5,10 +5,10 @@ mod search;
 use fumehood_sdk::fs::Kind;
 use regex::bytes::Regex;
 
-use super::pattern::{self, Pattern, Syntax};
 use crate::call::{Call, Result, at};
 use crate::files::{Found, Walk, base_name, is_folder};
 use crate::options::Options;
+use crate::pattern::{self, Pattern, Syntax};
 use search::{Report, Search};
 
 const OPTIONS: &str = "E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= \

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use crate::call::{Call, Result};
 use crate::options::Options;
-use crate::reader::Input;
-use crate::utilities::pattern::Pattern;
+use crate::pattern::Pattern;
+use crate::streams::Input;
 
 /// What is printed.
 #[derive(Clone, Copy, PartialEq)]
@@ -124,7 +124,11 @@ impl Search {
             if progress.is_binary && self.binary == Binary::Skip {
                 break;
             }
+            let start = progress.next.offset;
             self.take_all(&lines, is_absent, &mut progress, &mut call.out)?;
+            if progress.count >= self.most && self.is_done(&progress) {
+                input.seek_back(lines.get(progress.next.offset - start..).unwrap_or_default());
+            }
             call.flush().await?;
         }
         self.has_selected |= progress.count > 0;

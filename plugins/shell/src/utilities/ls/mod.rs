@@ -7,10 +7,10 @@ use std::cmp::Reverse;
 use fumehood_sdk::fs::{self, Kind};
 use regex::bytes::Regex;
 
-use super::pattern;
 use crate::call::{Call, Result, at};
 use crate::files::{self, join};
 use crate::options::Options;
+use crate::pattern;
 use format::human;
 pub(super) use format::{Entry, OWNER, rights};
 

@@ -7,7 +7,7 @@ use super::script::{Action, Address, Command, Expression};
 use super::streams::{Lines, Output};
 use super::substitute::{listing, map_characters, substitute};
 use crate::call::{Call, Result};
-use crate::utilities::pattern::Pattern;
+use crate::pattern::Pattern;
 
 pub(super) struct Editor<'a> {
     script: &'a [Command],

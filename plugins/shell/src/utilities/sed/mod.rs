@@ -8,9 +8,9 @@ mod substitute;
 
 use fumehood_sdk::fs;
 
-use super::pattern::Syntax;
 use crate::call::{Call, Result, at};
 use crate::options::Options;
+use crate::pattern::Syntax;
 use execute::Editor;
 use streams::Lines;
 
@@ -44,6 +44,7 @@ pub(super) async fn run(call: &mut Call<'_>) -> Result<u8> {
             replace(call, &lines.name, suffix, &editor.take_output())?;
         }
         if let Some(quit) = quit {
+            lines.stop();
             status = status.max(quit);
             break;
         }

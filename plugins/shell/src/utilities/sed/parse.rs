@@ -6,7 +6,7 @@ use std::str::Chars;
 
 use super::script::{Action, Address, Command, Expression, Piece, Substitution};
 use crate::call::Result;
-use crate::utilities::pattern::{self, Pattern, Syntax};
+use crate::pattern::{self, Pattern, Syntax};
 
 struct Parser<'a> {
     chars: Peekable<Chars<'a>>,

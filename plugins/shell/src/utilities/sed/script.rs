@@ -1,6 +1,6 @@
 //! A sed script, once it is parsed.
 
-use crate::utilities::pattern::Pattern;
+use crate::pattern::Pattern;
 
 /// A regular expression. An empty one stands for the last that was used.
 pub(super) type Expression = Option<Pattern>;

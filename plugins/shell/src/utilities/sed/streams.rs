@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem::take;
 
 use crate::call::{Call, Result, at};
-use crate::reader::Input;
+use crate::streams::Input;
 
 /// The lines of several files, as one stream.
 pub(super) struct Lines {
@@ -58,6 +58,11 @@ impl Lines {
             self.name = operand;
         }
         Ok(true)
+    }
+
+    /// Leaves the lines that were not taken for the next command.
+    pub(super) fn stop(&mut self) {
+        self.input.seek_back(self.block.get(self.position..).unwrap_or_default());
     }
 
     /// Takes the line that [`Self::has_more`] found.

@@ -2,7 +2,7 @@
 
 use super::script::{Piece, Substitution};
 use crate::call::Result;
-use crate::utilities::pattern::{Groups, Pattern};
+use crate::pattern::{Groups, Pattern};
 
 /// The width at which `l` folds a line.
 const LISTING_WIDTH: usize = 70;

@@ -13,7 +13,7 @@ use crate::call::Result;
 const ANY_SIZE: usize = usize::MAX / 4;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Syntax {
+pub(crate) enum Syntax {
     Basic,
     Extended,
     Fixed,
@@ -21,9 +21,9 @@ pub(super) enum Syntax {
 }
 
 /// The places of a match and of its groups.
-pub(super) type Groups = Vec<Option<Range<usize>>>;
+pub(crate) type Groups = Vec<Option<Range<usize>>>;
 
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     /// The fast engine, unless the expression has back-references or looks around.
     automaton: Option<Regex>,
     /// The backtracking one, for those, and to find the longest of several alternatives.
@@ -32,7 +32,7 @@ pub(super) struct Pattern {
 
 impl Pattern {
     /// Compiles what [`translate`] gave. With `finds_longest`, a match is the longest, as in POSIX.
-    pub(super) fn new(source: &str, finds_longest: bool) -> Result<Self> {
+    pub(crate) fn new(source: &str, finds_longest: bool) -> Result<Self> {
         let automaton = RegexBuilder::new(source).size_limit(ANY_SIZE).build().ok();
         let finds_longest = finds_longest && source.replace(r"\|", "").contains('|');
         if automaton.is_some() && !finds_longest {
@@ -46,7 +46,7 @@ impl Pattern {
         Ok(Self { automaton, backtracker: Some(backtracker) })
     }
 
-    pub(super) fn is_match(&self, text: &[u8]) -> Result<bool> {
+    pub(crate) fn is_match(&self, text: &[u8]) -> Result<bool> {
         match &self.automaton {
             Some(automaton) => Ok(automaton.is_match(text)),
             None => Ok(self.groups(text, 0)?.is_some()),
@@ -54,17 +54,17 @@ impl Pattern {
     }
 
     /// Whether a quick search shows that nothing in the text matches.
-    pub(super) fn is_absent(&self, text: &[u8]) -> bool {
+    pub(crate) fn is_absent(&self, text: &[u8]) -> bool {
         self.automaton.as_ref().is_some_and(|automaton| !automaton.is_match(text))
     }
 
-    pub(super) fn group_count(&self) -> usize {
+    pub(crate) fn group_count(&self) -> usize {
         let automaton = self.automaton.as_ref().map(Regex::captures_len);
         automaton.or(self.backtracker.as_ref().map(fancy_regex::Regex::captures_len)).unwrap_or(1)
     }
 
     /// The first match at or after `start`.
-    pub(super) fn find(&self, text: &[u8], start: usize) -> Result<Option<Range<usize>>> {
+    pub(crate) fn find(&self, text: &[u8], start: usize) -> Result<Option<Range<usize>>> {
         match (&self.automaton, &self.backtracker) {
             (Some(automaton), None) => {
                 Ok(automaton.find_at(text, start).map(|found| found.range()))
@@ -74,7 +74,7 @@ impl Pattern {
     }
 
     /// The same, with its groups.
-    pub(super) fn groups(&self, text: &[u8], mut start: usize) -> Result<Option<Groups>> {
+    pub(crate) fn groups(&self, text: &[u8], mut start: usize) -> Result<Option<Groups>> {
         if let Some(automaton) = &self.automaton {
             let Some(found) = automaton.captures_at(text, start) else { return Ok(None) };
             if self.backtracker.is_none() {
@@ -90,7 +90,7 @@ impl Pattern {
 }
 
 /// An expression in the regex crates' syntax. With `has_escapes`, as in sed, `\n` and `\t` are characters.
-pub(super) fn translate(text: &str, syntax: Syntax, has_escapes: bool) -> Result<String> {
+pub(crate) fn translate(text: &str, syntax: Syntax, has_escapes: bool) -> Result<String> {
     match syntax {
         Syntax::Fixed => return Ok(regex::escape(text)),
         Syntax::Perl => return Ok(text.replace(r"\<", "<").replace(r"\>", ">")),
@@ -149,12 +149,12 @@ pub(super) fn translate(text: &str, syntax: Syntax, has_escapes: bool) -> Result
 }
 
 /// The character that a backslash and this letter stand for.
-pub(super) fn control(letter: char) -> Option<char> {
+pub(crate) fn control(letter: char) -> Option<char> {
     "ntrfva".find(letter).map(|index| char::from(b"\n\t\r\x0c\x0b\x07"[index]))
 }
 
 /// The number that up to two hexadecimal digits give, if there are any.
-pub(super) fn hexadecimal(chars: &mut Peekable<Chars<'_>>) -> Option<u8> {
+pub(crate) fn hexadecimal(chars: &mut Peekable<Chars<'_>>) -> Option<u8> {
     let digits: String = (0..2).map_while(|_| chars.next_if(char::is_ascii_hexdigit)).collect();
     u8::from_str_radix(&digits, 16).ok()
 }
@@ -227,14 +227,14 @@ fn class(name: &str) -> String {
 }
 
 /// An expression that matches a whole text as `fnmatch` would, with `*` matching `/` too.
-pub(super) fn glob(text: &str, ignores_case: bool) -> Result<Regex> {
+pub(crate) fn glob(text: &str, ignores_case: bool) -> Result<Regex> {
     let source = format!(r"(?s)\A{}\z", glob_source(text, "."));
     let built = RegexBuilder::new(&source).case_insensitive(ignores_case).build();
     Ok(built.map_err(|_| format!("invalid pattern '{text}'"))?)
 }
 
 /// A glob as an expression, in which `any` stands for each character that `*` and `?` match.
-pub(super) fn glob_source(text: &str, any: &str) -> String {
+pub(crate) fn glob_source(text: &str, any: &str) -> String {
     let mut source = String::new();
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {

@@ -1,8 +1,10 @@
 //! bashkit's own limits, set so that only the run's fuel and memory stop a script.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bashkit::ExecutionLimits;
+use bashkit::{Bash, BashBuilder, ExecutionLimits, FileSystem, MemoryLimits, SessionLimits};
 use fumehood_sdk::clock;
 
 /// A count that no script reaches, and that bashkit can still add to.
@@ -10,7 +12,30 @@ const ANY: usize = usize::MAX / 4;
 /// How deep subshells and substitutions may nest on the stack that `build.rs` sets.
 const DEPTH: usize = 100;
 
-pub(super) fn widest() -> ExecutionLimits {
+/// The start of a shell with no limits of its own, and with these files and variables.
+pub(crate) fn builder(
+    files: Arc<dyn FileSystem>,
+    variables: &BTreeMap<String, String>,
+) -> BashBuilder {
+    let mut builder = Bash::builder()
+        .fs(files)
+        .rootfs(false)
+        .follow_symlinks(false)
+        .hostname("fumehood")
+        .limits(widest())
+        .session_limits(SessionLimits::unlimited())
+        .memory_limits(MemoryLimits::unlimited())
+        .concurrent_jobs(true);
+    for (name, value) in variables {
+        if name == "PWD" {
+            builder = builder.cwd(value);
+        }
+        builder = builder.env(name, value);
+    }
+    builder
+}
+
+fn widest() -> ExecutionLimits {
     ExecutionLimits {
         max_work_units: u64::MAX,
         max_aggregate_input_bytes: u64::MAX,

@@ -1,0 +1,57 @@
+//! Rewrites the arguments of bashkit's own commands, where it would take them wrongly.
+
+mod dates;
+mod widths;
+
+use super::rewrite::{self, FED};
+use crate::programs::START;
+use crate::streams::{self, escape};
+
+/// Stands where a variable's name should, so that the command fails and shows it.
+const UNFED: &str = "here it reads only when it is called by its plain name";
+
+pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
+    match name {
+        // A shell gets a process, in which it is set up for its script.
+        "bash" | "sh" => {
+            args.splice(..0, ["-c".to_owned(), format!(r#"{START} {name} "$@""#), name.to_owned()]);
+        }
+        "eval" => args = vec![rewrite::code(args.join(" ").trim_start_matches("-- "))],
+        "trap" => {
+            if let Some(handler) = args.iter_mut().find(|arg| !arg.starts_with('-')) {
+                *handler = rewrite::code(handler);
+            }
+        }
+        "read" | "mapfile" | "readarray" => {
+            // Its stdin may be a token.
+            if args.pop_if(|last| last == FED).is_none() && streams::is_any_shared() {
+                args = vec![UNFED.to_owned()];
+            }
+        }
+        "echo" if args.first().is_some_and(|first| turns_on_escapes(first)) => {
+            args.iter_mut().for_each(|arg| *arg = escape::resolve_high_bytes(arg, true));
+        }
+        "printf" => adapt_printf(&mut args),
+        "date" | "touch" => dates::adapt(&mut args),
+        _ => {}
+    }
+    args
+}
+
+fn turns_on_escapes(word: &str) -> bool {
+    word.strip_prefix('-')
+        .is_some_and(|flags| flags.contains('e') && flags.chars().all(|c| "en".contains(c)))
+}
+
+fn adapt_printf(args: &mut Vec<String>) {
+    let mut start = if args.first().is_some_and(|first| first == "-v") { 2 } else { 0 };
+    start += usize::from(args.get(start).is_some_and(|word| word == "--"));
+    let Some(format) = args.get_mut(start) else { return };
+    // It drops the byte `\x00`, and keeps `\000`.
+    let parts: Vec<String> =
+        format.split(r"\\").map(|part| part.replace(r"\x00", r"\000")).collect();
+    *format = escape::resolve_high_bytes(&parts.join(r"\\"), false);
+    if let Some(narrow) = widths::without_wide_fields(&args[start], &args[start + 1..]) {
+        args.splice(start.., narrow);
+    }
+}

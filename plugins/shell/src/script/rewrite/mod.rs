@@ -1,0 +1,138 @@
+//! Rewrites a script so that bashkit does with it what bash does with the original.
+//!
+//! bashkit takes only text, and its syntax tree has no places of words. So this reads as much of the
+//! syntax as it needs, and copies all that it does not change. Each command stays on its line.
+
+mod braces;
+mod commands;
+mod conditions;
+mod cursor;
+mod parameters;
+mod redirects;
+mod simple;
+mod words;
+
+use crate::streams::{self, DIRECT};
+use cursor::Cursor;
+
+/// The command that shares its stdin, and prints the stream's number. It takes the status to end with,
+/// and then `file` if the stream is one.
+pub(super) const SHARE: &str = "fumehood-share";
+/// The command that runs `read` or `mapfile` on as much of a shared stream as that takes.
+pub(super) const FEED: &str = "fumehood-feed";
+/// The last argument of a `read` or a `mapfile` whose stdin is known not to be a token.
+pub(super) const FED: &str = "_fumehood_fed";
+/// The command that takes a script, and prints the path of a file which that reads when the shell ends.
+pub(super) const LATER: &str = "fumehood-later";
+/// With a descriptor's number, this is the variable that holds the number of its shared stream.
+pub(super) const DESCRIPTOR: &str = "_fumehood_fd";
+/// The variable that holds the definitions of the exported functions.
+pub(super) const FUNCTIONS: &str = "BASH_FUNCTIONS";
+
+/// Stands before a command while its output may still turn out to be the script's own.
+const DIRECT_MARK: char = '\u{10FF01}';
+/// How deep commands and words may nest. bashkit refuses less.
+const MOST_DEPTH: usize = 400;
+
+struct Rewriter<'a> {
+    cursor: Cursor<'a>,
+    /// The here-documents that start on the next line.
+    documents: Vec<words::Document>,
+    /// The functions that have been defined so far.
+    functions: Vec<String>,
+    depth: usize,
+    /// How many substitutions have been read.
+    substitutions: usize,
+    /// How many descriptors have been opened for the length of a command.
+    scopes: usize,
+    /// Whether each command first sets `BASH_COMMAND`, which bashkit lacks.
+    names_commands: bool,
+    /// Whether descriptors are left to bashkit, since some are of a kind that only it has.
+    leaves_descriptors: bool,
+    /// Whether commands are told where their output goes. A trace would show that.
+    tells_routes: bool,
+    may_ignore_case: bool,
+    may_trap_errors: bool,
+}
+
+/// Rewrites the shell's own script.
+pub(super) fn main_script(text: &str) -> String {
+    rewrite(text).replace(DIRECT_MARK, &format!("{DIRECT}=1 "))
+}
+
+/// Rewrites code that the script runs, as with `source`, `eval` or `trap`.
+pub(super) fn code(text: &str) -> String {
+    indirect(&rewrite(text))
+}
+
+/// Text that cannot be read is left as it is, so that bashkit reports the mistake.
+fn rewrite(text: &str) -> String {
+    if text.contains("pipefail") || text.contains("PIPESTATUS") {
+        streams::note_statuses_count();
+    }
+    let rewritten = Rewriter::new(text).all();
+    if rewritten.is_none() && text.contains("exec ") {
+        streams::note_redirected();
+    }
+    rewritten.unwrap_or_else(|| text.to_owned())
+}
+
+/// The same commands, whose output is known not to be the script's own.
+fn indirect(text: &str) -> String {
+    text.replace(DIRECT_MARK, "")
+}
+
+fn may_trace(text: &str) -> bool {
+    let turns_on = |after: &str| {
+        let options = after.split([';', '\n', '&']).next().unwrap_or_default();
+        options.split(' ').any(|word| word.starts_with('-') && word.contains('x'))
+    };
+    text.contains("xtrace") || text.contains("DEBUG") || text.split("set ").skip(1).any(turns_on)
+}
+
+impl<'a> Rewriter<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            cursor: Cursor::new(text),
+            documents: Vec::new(),
+            functions: Vec::new(),
+            depth: 0,
+            substitutions: 0,
+            scopes: 0,
+            names_commands: text.contains("BASH_COMMAND"),
+            leaves_descriptors: text.contains("coproc") || text.contains("<>"),
+            tells_routes: !may_trace(text),
+            may_ignore_case: text.contains("nocasematch"),
+            may_trap_errors: text.contains(" ERR") && text.contains("trap "),
+        }
+    }
+
+    /// A rewriter of a part that bash reads apart, such as a here-document.
+    fn of_part<'b>(&self, text: &'b str) -> Rewriter<'b> {
+        Rewriter {
+            cursor: Cursor::new(text),
+            documents: Vec::new(),
+            functions: self.functions.clone(),
+            depth: self.depth,
+            substitutions: 0,
+            scopes: self.scopes,
+            names_commands: false,
+            leaves_descriptors: self.leaves_descriptors,
+            tells_routes: self.tells_routes,
+            may_ignore_case: self.may_ignore_case,
+            may_trap_errors: self.may_trap_errors,
+        }
+    }
+
+    fn all(&mut self) -> Option<String> {
+        self.list().filter(|_| self.cursor.rest().is_empty())
+    }
+
+    /// Reads something that may hold another of its kind.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.depth += 1;
+        let result = if self.depth < MOST_DEPTH { read(self) } else { None };
+        self.depth -= 1;
+        result
+    }
+}
