@@ -51,7 +51,7 @@ fn usually() -> bool {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Assembly {
     /// Builds CPython and the `python` tool into a component.
-    Componentize,
+    Python,
     /// Adapts a static CPython with the scientific packages.
     Scientific,
     /// Pairs clang with its driver and its headers.

@@ -130,7 +130,7 @@ fn a_traceback_has_the_codes_lines_and_no_others() {
   File "/workspace/helper.py", line 1, in <module>
     open('missing.txt')
     ~~~~^^^^^^^^^^^^^^^
-FileNotFoundError: [Errno 44] No such file or directory: 'missing.txt'
+FileNotFoundError: [Errno 2] No such file or directory: 'missing.txt'
 "#;
     assert_eq!((ran.text("stdout"), ran.text("stderr")), ("so far\n", expected));
     assert_eq!(Some(ran.text("error")), expected.lines().last());

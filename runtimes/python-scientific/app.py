@@ -8,7 +8,6 @@ import os
 import sys
 
 LIBRARY = sys.path[0]
-SNAPSHOT_FILE = "/out/memory"
 
 # What the interpreter has imported by itself could not wait for an import, so it is loaded again.
 for name, module in list(sys.modules.items()):
@@ -27,8 +26,8 @@ adapt.install()
 import json
 import random
 
-from sandbox import program, runner, snapshot, system
-from science import cython, door, preload
+from sandbox import door, program, runner, snapshot, system
+from science import host, preload
 
 
 def main(arguments: list[str], variables: dict[str, str]) -> None:
@@ -37,18 +36,18 @@ def main(arguments: list[str], variables: dict[str, str]) -> None:
     del sys.modules[__name__]
     os.environ.update(variables)
     random.seed()
-    text = door.tool_call()
+    text = host.tool_call()
     if text is None:
-        door.arguments[:] = arguments
+        host.arguments[:] = arguments
         system.leave(program.main())
     failure = runner.run(json.dumps(json.loads(text)["input"]))
     if failure is not None:
-        door.fail(failure.encode(errors="backslashreplace").decode())
+        host.fail(failure.encode(errors="backslashreplace").decode())
 
 
 preload.everything()
-snapshot_file = os.open(SNAPSHOT_FILE, os.O_WRONLY | os.O_CREAT)
-door.set_variables(main, snapshot_file, cython.try_again, cython.function_type)
+door.set_variable(door.Variable.MAIN, door.held(main))
+door.set_variable(door.Variable.SNAPSHOT_FILE, os.open(snapshot.FILE, os.O_WRONLY | os.O_CREAT))
 for name in list(sys.modules):
     if name.partition(".")[0] == "science":
         del sys.modules[name]

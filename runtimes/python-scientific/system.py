@@ -13,8 +13,9 @@ from posix import write as _write
 from select import select as _select
 from typing import NoReturn
 
-from science import door
-from science.door import Function
+from sandbox import door
+from science import host
+from science.host import Function
 
 type Stream = int
 type Process = int
@@ -27,7 +28,7 @@ _NO_STREAM = -1
 
 
 def arguments() -> list[str]:
-    return list(door.arguments)
+    return list(host.arguments)
 
 
 def leave(status: int) -> NoReturn:
@@ -40,7 +41,7 @@ def standard(number: int) -> Stream:
 
 def pipe() -> tuple[Stream, Stream]:
     ends = door.words(2)
-    door.call(Function.PIPE, ends)
+    host.call(Function.PIPE, ends)
     return ends[0], ends[1]
 
 
@@ -60,20 +61,20 @@ def close(owned: Stream | Process) -> None:
 def start(request: str, streams: Sequence[Stream | None]) -> Process:
     descriptors = [_NO_STREAM if stream is None else stream for stream in streams]
     process = door.words(1)
-    door.call(Function.START, *door.text(request), *descriptors, process)
+    host.call(Function.START, *door.text(request), *descriptors, process)
     return process[0]
 
 
 def wait(process: Process) -> tuple[int, str]:
     ending = door.words(6)
-    door.call(Function.WAIT, process, ending)
+    host.call(Function.WAIT, process, ending)
     exit_code = ending[0]
     outcome = _OUTCOMES[ending[1]]
     return exit_code, "error" if exit_code and outcome == "ok" else outcome
 
 
 def kill(process: Process) -> None:
-    door.call(Function.KILL, process)
+    host.call(Function.KILL, process)
 
 
 def ready(
@@ -97,6 +98,6 @@ def set_executable(path: str, executable: bool) -> None:
 def _from_root(function: Function, path: str, last: int | door.Buffer) -> None:
     root = _open("/", posix.O_RDONLY | posix.O_DIRECTORY)
     try:
-        door.call(function, root, *door.text(path.lstrip("/") or "."), last)
+        host.call(function, root, *door.text(path.lstrip("/") or "."), last)
     finally:
         _close(root)

@@ -1,7 +1,7 @@
 """Measures the scientific Python on a warm server against native. Exits 1 if a target is missed.
 
-It installs that build in a folder of its own, unless FUMEHOOD_PLUGINS names one that has it.
-DEFAULT_PLUGINS may name a folder with the default build, which is then measured too.
+It also measures plain Python in both builds. Each is installed in a folder of its own, unless
+FUMEHOOD_PLUGINS names one that has the scientific build, or DEFAULT_PLUGINS one with the default.
 """
 
 import os
@@ -57,24 +57,28 @@ def compare_plain(build: str, server: Server) -> None:
         compare(f"{name}, {build} build", server, f"{code}\nprint('done')", "done", 3)
 
 
+def serve(folder: Path, store: Path, plugins: str | Path, *options: str) -> Server:
+    """A server with the python in a folder of plugins, which is installed there if there is none."""
+    os.environ["FUMEHOOD_PLUGINS"] = str(plugins)
+    if not Path(plugins, "python.wasm").exists():
+        subprocess.run([FUMEHOOD, "install", "python", *options], check=True)
+    return Server(folder, store)
+
+
 def main(scratch: Path) -> bool:
-    plugins = Path(os.environ.setdefault("FUMEHOOD_PLUGINS", str(HOME / "plugins")))
-    if not (plugins / "python.wasm").exists():
-        subprocess.run([FUMEHOOD, "install", "python", "--scientific"], check=True)
+    scientific = os.environ.get("FUMEHOOD_PLUGINS", HOME / "plugins")
+    default = os.environ.get("DEFAULT_PLUGINS", scratch / "default-plugins")
     folder = scratch / "workspace"
     folder.mkdir()
-
+    default_server = serve(folder, scratch / "default-store", default)
+    server = serve(folder, scratch / "store", scientific, "--scientific")
     print("| Work | Served | Native, under bubblewrap | Ratio |\n|---|---|---|---|")
-    server = Server(folder, scratch / "store")
     printing, _ = compare("`print(1)`", server, "print(1)", "1\\n", 100)
     grouping, native = compare("Import and group-by", server, GROUP_BY, "71071", 10)
     compare_plain("scientific", server)
     server.stop()
-    if default := os.environ.get("DEFAULT_PLUGINS"):
-        os.environ["FUMEHOOD_PLUGINS"] = default
-        server = Server(folder, scratch / "default-store")
-        compare_plain("default", server)
-        server.stop()
+    compare_plain("default", default_server)
+    default_server.stop()
 
     targets = {
         "`print(1)` in 10 ms": printing <= MOST_PRINT_SECONDS,

@@ -17,6 +17,7 @@ fn a_missing_python3_is_named() {
     let Some(_) = python() else { return };
     let lab = Lab::new();
     let mut install = installer(&lab, &lab.path("plugins"));
+    install.args(["--with", "pytest"]);
     Output::of(install.env("PATH", "")).expect(125).says("python3 is not installed");
 }
 

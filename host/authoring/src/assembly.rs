@@ -9,8 +9,6 @@ use fumehood_runtime::{Call, Guest, Mount};
 /// The materials of a runtime. Its packages have passed their checks.
 pub(crate) struct Parts<'a> {
     pub(crate) manifest: &'a Manifest,
-    /// The file of each package that this machine needs, under its name in the registry.
-    pub(crate) archives: &'a [PathBuf],
     /// What the manifest says to unpack, at the paths that it has in the packages.
     pub(crate) unpacked: &'a Path,
     /// An empty folder, which lasts until the runtime is installed.

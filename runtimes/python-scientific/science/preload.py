@@ -9,20 +9,30 @@ from importlib import import_module
 from typing import Any
 
 from sandbox import library
-from science import cython, figures, floats, integers
+from science import cython, figures, floats, indices, integers, results
 
 ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
+    ("numpy", indices.adapt_numpy),
     ("numpy", integers.adapt_numpy),
     ("numpy", floats.adapt_numpy),
+    ("numpy.strings", integers.adapt_strings),
+    ("numpy.char", integers.adapt_strings),
     ("numpy.ma", integers.adapt_masked_arrays),
     ("numpy.random", integers.adapt_random),
-    ("pandas", integers.adapt_pandas),
+    ("pandas", results.adapt_pandas),
     ("pandas._libs.lib", cython.learn),
-    ("scipy.special", integers.adapt_special),
-    ("scipy.optimize", integers.adapt_optimize),
-    ("scipy.signal", integers.adapt_signal),
-    ("scipy.spatial", integers.adapt_spatial),
-    ("sklearn.preprocessing", integers.adapt_preprocessing),
+    ("pandas.core.internals.managers", cython.adapt_managers),
+    ("scipy.special", results.adapt_special),
+    ("scipy.optimize", results.adapt_optimize),
+    ("scipy.signal", results.adapt_signal),
+    ("scipy.spatial", results.adapt_spatial),
+    ("sklearn.preprocessing", results.adapt_preprocessing),
+    ("sklearn.cluster", results.adapt_clustering),
+    ("sklearn.datasets", results.adapt_datasets),
+    ("sklearn.ensemble", results.adapt_forests),
+    ("sklearn.model_selection", results.adapt_splitters),
+    ("sklearn.metrics", results.adapt_metrics),
+    ("sklearn.neighbors", results.adapt_neighbors),
     ("sklearn.utils._random", cython.keep_narrow),
     ("PIL.Image", figures.adapt_pillow),
     ("matplotlib.pyplot", figures.adapt_pyplot),
@@ -30,14 +40,13 @@ ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
 """numpy comes first, since the others take names from it as they are imported."""
 
 OTHERS = """
-    numpy.char numpy.fft numpy.polynomial numpy.rec numpy.strings numpy.testing
+    numpy.fft numpy.polynomial numpy.rec numpy.testing
     openpyxl pandas.core.methods.to_dict pandas.io.formats.csvs pandas.io.formats.string
     pandas.plotting._matplotlib matplotlib.backends.backend_agg seaborn
     PIL.BmpImagePlugin PIL.GifImagePlugin PIL.JpegImagePlugin PIL.PngImagePlugin PIL.PpmImagePlugin
     narwhals._pandas_like.namespace narwhals._pandas_like.group_by
     scipy.cluster scipy.stats
-    sklearn.cluster sklearn.datasets sklearn.decomposition sklearn.ensemble sklearn.linear_model
-    sklearn.metrics sklearn.model_selection sklearn.pipeline
+    sklearn.decomposition sklearn.linear_model sklearn.pipeline
 """.split()
 """The rest that are worth their size. Any other module is loaded from its bytecode when imported."""
 
@@ -47,6 +56,7 @@ PACKAGES = "PIL matplotlib numpy openpyxl pandas scipy seaborn sklearn".split()
 def everything() -> None:
     """Leaves all of these modules waiting for an import."""
     os.environ.update(MPLBACKEND="agg", MPLCONFIGDIR="/tmp/.matplotlib")
+    indices.prepare()
     for name in library.PRELOADED:
         import_module(name)
     for name, adapt in ADAPTED:

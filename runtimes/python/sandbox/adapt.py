@@ -8,10 +8,12 @@ import sys
 import time
 from typing import Any
 
-from sandbox import frames, library, unsupported
+from sandbox import errors, frames, library, unsupported
 from sandbox.unsupported import FORKS, NAMED_PIPES, NATIVE, SIGNALS, SOCKETS, USERS, explain_absence
 
-PARTS = "locks sizes stand_ins descriptors files selecting threads modes commands children pools"
+PARTS = """
+    errors locks sizes stand_ins descriptors files selecting threads modes commands children pools
+"""
 """This package's modules that have an `install`. Each is imported once those before it are in."""
 
 
@@ -72,4 +74,4 @@ def _refuse(module: str, part: str, reason: str, names: str) -> None:
 
 
 def _no_terminal(descriptor: int = 1, /) -> os.terminal_size:
-    raise OSError(errno.ENOTTY, os.strerror(errno.ENOTTY))
+    raise errors.error(errno.ENOTTY)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
-from sandbox import commands, descriptors, project, system, turns
+from sandbox import commands, descriptors, errors, project, system, turns
 from sandbox.descriptors import File, Open, Stream
 from sandbox.frames import frameless, replace
 from sandbox.unsupported import FORKS, SIGNALS
@@ -106,7 +106,7 @@ def spawn(
     if any("=" in name for name in variables):
         raise ValueError("illegal environment variable name")
     if folder is not None and not os.path.isdir(folder):
-        raise descriptors.error(errno.ENOTDIR if os.path.exists(folder) else errno.ENOENT, folder)
+        raise errors.error(errno.ENOTDIR if os.path.exists(folder) else errno.ENOENT, folder)
     where = os.path.abspath(os.fsdecode(folder or "."))
     name, *rest = commands.resolve(os.fsdecode(program), words[1:], variables, where)
     request: dict[str, Any] = {
@@ -166,7 +166,7 @@ def _waitpid(pid: int, options: int, /) -> tuple[int, int]:
         turns.wait(turns.Wait(0 if options & WNOHANG else None, None, processes))
         pid = list(_children)[min(system.ready(processes, [], 0), default=0)]
     if pid not in _children:
-        raise descriptors.error(errno.ECHILD)
+        raise errors.error(errno.ECHILD)
     status = _children[pid].status(waits=not options & WNOHANG)
     if status is None:
         return 0, 0
@@ -181,7 +181,7 @@ def _kill(pid: int, number: int, /) -> None:
             system.leave(128 + number)
         return signal.raise_signal(number) if number else None
     if pid not in _children:
-        raise descriptors.error(errno.ESRCH)
+        raise errors.error(errno.ESRCH)
     if number in (signal.SIGSTOP, signal.SIGCONT, signal.SIGUSR1, signal.SIGUSR2):
         raise OSError(errno.ENOTSUP, SIGNALS)
     if number:
@@ -192,7 +192,7 @@ def _kill(pid: int, number: int, /) -> None:
 def _pidfd_open(pid: int, flags: int = 0) -> int:
     """A descriptor that is readable once a child process has ended."""
     if pid not in _children:
-        raise descriptors.error(errno.ESRCH)
+        raise errors.error(errno.ESRCH)
     return descriptors.add(Stream(_children[pid].process, is_writing=False, is_owned=False))
 
 

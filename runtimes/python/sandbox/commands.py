@@ -9,7 +9,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sandbox import descriptors, library, project, system
+from sandbox import errors, library, project, system
 from sandbox.frames import frameless
 
 PYTHON = ("python", "python3", "pytest", "pip", "pip3")
@@ -46,7 +46,7 @@ def resolve(program: str, args: Sequence[str], env: Mapping[str, str], folder: s
         case True:
             return ["sh", "-c", '"$0" "$@"', name, *args]
         case False:
-            raise descriptors.error(errno.ENOENT, program)
+            raise errors.error(errno.ENOENT, program)
     return [name, *args]
 
 
@@ -57,20 +57,20 @@ def _is_program(path: str) -> bool:
 def _from_file(program: str, args: Sequence[str], env: Mapping[str, str], folder: str) -> list[str]:
     path = os.path.join(folder, program)
     if not os.path.exists(path):
-        raise descriptors.error(errno.ENOENT, program)
+        raise errors.error(errno.ENOENT, program)
     if os.path.isdir(path):
-        raise descriptors.error(errno.EACCES, program)
+        raise errors.error(errno.EACCES, program)
     with open(path, "rb") as file:
         line = file.readline(FIRST_LINE)
     if line.startswith(b"\0asm"):
         return [path, *args]
     if not _is_program(path):
-        raise descriptors.error(errno.EACCES, program)
+        raise errors.error(errno.EACCES, program)
     words = os.fsdecode(line[2:]).split() if line.startswith(b"#!") else []
     if words and os.path.basename(words[0]) == "env":
         words = [word for word in words[1:] if word != "-S"]
     if not words:
-        raise descriptors.error(errno.ENOEXEC, program)
+        raise errors.error(errno.ENOEXEC, program)
     interpreter = os.path.basename(words[0])
     return resolve(interpreter, [*words[1:], program, *args], {}, folder)
 

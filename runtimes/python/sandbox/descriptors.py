@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sandbox import system, turns
+from sandbox.errors import error
 from sandbox.frames import replace
 
 PIECE = 64 << 10
@@ -27,11 +28,6 @@ Programs read it whole with `os.read(0, os.fstat(0).st_size)`, and a size of 0 w
 real: Any = type(posix)("posix")
 """The C library's own functions."""
 vars(real).update(vars(posix))
-
-
-def error(code: int, *path: object) -> OSError:
-    """The exception for an error number."""
-    return OSError(code, os.strerror(code), *path)
 
 
 class Open:

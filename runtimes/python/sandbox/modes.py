@@ -11,7 +11,7 @@ import shutil
 import stat
 from typing import Any
 
-from sandbox import descriptors, files, library, system
+from sandbox import errors, files, library, system
 from sandbox.frames import frameless, replace
 from sandbox.unsupported import USERS
 
@@ -78,7 +78,7 @@ def _chmod(
     if stat.S_ISREG(found.st_mode) and bool(mode & EXECUTABLE) != bool(found.st_mode & EXECUTABLE):
         whole = _path_of(path, dir_fd, found)
         if whole is None:
-            raise descriptors.error(errno.ENOTSUP, path)
+            raise errors.error(errno.ENOTSUP, path)
         system.set_executable(whole, bool(mode & EXECUTABLE))
     _chosen[found.st_dev, found.st_ino] = stat.S_IMODE(mode)
 

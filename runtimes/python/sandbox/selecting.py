@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sandbox import descriptors, system, turns
+from sandbox import descriptors, errors, system, turns
 from sandbox.frames import frameless, replace
 
 
@@ -64,7 +64,7 @@ class _Poll:
 
     def modify(self, file: Any, events: int) -> None:
         if _number(file) not in self._events:
-            raise descriptors.error(errno.ENOENT)
+            raise errors.error(errno.ENOENT)
         self.register(file, events)
 
     def unregister(self, file: Any) -> None:

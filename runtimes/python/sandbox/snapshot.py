@@ -2,19 +2,14 @@
 
 import codecs
 import os
-import posix
 import sys
 
 from sandbox import library, packed
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-# Where componentize-py's build has the standard library, this program and any packages.
+# Where the installer's run has the standard library and this program, and leaves the snapshot.
 BUILD_STANDARD = "/python"
-APP = "/0"
-BUILD_PACKAGES = "/1"
+APP = "/build"
+FILE = "/out/memory"
 STANDARD = f"{packed.ROOT}/lib/python3.14"
 
 LEFT_OUT = """
@@ -30,16 +25,12 @@ SYMPY = """
 """.split()
 """sympy, and what its everyday functions import when they are first called."""
 
-COMPONENT_IMPORTS = ("random", "weakref")
-"""What componentize-py imports after this program, to hold on to."""
-
 _plugs: list[object] = []
 
 
 def begin() -> None:
     """Moves the library into memory, and forgets the modules that came from the build's files."""
     os.environ.clear()
-    sys.path[:] = [entry for entry in sys.path if entry != BUILD_PACKAGES]
     _pack()
     packed.install()
     library.install([STANDARD], ".py")
@@ -69,33 +60,21 @@ def finish() -> None:
     """Imports all that is to be preloaded, and sets it aside."""
     for name in library.PRELOADED:
         __import__(name)
-    if os.path.isdir(f"{BUILD_PACKAGES}/sympy"):
+    if os.path.isdir(f"{library.PACKAGES}/sympy"):
         _preload_sympy()
     library.set_aside()
     library.restore("encodings.utf_8")
-    sys.modules.update({name: library.waiting[name] for name in COMPONENT_IMPORTS})
 
 
 def _preload_sympy() -> None:
-    """Imports sympy, which takes over a second, as if from where its files will be."""
-
+    """Imports sympy, which takes over a second."""
     from contextlib import suppress
 
-    def moved(real: Any) -> Any:
-        return lambda path, *args: real(path.replace(library.PACKAGES, BUILD_PACKAGES, 1), *args)
-
-    importer_io: Any = sys.modules["_io"]
-    real_stat = posix.stat
-    real_open = importer_io.open
-    vars(posix)["stat"] = moved(real_stat)
-    importer_io.open = moved(real_open)
     sys.path.append(library.PACKAGES)
     for name in SYMPY:
         # Another version has other parts, or fails again when it is tried out.
         with suppress(Exception):
             __import__(name)
-    vars(posix)["stat"] = real_stat
-    importer_io.open = real_open
     library.on_restore["sympy.core.random"] = lambda module: module.seed()
 
 
@@ -106,9 +85,3 @@ def plug_holes() -> None:
     for size in (*large, *range(256, 0, -8), 0):
         while id(plug := bytes(size + 1) if size else object()) < top:
             _plugs.append(plug)
-
-
-def resume() -> None:
-    """Hides from the code the modules that were left in sight for componentize-py."""
-    for name in (*COMPONENT_IMPORTS, "app"):
-        sys.modules.pop(name, None)

@@ -11,7 +11,7 @@ use crate::environment::Environment;
 use crate::error::{Context, Result, refuse};
 use crate::project::{Project, PyProject};
 use crate::python::resolve::{self, Target};
-use crate::python::toolchain::{self, App, PYTHON, Tool};
+use crate::python::toolchain::{self, App, PYTHON};
 use crate::{embedded, files};
 
 pub(super) const SCRIPT: Script = Script { builder: &PYTHON_BUILDER, sources, build };
@@ -70,7 +70,7 @@ fn build(env: &Environment<'_>, project: &Project) -> Result<Built> {
 
     let folders = [copy.as_path(), &site, &builder];
     let app = App { module: "_fumehood_app", folders: &folders, world: WORLD };
-    let component = toolchain::componentize(env, &Tool::FromIndex, &app)?.map_err(|printed| {
+    let component = toolchain::componentize(env, &app)?.map_err(|printed| {
         failed_to_load(project, &fs::read_to_string(builder.join("error.txt")).unwrap_or(printed))
     })?;
     Ok(Built { component, description: files::read_text(&builder.join("description.json"))? })

@@ -17,7 +17,7 @@ use crate::error::{Context, Error, Result, refuse};
 use crate::files;
 
 /// Where the guest has the packages, and their scripts.
-const PACKAGES: &str = "/usr/local/packages";
+pub(super) const PACKAGES: &str = "/usr/local/packages";
 const SCRIPTS: &str = "/usr/local/bin";
 /// The file that `sys.executable` names.
 const LAUNCHER: &str = "#!/bin/sh\nexec python3 \"$@\"\n";

@@ -13,20 +13,9 @@ const VERSION: &str = "0.25.1";
 /// The version of the interpreter in it.
 pub(crate) const PYTHON: &str = "3.14";
 /// Runs componentize-py as its own script does, but reports a failure without that script's frames.
-/// Its first argument is a folder to find it in, or is empty.
-const LAUNCHER: &str = "import sys
-sys.path[:0] = filter(None, [sys.argv.pop(1)])
-import componentize_py
+const LAUNCHER: &str = "import componentize_py
 try: componentize_py.script()
 except AssertionError as error: raise SystemExit(str(error))";
-
-/// Where componentize-py comes from.
-pub(crate) enum Tool<'a> {
-    /// pip installs the pinned version on first use.
-    FromIndex,
-    /// A folder holds its wheel, unpacked.
-    Unpacked(&'a Path),
-}
 
 /// The Python of a virtual environment in the cache, which ignores the user's modules and settings.
 /// It has pip and any `requirement`, and is made on first use.
@@ -82,23 +71,6 @@ pub(super) fn environment(
     Ok(python())
 }
 
-fn launcher(env: &Environment<'_>, tool: &Tool<'_>) -> Result<Command> {
-    match tool {
-        Tool::FromIndex => {
-            let requirement = format!("componentize-py=={VERSION}");
-            let name = format!("componentize-py-{VERSION}");
-            let mut python = environment(env, &name, Some(&requirement))?;
-            python.args(["-c", LAUNCHER, ""]);
-            Ok(python)
-        }
-        Tool::Unpacked(folder) => {
-            let mut python = Command::new("python3");
-            python.args(["-I", "-S", "-c", LAUNCHER]).arg(folder);
-            Ok(python)
-        }
-    }
-}
-
 /// A Python program to make a plugin of.
 pub(crate) struct App<'a> {
     /// The module that implements `fumehood:plugin/tools`, as a class `Tools`.
@@ -113,10 +85,11 @@ pub(crate) struct App<'a> {
 /// Builds a component. The inner error is what the build printed, such as a module's traceback.
 pub(crate) fn componentize(
     env: &Environment<'_>,
-    tool: &Tool<'_>,
     app: &App<'_>,
 ) -> Result<Result<Vec<u8>, String>> {
-    let mut build = launcher(env, tool)?;
+    let requirement = format!("componentize-py=={VERSION}");
+    let mut build = environment(env, &format!("componentize-py-{VERSION}"), Some(&requirement))?;
+    build.args(["-c", LAUNCHER]);
     build.env("RUST_BACKTRACE", "0").env_remove("RUST_LIB_BACKTRACE");
     let work = files::temporary_folder()?;
     let (contract, output) = (work.path().join("wit"), work.path().join("plugin.wasm"));

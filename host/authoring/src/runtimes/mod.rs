@@ -60,14 +60,12 @@ pub(crate) fn install(
     let work = scratch.path().join("work");
     fs::create_dir(&work).context("cannot make a temporary folder")?;
 
-    let mut archives = Vec::new();
     for package in &pinned {
         let file = download::fetch(env, package, origins, network)?;
         env.progress.doing("unpacking");
         unpack(package, &file, &unpacked)?;
-        archives.push(file);
     }
-    let parts = Parts { manifest, archives: &archives, unpacked: &unpacked, work: &work, change };
+    let parts = Parts { manifest, unpacked: &unpacked, work: &work, change };
     let Assembled { members, packages, removed, warnings } = assemble(env, &parts)?;
     if env.progress.cancelled() {
         return Err(Error::Cancelled);
@@ -125,7 +123,7 @@ pub(crate) fn check_takes_packages(recipe: Option<&Recipe>) -> Result<()> {
 
 fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assembled> {
     match &parts.manifest.assembly {
-        Assembly::Componentize => python::assemble(env, parts),
+        Assembly::Python => python::assemble(env, parts),
         Assembly::Scientific => scientific::assemble(env, parts),
         Assembly::Clang => clang::assemble(env, parts),
         Assembly::Copy { guest, folders } => copy::assemble(env, parts, guest, folders),

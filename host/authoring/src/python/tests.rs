@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use fumehood_languages::{PYTHON, PYTHON_SCIENTIFIC};
 use fumehood_record::Store;
 use fumehood_runtime::{Call, Guest, Options, Runtime};
 
 use super::image::with_memory;
+use super::interpreter::patch;
 use super::link::link;
 
 /// `total` reaches `price` directly and through the table, and adds a byte of memory.
@@ -30,7 +32,7 @@ const PATCH: &str = r#"(module
     (func (export "_start") (call $exit (call $total))))"#;
 
 fn binary(text: &str) -> Vec<u8> {
-    Guest::from_bytes("test", text.into()).unwrap().to_bytes().unwrap()
+    wat::parse_str(text).unwrap()
 }
 
 fn status(module: Vec<u8>) -> Option<u32> {
@@ -71,6 +73,8 @@ fn a_snapshot_takes_the_place_of_the_data_and_may_be_larger() {
 }
 
 #[test]
-fn the_real_patch_is_valid() {
-    wasmparser::validate(&super::patch().unwrap()).unwrap();
+fn the_real_patches_are_valid() {
+    for folders in [&[&PYTHON][..], &[&PYTHON, &PYTHON_SCIENTIFIC]] {
+        wasmparser::validate(&patch(folders).unwrap()).unwrap();
+    }
 }

@@ -10,64 +10,51 @@
     (i32.le_u (call $number (local.get $from)) (i32.const 9))
     (i32.eq (call $number (local.get $to)) (i32.const 7))))
 
-;; np.bincount(a) and np.repeat(a, counts)
-(func (export "PyArray_CanCastArrayTo") (param $array i32) (param $to i32) (param $rule i32)
-  (result i32)
-  (if (call $can_cast_array (local.get $array) (local.get $to) (local.get $rule))
-    (then (return (i32.const 1))))
-  (if (i32.eqz (call $is_to_index (i32.load offset=28 (local.get $array)) (local.get $to) (local.get $rule)))
-    (then (return (i32.const 0))))
-  ;; The choice of a loop is remembered, so it cannot depend on the values.
-  (if (i32.load (i32.const 0xff0010)) (then (return (call $has_no_wide_loop))))
-  (call $fits (local.get $array)))
+;; np.bincount(a) and np.repeat(a, counts). The cast itself refuses a value that does not fit.
+(func (export "PyArray_CanCastArrayTo") (param $array i32) (param $to i32) (param $rule i32) (result i32)
+  (local $from i32) (local $can i32)
+  (local.set $from (i32.load offset=28 (local.get $array)))
+  (local.set $can (call $can_cast_array (local.get $array) (local.get $to) (local.get $rule)))
+  (if (i32.load offset=24 (call $variables))
+    (then (return (call $suits_loop (local.get $can) (local.get $from) (local.get $to) (local.get $rule)))))
+  (i32.or (local.get $can) (call $is_to_index (local.get $from) (local.get $to) (local.get $rule))))
 
-;; scipy.special.eval_hermite(n, x), whose loops take only a C long
 (func (export "PyArray_CanCastTypeTo") (param $from i32) (param $to i32) (param $rule i32) (result i32)
-  (if (call $can_cast (local.get $from) (local.get $to) (local.get $rule))
-    (then (return (i32.const 1))))
-  (if (i32.eqz (i32.load (i32.const 0xff0010))) (then (return (i32.const 0))))
-  (i32.and (call $is_to_index (local.get $from) (local.get $to) (local.get $rule)) (call $has_no_wide_loop)))
+  (local $can i32)
+  (local.set $can (call $can_cast (local.get $from) (local.get $to) (local.get $rule)))
+  (if (i32.load offset=24 (call $variables))
+    (then (return (call $suits_loop (local.get $can) (local.get $from) (local.get $to) (local.get $rule)))))
+  (local.get $can))
+
+;; Whether an operand may be cast for a loop of the ufunc, given whether numpy would allow that.
+(func $suits_loop (param $can i32) (param $from i32) (param $to i32) (param $rule i32) (result i32)
+  (if (i32.eqz (local.get $to)) (then (return (local.get $can))))
+  ;; np.left_shift(indices, 20) must get the loop for indices, which checks its results.
+  (if (i32.and
+        (i32.eq (call $number (local.get $from)) (i32.const 7))
+        (i32.eq (call $number (local.get $to)) (i32.const 5)))
+    (then (if (i32.and (i32.eq (local.get $rule) (i32.const 2)) (call $has_loop_for (i32.const 7)))
+      (then (return (i32.const 0))))))
+  ;; scipy.special.eval_hermite(n, x), whose loops take only a C long
+  (i32.or (local.get $can)
+    (i32.and (call $is_to_index (local.get $from) (local.get $to) (local.get $rule))
+      (i32.eqz (call $has_loop_for (i32.const 9))))))
 
 (func (export "ufunc_loop_matches") (param $ufunc i32) (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32)
   (result i32)
-  (i32.store (i32.const 0xff0010) (local.get $ufunc))
+  (i32.store offset=24 (call $variables) (local.get $ufunc))
   (call $loop_matches (local.get $ufunc) (local.get 1) (local.get 2) (local.get 3) (local.get 4)
     (local.get 5) (local.get 6) (local.get 7) (local.get 8) (local.get 9) (local.get 10))
-  (i32.store (i32.const 0xff0010) (i32.const 0)))
+  (i32.store offset=24 (call $variables) (i32.const 0)))
 
-;; Whether none of that ufunc's loops takes or gives an int64.
-(func $has_no_wide_loop (result i32) (local $ufunc i32)
-  (local.set $ufunc (i32.load (i32.const 0xff0010)))
-  (i32.eqz
-    (call $find_byte (i32.load offset=44 (; its loops' dtypes ;) (local.get $ufunc)) (i32.const 9)
+;; Whether one of that ufunc's loops takes or gives the dtype with this number.
+(func $has_loop_for (param $number i32) (result i32) (local $ufunc i32)
+  (local.set $ufunc (i32.load offset=24 (call $variables)))
+  (i32.ne (i32.const 0)
+    (call $find_byte (i32.load offset=44 (; its loops' dtypes ;) (local.get $ufunc)) (local.get $number)
       (i32.mul (i32.load offset=16 (local.get $ufunc)) (i32.load offset=32 (local.get $ufunc))))))
 
-;; Whether all the values of an array of integers fit in an int32.
-(func $fits (param $array i32) (result i32) (local $next i32) (local $left i32)
-  (local.set $array (call $convert (local.get $array) (call $dtype (i32.const 9)) (i32.const 1 (; contiguous ;))))
-  (if (i32.eqz (local.get $array)) (then (return (i32.const 0))))
-  (local.set $next (i32.load offset=8 (; its values ;) (local.get $array)))
-  (local.set $left (call $product (i32.load offset=16 (local.get $array)) (i32.load offset=12 (local.get $array))))
-  (block $done
-    (loop $each
-      (br_if $done (i32.eqz (local.get $left)))
-      (br_if $done (i64.ne (i64.load (local.get $next)) (i64.load32_s (local.get $next))))
-      (local.set $next (i32.add (local.get $next) (i32.const 8)))
-      (local.set $left (i32.sub (local.get $left) (i32.const 1)))
-      (br $each)))
-  (call $release (local.get $array))
-  (i32.eqz (local.get $left)))
-
-;; np.take(a, indices) would cut an index to 32 bits. A safe cast refuses it instead.
-(func (export "PyArray_FromArray") (param $array i32) (param $to i32) (param $flags i32) (result i32)
-  (block $as_it_is
-    (br_if $as_it_is (i32.eqz (local.get $to)))
-    (br_if $as_it_is (i32.ne (call $number (local.get $to)) (i32.const 7)))
-    (br_if $as_it_is (i32.ne (call $number_of_array (local.get $array)) (i32.const 9)))
-    (local.set $flags (i32.and (local.get $flags) (i32.const 0xfbffffff (; not "same kind" ;)))))
-  (call $convert (local.get $array) (local.get $to) (local.get $flags)))
-
-;; a[indices] would too. Each part of a subscript is 12 bytes: an object, a number and its kind.
+;; a[indices] would cut an index to 32 bits. Each part of a subscript is 12 bytes: an object, a number and its kind.
 (func (export "prepare_index_noarray") (param i32 i32 i32) (param $part i32) (param $count i32)
   (param i32 i32 i32 i32) (result i32) (local $kinds i32) (local $end i32) (local $narrow i32)
   (local.set $kinds
@@ -93,7 +80,7 @@
   (local.set $result (call $call (local.get $function) (local.get $values) (local.get $count) (local.get $names)))
   (block $as_it_is
     (br_if $as_it_is (local.get $result))
-    (br_if $as_it_is (i32.ne (i32.load offset=4 (local.get $function)) (i32.load (i32.const 0xff000c))))
+    (br_if $as_it_is (i32.ne (i32.load offset=4 (local.get $function)) (i32.load offset=20 (call $variables))))
     (br_if $as_it_is (i32.eqz (call $error_is (i32.load (i32.const 26079184 (; &PyExc_ValueError ;))))))
     (return (call $try_again (local.get $function) (local.get $values) (local.get $count) (local.get $names))))
   (local.get $result))
@@ -109,7 +96,7 @@
     (call $tuple (local.get $values) (i32.add (i32.and (local.get $count) (i32.const 0x7fffffff)) (local.get $named))))
   (if (i32.eqz (i32.load offset=8 (local.get $frame))) (then (unreachable)))
   (i32.store offset=12 (local.get $frame) (local.get $names))
-  (call $call (i32.load (i32.const 0xff0008)) (local.get $frame)
+  (call $call (i32.load offset=16 (call $variables)) (local.get $frame)
     (select (i32.const 4) (i32.const 3) (local.get $names)) (i32.const 0))
   (call $release (i32.load offset=0 (local.get $frame)))
   (call $release (i32.load offset=8 (local.get $frame)))

@@ -1,8 +1,8 @@
 ;; Makes numpy's default integer int64.
 ;;
 ;; numpy takes it to be as wide as a pointer. These are the places that choose it.
-;; A dtype's number is 0 for bool, 1 to 8 for the integers of up to 32 bits (odd if signed, and 7
-;; for indices), 9 for int64 and 10 for uint64.
+;; A dtype's number is 0 for bool, 1 to 8 for the integers of up to 32 bits (odd if signed), 9 for
+;; int64 and 10 for uint64. 5 is C's int. 7 is C's long, the type of an index, which is as wide here.
 
 (func $number (param $dtype i32) (result i32)
   (i32.load offset=16 (local.get $dtype)))
@@ -36,11 +36,20 @@
     (return (call $arange (local.get 0) (local.get 1) (local.get 2) (call $dtype (i32.const 9)))))
   (local.get $range))
 
-;; dtype=int
-(func (export "_convert_from_any") (param $object i32) (param $align i32) (result i32)
+;; dtype=int, and dtype="i4", which is an int and no index
+(func (export "_convert_from_any") (param $object i32) (param $align i32) (result i32) (local $found i32)
   (if (i32.eq (local.get $object) (i32.const 26106228 (; &PyLong_Type ;)))
     (then (return (call $dtype (i32.const 9)))))
-  (call $to_dtype (local.get $object) (local.get $align)))
+  (local.set $found (call $to_dtype (local.get $object) (local.get $align)))
+  (block $as_it_is
+    (br_if $as_it_is (i32.eqz (call $is_text (local.get $object))))
+    (br_if $as_it_is (i32.ne (local.get $found) (call $dtype (i32.const 7))))
+    (br_if $as_it_is (i32.eqz (call $find_character (call $text (local.get $object)) (i32.const 0x34 (; "4" ;)))))
+    (return (call $dtype (i32.const 5))))
+  (local.get $found))
+
+(func $is_text (param $object i32) (result i32)
+  (i32.and (i32.load offset=84 (; its type's flags ;) (i32.load offset=4 (local.get $object))) (i32.const 0x10000000)))
 
 ;; np.add(1, 2)
 (func (export "int_default_descriptor") (param i32) (result i32)

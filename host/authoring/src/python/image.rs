@@ -3,12 +3,12 @@
 use wasm_encoder::{ConstExpr, DataSection, MemorySection, MemoryType, Module, RawSection};
 use wasmparser::{Parser, Payload};
 
-use super::link::Result;
+use super::outline::Result;
 
 const PAGE: usize = 64 << 10;
 
 /// The same module, whose memory starts as `image` in place of its own data.
-pub(super) fn with_memory(module: &[u8], image: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn with_memory(module: &[u8], image: &[u8]) -> Result<Vec<u8>> {
     if image.is_empty() || !image.len().is_multiple_of(PAGE) {
         Err(format!("a snapshot of {} bytes is not a whole number of pages", image.len()))?;
     }

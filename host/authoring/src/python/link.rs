@@ -1,24 +1,21 @@
 //! Links a small module, the patch, into a large one, the base.
 //!
-//! The patch shares the base's memory and globals, and finds its functions by the names in its name
+//! The patch shares the base's memory, table and globals, and finds its functions by the names in its name
 //! section. It imports them from the module `base`, and its other imports are added to the base's. A
 //! function that it exports takes the place of the base's of that name, or else is exported.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 
-use wasm_encoder::reencode::{self, Reencode, utils};
+use wasm_encoder::reencode::{Reencode, utils};
 use wasm_encoder::{
     CodeSection, ExportKind, ExportSection, FunctionSection, ImportSection, Module, TypeSection,
 };
 use wasmparser::{
-    CodeSectionReader, CustomSectionReader, Export, ExportSectionReader, FunctionBody,
-    FunctionSectionReader, Import, ImportSectionReader, KnownCustom, Name, Parser, Payload,
-    TypeRef, TypeSectionReader,
+    CodeSectionReader, CustomSectionReader, Export, ExportSectionReader, FunctionSectionReader,
+    ImportSectionReader, Parser, TypeSectionReader,
 };
 
-pub(super) type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
-type Reencoded<T = ()> = Result<T, reencode::Error>;
+use super::outline::{Outline, Reencoded, Result};
 
 const BASE: &str = "base";
 
@@ -58,63 +55,6 @@ pub(super) fn link(base: &[u8], patch: &[u8]) -> Result<Vec<u8>> {
     let mut module = Module::new();
     linker.parse_core_module(&mut module, Parser::new(0), base)?;
     Ok(module.finish())
-}
-
-/// What linking needs to know of a module.
-#[derive(Default)]
-struct Outline<'a> {
-    types: Option<TypeSectionReader<'a>>,
-    /// The functions that it imports.
-    imports: Vec<Import<'a>>,
-    functions: Option<FunctionSectionReader<'a>>,
-    exports: Vec<Export<'a>>,
-    bodies: Vec<FunctionBody<'a>>,
-    /// The functions that have each name.
-    names: HashMap<&'a str, Vec<u32>>,
-}
-
-impl<'a> Outline<'a> {
-    fn of(module: &'a [u8]) -> Result<Self> {
-        let mut outline = Self::default();
-        for payload in Parser::new(0).parse_all(module) {
-            match payload? {
-                Payload::TypeSection(types) => outline.types = Some(types),
-                Payload::ImportSection(imports) => {
-                    outline.imports = imports.into_imports().collect::<Result<_, _>>()?;
-                    outline.imports.retain(|import| matches!(import.ty, TypeRef::Func(_)));
-                }
-                Payload::FunctionSection(functions) => outline.functions = Some(functions),
-                Payload::ExportSection(exports) => {
-                    outline.exports = exports.into_iter().collect::<Result<_, _>>()?;
-                }
-                Payload::CodeSectionEntry(body) => outline.bodies.push(body),
-                Payload::CustomSection(section) => outline.read_names(&section)?,
-                _ => {}
-            }
-        }
-        Ok(outline)
-    }
-
-    fn read_names(&mut self, section: &CustomSectionReader<'a>) -> Result<()> {
-        let KnownCustom::Name(groups) = section.as_known() else { return Ok(()) };
-        for group in groups {
-            let Name::Function(functions) = group? else { continue };
-            for function in functions {
-                let function = function?;
-                self.names.entry(function.name).or_default().push(function.index);
-            }
-        }
-        Ok(())
-    }
-
-    /// The index of the function with this name. It is an error if there are several.
-    fn find(&self, name: &str) -> Result<Option<u32>> {
-        match self.names.get(name).map(Vec::as_slice) {
-            None => Ok(None),
-            Some([only]) => Ok(Some(*only)),
-            Some(several) => Err(format!("it has {} functions named {name}", several.len()).into()),
-        }
-    }
 }
 
 /// Copies parts of the patch, with the indices that they have in the result.
