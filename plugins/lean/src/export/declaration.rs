@@ -1,71 +1,12 @@
 //! Turns a declaration's JSON into constants.
 
-use serde::Deserialize;
-
+use super::entry::{Block, Entry, RuleEntry, Safety};
 use super::read::Reader;
-use super::{
-    Constant, Constructor, Declaration, Flags, Hint, Inductive, Kind, QuotKind, Recursor, Rule,
-};
+use super::{Constant, Constructor, Declaration, Flags, Inductive, Kind, Recursor, Rule};
 use crate::fault::{Result, invalid, require, undecided};
 use crate::name::Name;
 
 const MAX_LEVEL_PARAMS: usize = 1024;
-
-/// The fields of every kind of constant.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Entry {
-    name: u64,
-    level_params: Vec<u64>,
-    r#type: u64,
-    #[serde(default)]
-    is_unsafe: bool,
-    safety: Option<Safety>,
-    value: Option<u64>,
-    hints: Option<Hint>,
-    kind: Option<QuotKind>,
-    all: Option<Vec<u64>>,
-    ctors: Option<Vec<u64>>,
-    induct: Option<u64>,
-    cidx: Option<usize>,
-    num_params: Option<usize>,
-    num_indices: Option<usize>,
-    num_nested: Option<usize>,
-    num_fields: Option<usize>,
-    num_motives: Option<usize>,
-    num_minors: Option<usize>,
-    is_rec: Option<bool>,
-    is_reflexive: Option<bool>,
-    is_impredicative: Option<bool>,
-    is_k: Option<bool>,
-    has_projections: Option<bool>,
-    has_eta: Option<bool>,
-    has_large_elim: Option<bool>,
-    k: Option<bool>,
-    rules: Option<Vec<RuleEntry>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Safety {
-    Safe,
-    Unsafe,
-    Partial,
-}
-
-#[derive(Deserialize)]
-struct RuleEntry {
-    ctor: u64,
-    nfields: usize,
-    rhs: u64,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Block {
-    types: Vec<Entry>,
-    ctors: Vec<Entry>,
-    recs: Vec<Entry>,
-}
 
 fn need<T>(field: Option<T>, key: &str) -> Result<T> {
     field.map_or_else(|| invalid(format!("malformed export: missing field `{key}`")), Ok)

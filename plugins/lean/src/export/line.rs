@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::declaration::{Block, Entry};
+use super::entry::{Block, Entry};
 use crate::fault::{Result, invalid, shorten, undecided};
 
 /// A line's content, which its one key besides the index names.

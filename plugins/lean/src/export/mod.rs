@@ -1,6 +1,7 @@
 //! An export as it was read. Nothing here has been checked, beyond its syntax.
 
 mod declaration;
+mod entry;
 mod header;
 mod line;
 mod quick;

@@ -6,12 +6,12 @@ use fumehood_sdk::{Result, bail, fs, output};
 
 use super::ecosystem::{Ecosystem, Key};
 use super::formats::{Format, Pin, Source};
+use super::lockfile::{Lockfile, MOST_MIB};
 use super::unread::{self, Hint};
 use crate::files::{File, Tree, normalise, split};
 use crate::problem::Problem;
 use crate::text::{self, Lines};
 
-pub(super) const MOST_MIB: u64 = 64;
 const READ: &str = "Cargo.lock, package-lock.json, yarn.lock, pnpm-lock.yaml, bun.lock, \
                     requirements.txt, poetry.lock, uv.lock, pdm.lock, Pipfile.lock, pylock.toml, \
                     go.mod, Gemfile.lock, composer.lock, gradle.lockfile, packages.lock.json, or \
@@ -39,17 +39,6 @@ pub(super) struct Place {
     pub(super) line: usize,
     #[serde(skip)]
     pub(super) end_column: usize,
-}
-
-#[output]
-pub(super) struct Lockfile {
-    pub(super) file: String,
-    pub(super) ecosystem: Ecosystem,
-    /// How many distinct packages and versions it pins.
-    packages: usize,
-    /// Whether any of them is someone else's.
-    #[serde(skip)]
-    pub(super) needs_advisories: bool,
 }
 
 /// A package that is a folder of the project.

@@ -7,6 +7,7 @@ mod advisories;
 mod ecosystem;
 mod formats;
 mod inventory;
+mod lockfile;
 mod unread;
 mod versions;
 mod yaml;
@@ -17,7 +18,8 @@ use fumehood_sdk::{Result, json, output};
 
 use self::advisories::{Advisory, Affected, Database, Standing};
 use self::ecosystem::Ecosystem;
-use self::inventory::{Inventory, Local, Lockfile, Package, Place};
+use self::inventory::{Inventory, Local, Package, Place};
+use self::lockfile::Lockfile;
 use self::versions::Version;
 use crate::Dependencies;
 use crate::problem::Problem;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::ecosystem::Ecosystem;
-use super::inventory::{Lockfile, MOST_MIB};
+use super::lockfile::{Lockfile, MOST_MIB};
 use crate::files::{File, split};
 use crate::problem::Problem;
 use crate::text;

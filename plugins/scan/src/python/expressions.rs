@@ -5,7 +5,8 @@ use ruff_python_ast::{self as ast, CmpOp, Expr, InterpolatedStringElement, Opera
 use ruff_text_size::Ranged;
 
 use super::analyser::{Analyser, Fact};
-use super::value::{Literal, Origin, Value};
+use super::places::{label, variable};
+use super::value::{Literal, Origin, PATH, Value};
 use super::{credentials, origins, settings};
 
 impl<'a> Analyser<'a> {
@@ -157,7 +158,7 @@ impl<'a> Analyser<'a> {
                 sum
             }
             Operator::Add | Operator::Mod => Value::concatenate(&left, &right),
-            Operator::Div => Value::join(&left, &right).named(origins::PATH),
+            Operator::Div => Value::join(&left, &right).named(PATH),
             // Repeating text, as in `"?" * count`, adds nothing to it.
             Operator::Mult if left.as_text().is_some() || left.items.is_some() => left.derived(),
             _ => Value::mix([&left, &right]),
@@ -259,31 +260,6 @@ impl<'a> Visitor<'a> for Children<'_, 'a> {
     fn visit_expr(&mut self, expression: &'a Expr) {
         self.mixed = Value::mix([&self.mixed, &self.analyser.evaluate(expression)]);
     }
-}
-
-/// The name under which a scope keeps an expression's value: `name` or `name.attribute`.
-pub(super) fn variable(expression: &Expr) -> Option<String> {
-    match expression {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Attribute(whole) => {
-            Some(format!("{}.{}", whole.value.as_name_expr()?.id, whole.attr))
-        }
-        _ => None,
-    }
-}
-
-/// What a place is called: `name` in `name`, `a.name`, `a["name"]` and `a.get("name")`.
-pub(super) fn label(expression: &Expr) -> Option<&str> {
-    let key = match expression {
-        Expr::Name(name) => return Some(&name.id),
-        Expr::Attribute(attribute) => return Some(&attribute.attr),
-        Expr::Subscript(subscript) => &subscript.slice,
-        Expr::Call(call) if call.func.as_attribute_expr()?.attr.as_str() == "get" => {
-            call.arguments.args.first()?
-        }
-        _ => return None,
-    };
-    Some(key.as_string_literal_expr()?.value.to_str())
 }
 
 /// Whether each `%` of a template takes a number.

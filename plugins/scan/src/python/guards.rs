@@ -3,7 +3,7 @@
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, UnaryOp};
 
 use super::analyser::Analyser;
-use super::expressions::{label, variable};
+use super::places::{label, variable};
 use super::value::Hazard;
 
 impl Analyser<'_> {

@@ -6,11 +6,13 @@
 
 mod analyser;
 mod call;
+mod calling;
 mod credentials;
 mod expressions;
 mod guards;
 mod origins;
 mod parse;
+mod places;
 mod rules;
 mod scopes;
 mod settings;

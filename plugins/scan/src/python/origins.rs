@@ -3,12 +3,9 @@
 use ruff_python_ast::{Expr, ParameterWithDefault, StmtFunctionDef};
 
 use super::call::Call;
-use super::expressions::label;
+use super::places::label;
 use super::sinks::QUERY_FUNCTIONS;
-use super::value::{Hazard, Origin, Value};
-
-/// The name of every `pathlib` path.
-pub(super) const PATH: &str = "pathlib.Path()";
+use super::value::{Hazard, Origin, PATH, Value, listed};
 
 /// What a client controls of a request in Flask, Django, Starlette, aiohttp, Bottle or Tornado.
 const REQUEST_PARTS: &str = "COOKIES FILES GET META POST args arguments body cookies data files \
@@ -29,17 +26,6 @@ const SQL_QUOTES: &str = "Identifier Literal Placeholder escape_string quote_ide
 /// Methods of query builders, which bind their arguments as values.
 const BINDERS: &str = "bindparams filter filter_by limit offset order_by params values where";
 const FILE_NAMES: &str = "basename safe_join secure_filename get_valid_filename";
-
-/// Whether a word is in a list that spaces separate.
-pub(super) fn listed(list: &str, word: &str) -> bool {
-    !word.is_empty() && list.contains(word) && list.split(' ').any(|one| one == word)
-}
-
-impl Value {
-    pub(super) fn is_listed(&self, list: &str) -> bool {
-        self.names.iter().any(|name| listed(list, name))
-    }
-}
 
 /// Whether a web framework calls the function with parts of a request.
 pub(super) fn is_handler(function: &StmtFunctionDef) -> bool {

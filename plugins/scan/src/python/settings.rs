@@ -2,9 +2,8 @@
 
 use super::call::Call;
 use super::credentials;
-use super::origins::listed;
 use super::rules::{Concern, Confidence, Rule};
-use super::value::{Literal, Value};
+use super::value::{Literal, Value, listed};
 
 const HTTP_CLIENTS: &[&str] = &["requests.", "httpx.", "aiohttp.", "boto3.", "niquests."];
 const HTTP_METHODS: &str = "delete get head options patch post put request send";

@@ -1,9 +1,8 @@
 //! Calls that are dangerous when the wrong data reaches them.
 
 use super::call::Call;
-use super::origins::{PATH, listed};
 use super::rules::{Concern, Confidence, Rule};
-use super::value::{Hazard, Literal, Origin, Value};
+use super::value::{Hazard, Literal, Origin, PATH, Value, listed};
 
 const SHELLS: &str = "os.system os.popen os.popen2 os.popen3 os.popen4 subprocess.getoutput \
     subprocess.getstatusoutput commands.getoutput commands.getstatusoutput \

@@ -5,7 +5,8 @@ use ruff_python_ast::{self as ast, Expr, Pattern, Stmt};
 use ruff_text_size::Ranged;
 
 use super::analyser::{Analyser, Fact};
-use super::expressions::{Children, label, variable};
+use super::expressions::Children;
+use super::places::{label, variable};
 use super::scopes::Changes;
 use super::settings;
 use super::value::Value;

@@ -7,6 +7,9 @@ const MOST_NAMES: usize = 6;
 const LONGEST_NAME: usize = 120;
 const MOST_ITEMS: usize = 16;
 
+/// The name of every `pathlib` path.
+pub(super) const PATH: &str = "pathlib.Path()";
+
 /// Where data comes from, in order of danger.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Origin {
@@ -133,6 +136,10 @@ impl Value {
         self.names.iter().any(|name| names.contains(&&**name))
     }
 
+    pub(super) fn is_listed(&self, list: &str) -> bool {
+        self.names.iter().any(|name| listed(list, name))
+    }
+
     pub(super) fn is_under(&self, prefixes: &[&str]) -> bool {
         self.names.iter().any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     }
@@ -231,6 +238,11 @@ impl Value {
         };
         other.names.iter().fold(either, |value, name| value.named(name))
     }
+}
+
+/// Whether a word is in a list that spaces separate.
+pub(super) fn listed(list: &str, word: &str) -> bool {
+    !word.is_empty() && list.contains(word) && list.split(' ').any(|one| one == word)
 }
 
 fn reads_like_sql(text: &str) -> bool {
