@@ -31,6 +31,34 @@ const ORDER: &[&str] = &[
     "python",
 ];
 
+/// The ways to read the process's own variables.
+const AMBIENT: [&str; 6] = [
+    "env::var",
+    "env::var_os",
+    "env::vars",
+    "env::vars_os",
+    "env::home_dir",
+    "Variables::of_process",
+];
+
+/// The modules of libraries that may. All others are handed their variables.
+const MAY_READ_VARIABLES: &[&str] = &[
+    "fumehood-runtime: variables",
+    // These have public functions that need no runtime, such as `Guest::open`.
+    "fumehood-runtime: description::fields",
+    "fumehood-runtime: guest",
+    "fumehood-runtime: http::secret",
+    "fumehood-runtime: lock",
+    "fumehood-runtime: signing",
+    "fumehood-runtime: toolbox::file",
+    // Git's settings are found as git finds them.
+    "fumehood-runtime: files::hiding::git",
+    // A helping process gets its job in a variable.
+    "fumehood-eval: package::parquet::process",
+    "fumehood-runtime: engine::compiler::process",
+    "fumehood-runtime: engine::compiler::start",
+];
+
 #[derive(Deserialize)]
 struct Package {
     name: String,
@@ -98,6 +126,39 @@ fn no_modules_import_each_other_in_a_circle() {
         faults.extend(circles.map(|import| format!("{}: {import}", package.name)));
     }
     assert_none(faults);
+}
+
+#[test]
+fn a_circle_is_found_at_any_depth() {
+    let lab = Lab::new();
+    lab.write("lib.rs", "mod a;");
+    lab.write("a/mod.rs", "mod b; mod c; pub use c::C; pub struct A(b::B);");
+    lab.write("a/b/mod.rs", "mod deep; pub struct B(super::A);");
+    lab.write("a/c.rs", "pub struct C(super::b::B);");
+    let circles = |deep: &str| {
+        lab.write("a/b/deep.rs", deep);
+        Vec::from_iter(Modules::read(&lab.path("lib.rs")).circles()).join(", ")
+    };
+    assert_eq!(circles("use crate::a::C;"), "a::b -> a::c, a::c -> a::b");
+    assert_eq!(circles("use super::B; use crate::a::A;"), "");
+}
+
+#[test]
+fn the_libraries_are_handed_their_variables() {
+    let mut readers = BTreeSet::new();
+    for package in &*PACKAGES {
+        let place = place(package.manifest_path.parent().unwrap());
+        if place.is_none_or(|place| ["cli", "python"].contains(&ORDER[place])) {
+            continue;
+        }
+        for modules in package.modules() {
+            let found = AMBIENT.iter().flat_map(|way| modules.spelling(way));
+            readers.extend(found.map(|module| format!("{}: {module}", package.name)));
+        }
+    }
+    assert!(readers.contains(MAY_READ_VARIABLES[0]));
+    readers.retain(|module| !MAY_READ_VARIABLES.contains(&module.as_str()));
+    assert_none(Vec::from_iter(readers));
 }
 
 #[test]

@@ -38,14 +38,22 @@ impl Modules {
         self.0.values().flat_map(|module| &module.paths).any(|path| path[0] == name)
     }
 
-    /// Each import that is part of a circle, as `a -> b`. A top-level module stands for all that it
-    /// holds, so its own parts may call each other, as a parser's must.
+    /// The modules that spell a path which ends so.
+    pub(super) fn spelling(&self, end: &str) -> impl Iterator<Item = String> {
+        let end: Segments = end.split("::").map(String::from).collect();
+        let spells = move |module: &Module| module.paths.iter().any(|path| path.ends_with(&end));
+        self.0.iter().filter(move |(_, module)| spells(module)).map(|(name, _)| name.join("::"))
+    }
+
+    /// Each import that is part of a circle, as `a -> b`, among the modules of any one parent. Each of
+    /// them stands for all that it holds, since a module and its own parts are one thing.
     pub(super) fn circles(&self) -> BTreeSet<String> {
         let mut edges = BTreeSet::new();
         for (from, module) in &self.0 {
             for to in module.paths.iter().filter_map(|path| self.resolve(from, path, 0)) {
-                let edge = from.first().cloned().zip(to.into_iter().next());
-                edges.extend(edge.filter(|(from, to)| from != to));
+                if let Some(fork) = from.iter().zip(&to).position(|(from, to)| from != to) {
+                    edges.insert((from[..=fork].join("::"), to[..=fork].join("::")));
+                }
             }
         }
         let leads = |from: &String, goal: &String| {
