@@ -1,24 +1,20 @@
 //! A command of ours as a builtin, whose output bashkit may redirect only after it has ended.
 
-use std::sync::Arc;
-
 use bashkit::{Builtin, BuiltinContext, BuiltinRegistry, ExecResult, async_trait};
 
 use crate::call::Handler;
 use crate::streams;
 
 pub(super) struct Buffered {
-    command: Arc<dyn Builtin>,
+    name: String,
+    handler: Handler,
     /// Whether it reads and writes pipes piece by piece, as long as that is right.
     may_stream: bool,
 }
 
 impl Buffered {
     pub(super) fn always(name: &str, handler: Handler) -> Self {
-        // A registry is bashkit's only way to make a builtin of a command.
-        let registry = BuiltinRegistry::new();
-        registry.insert_command(name, handler);
-        Self { command: registry.lookup(name).expect("it was just inserted"), may_stream: false }
+        Self { name: name.to_owned(), handler, may_stream: false }
     }
 
     /// bashkit applies what `exec` has redirected wrongly to output that comes piece by piece.
@@ -34,6 +30,9 @@ impl Builtin for Buffered {
     }
 
     async fn execute(&self, context: BuiltinContext<'_>) -> bashkit::Result<ExecResult> {
-        self.command.execute(context).await
+        // A registry is bashkit's only way to make a builtin of a command.
+        let registry = BuiltinRegistry::new();
+        registry.insert_command(&self.name, self.handler);
+        registry.lookup(&self.name).expect("it was just inserted").execute(context).await
     }
 }

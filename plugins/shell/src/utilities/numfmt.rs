@@ -4,7 +4,8 @@ use crate::call::{Call, Result};
 use crate::formatting::{Piece, pieces};
 use crate::options::Options;
 
-const OPTIONS: &str = "from= to= from-unit= to-unit= field= d|delimiter= suffix= padding= format= round= header? grouping";
+const OPTIONS: &str = "from= to= from-unit= to-unit= field= d|delimiter= suffix= padding= format= round= \
+    header? grouping";
 const UNITS: &str = " KMGTPEZY";
 
 pub(super) async fn run(call: &mut Call<'_>) -> Result<u8> {

@@ -12,6 +12,15 @@ use crate::awk::tree::{Expression, Function, Origin, Place};
 use crate::awk::value::{Text, Value};
 use crate::pattern::Pattern;
 
+/// How much of the stack that `build.rs` sets may be in use when a function is called.
+const MOST_STACK: usize = 7 << 20;
+
+/// An address at the end of the stack.
+pub(super) fn stack_place() -> usize {
+    let local = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&local)).addr()
+}
+
 impl Machine<'_> {
     pub(super) fn text_of(&mut self, expression: &Expression) -> Result<Text> {
         let value = self.evaluate(expression)?;
@@ -133,6 +142,13 @@ impl Machine<'_> {
         else {
             return Err(format!("function '{}' is given too many arguments", function.name).into());
         };
+        if self.stack_start.abs_diff(stack_place()) > MOST_STACK {
+            return Err(format!(
+                "function '{}' recurses deeper than the stack allows",
+                function.name
+            )
+            .into());
+        }
         let mut locals = Vec::with_capacity(function.parameters);
         for argument in arguments {
             locals.push(self.argument(argument)?);
@@ -144,6 +160,7 @@ impl Machine<'_> {
         Ok(if let Flow::Return(value) = flow? { value } else { Value::Unset })
     }
 
+    #[inline(never)]
     fn getline(&mut self, origin: &Origin, place: Option<&Place>) -> Result<f64> {
         let text = match origin {
             Origin::Input => self.next_input()?,

@@ -1,4 +1,4 @@
-//! Carries out awk's statements.
+//! Carries out awk's statements. Rare work is not inlined, so that recursion takes less of the stack.
 
 use super::{Machine, Result, Stop};
 use crate::awk::tree::special::{OFMT, OFS, ORS, PROCINFO};
@@ -64,6 +64,7 @@ impl Machine<'_> {
     }
 
     /// What `print` writes.
+    #[inline(never)]
     fn line_of(&mut self, values: &[Expression]) -> Result<Vec<u8>> {
         let mut line = if values.is_empty() { self.record_text().to_vec() } else { Vec::new() };
         for (index, value) in values.iter().enumerate() {
@@ -77,6 +78,7 @@ impl Machine<'_> {
         Ok(line)
     }
 
+    #[inline(never)]
     fn output(&mut self, bytes: &[u8], target: Option<&Target>) -> Result<()> {
         let Some(target) = target else { return self.streams.print(bytes) };
         let name = self.text_of(&target.name)?;
@@ -103,6 +105,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(never)]
     fn for_each(&mut self, variable: Variable, array: Variable, body: &Statement) -> Result<Flow> {
         let settings = self.array(Variable::Global(PROCINFO))?;
         let order =
@@ -119,6 +122,7 @@ impl Machine<'_> {
         Ok(Flow::Normal)
     }
 
+    #[inline(never)]
     fn switch(&mut self, subject: &Expression, cases: &[Case]) -> Result<Flow> {
         let subject = self.evaluate(subject)?;
         let mut start = cases.iter().position(|case| case.label.is_none()).unwrap_or(cases.len());

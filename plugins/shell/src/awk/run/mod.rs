@@ -82,6 +82,7 @@ struct Machine<'a> {
     seed: f64,
     random: u64,
     status: u8,
+    stack_start: usize,
 }
 
 /// Runs a program after some assignments such as `x=1`, and returns its status.
@@ -103,6 +104,7 @@ pub(super) fn run(
         seed: 0.0,
         random: 0,
         status: 0,
+        stack_start: evaluate::stack_place(),
     };
     let mut result = machine.prepare(assignments, operands).and_then(|()| machine.begin_and_read());
     if matches!(result, Ok(()) | Err(Stop::Exit)) {

@@ -203,6 +203,7 @@ impl Machine<'_> {
     }
 
     /// What `printf` writes.
+    #[inline(never)]
     pub(super) fn format(&mut self, arguments: &[Expression]) -> Result<Vec<u8>> {
         let format = self.text_of(&arguments[0])?;
         let values =

@@ -4,11 +4,42 @@ use crate::call::Call;
 use crate::files;
 
 /// The utilities that work on bytes, each with the letters of its options that take a value.
-const OF_BYTES: &str = "b2sum:l base32:w base64:w basenc:w cksum:a hexdump:efns md5sum: od:AjNSt \
-    sha1sum: sha224sum: sha256sum: sha384sum: sha512sum: shasum:a strings:ent tail:cns truncate:rs";
+const OF_BYTES: [(&str, &str); 17] = [
+    ("b2sum", "l"),
+    ("base32", "w"),
+    ("base64", "w"),
+    ("basenc", "w"),
+    ("cksum", "a"),
+    ("hexdump", "efns"),
+    ("md5sum", ""),
+    ("od", "AjNSt"),
+    ("sha1sum", ""),
+    ("sha224sum", ""),
+    ("sha256sum", ""),
+    ("sha384sum", ""),
+    ("sha512sum", ""),
+    ("shasum", "a"),
+    ("strings", "ent"),
+    ("tail", "cns"),
+    ("truncate", "rs"),
+];
 /// Those that work on text.
-const OF_TEXT: &str = "column:cNoRs comm: envsubst: factor: join:12aejotv less: nl:bdfhilnsvw \
-    paste:d pr:DhlNoWw rev: rg:ABCEMTdefgjmrt shuf:ino tsort: unexpand:t";
+const OF_TEXT: [(&str, &str); 14] = [
+    ("column", "cNoRs"),
+    ("comm", ""),
+    ("envsubst", ""),
+    ("factor", ""),
+    ("join", "12aejotv"),
+    ("less", ""),
+    ("nl", "bdfhilnsvw"),
+    ("paste", "d"),
+    ("pr", "DhlNoWw"),
+    ("rev", ""),
+    ("rg", "ABCEMTdefgjmrt"),
+    ("shuf", "ino"),
+    ("tsort", ""),
+    ("unexpand", "t"),
+];
 /// The long options whose value may be the next word.
 const WITH_VALUES: &str = "after-context algorithm before-context bytes context delimiter delimiters \
     file format glob head-count input-range lines max-count max-depth output output-separator \
@@ -23,20 +54,18 @@ pub(super) struct Usage {
     pub(super) skips_missing: bool,
 }
 
-fn entries(list: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    list.split(' ').filter_map(|entry| entry.split_once(':'))
-}
-
 pub(in crate::utilities) fn names() -> impl Iterator<Item = &'static str> {
-    entries(OF_BYTES).chain(entries(OF_TEXT)).map(|(name, _)| name)
+    OF_BYTES.into_iter().chain(OF_TEXT).map(|(name, _)| name)
 }
 
 impl Usage {
     pub(super) fn of(name: &str) -> Option<Self> {
-        let letters_in = |list| entries(list).find(|entry| entry.0 == name).map(|entry| entry.1);
+        let letters_in = |list: &[(&str, &'static str)]| {
+            list.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+        };
         Some(Self {
-            letters: letters_in(OF_TEXT).or(letters_in(OF_BYTES))?,
-            is_text: letters_in(OF_TEXT).is_some(),
+            letters: letters_in(&OF_TEXT).or(letters_in(&OF_BYTES))?,
+            is_text: letters_in(&OF_TEXT).is_some(),
             skips_missing: name.ends_with("sum") || GO_ON.contains(&name),
         })
     }
