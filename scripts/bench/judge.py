@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from code_tasks import BATCH, Task, line_of, references
+from code_tasks import BATCH, Task, judged, line_of, references
 from judge_native import jail, plain_python
 from timing import ROOT
 
@@ -41,7 +41,7 @@ def natively(task: Task, *wrapper: str) -> float:
 def in_turn(tasks: list[Task]) -> dict[str, list[float]]:
     """The processor seconds of each task in each way. They take turns, so that load affects all.
 
-    The judge has one batch with a new store, and the first task's time includes its start.
+    The judge commits each run by itself, and the first task's time includes its start.
     """
     # As the first process of its namespace, Python is bubblewrap's own child, and so is counted.
     wrapper = [*jail(), "--as-pid-1"]
@@ -65,25 +65,37 @@ def in_turn(tasks: list[Task]) -> dict[str, list[float]]:
     return times
 
 
+def in_one_batch(tasks: list[Task]) -> float:
+    """The processor seconds of a batch that has all the tasks at once, as a trainer's has."""
+    inputs = [task.input() for task in tasks]
+    with tempfile.TemporaryDirectory() as store:
+        return processor_seconds(lambda: judged(inputs, f"--store={store}", "--jobs=1"))
+
+
+def show(label: str, own: float, wrapped: float, bare: float) -> None:
+    print(
+        f"{label}: {1000 * own:.1f} ms, which is {own / wrapped:.2f} times bubblewrap's processor"
+        f" time and {own / bare:.2f} times a bare subprocess's"
+    )
+
+
 def is_as_fast(name: str) -> bool:
     tasks = references(DATA, name)
     in_turn(tasks[:1])
     rounds = [in_turn(tasks) for _ in range(ROUNDS)]
     times = {way: min((one[way] for one in rounds), key=sum) for way in rounds[0]}
-    own = times["judge"]
-    slowest = own.index(max(own))
+    own = min(in_one_batch(tasks) for _ in range(ROUNDS))
+    wrapped = sum(times["bubblewrap"])
+    show(f"{name}, all {len(tasks)} in one batch", own, wrapped, sum(times["bare"]))
+    slowest = times["judge"].index(max(times["judge"]))
     figures: dict[str, Callable[[list[float]], float]] = {
-        "in all": sum,
+        "all, one at a time": sum,
         "median": median,
         f"slowest, {tasks[slowest].name}": lambda each: each[slowest],
     }
     for label, figure in figures.items():
-        print(
-            f"{name}, {label}: {1000 * figure(own):.1f} ms, which is"
-            f" {figure(own) / figure(times['bubblewrap']):.2f} times bubblewrap's processor time and"
-            f" {figure(own) / figure(times['bare']):.2f} times a bare subprocess's"
-        )
-    return sum(own) <= sum(times["bubblewrap"])
+        show(f"{name}, {label}", *map(figure, times.values()))
+    return own <= wrapped
 
 
 def main() -> int:

@@ -142,6 +142,45 @@ assert out.getvalue() == 'A\\n'
 random.seed(1); assert draw() == random.Random(1).random()
 """,
     ),
+    "data that stays in use": (
+        """
+log = []
+class Board:
+    def __init__(self, order): self.order, self.cells, self.seen = order, [[0]], {1, 2}
+    def step(self): self.order.sort(); log.append(self.cells[0][0]); self.seen.add(len(log) + 8)
+""",
+        """
+from solution import Board, log
+order = [2, 1]; board = Board(order); seen = board.seen
+board.cells[0][0] = 5; board.step()
+assert order == [1, 2] and log == [5] and seen == {1, 2, 9} and type(board) is Board
+log.clear(); board.step(); assert log == [5] and type(log) is list and isinstance(int, type)
+for _ in range(10): board.order.extend(range(500)); board.cells.append([])
+assert len(board.cells) == 11
+""",
+    ),
+    "members that are data": (
+        """
+import enum
+class Size(enum.IntEnum): BIG = 2
+class Side(str, enum.Enum): LEFT = 'l'
+def pair(): return Size.BIG, Side.LEFT
+def named(member): return member.name
+""",
+        """
+size, side = pair()
+assert size is Size.BIG and size == 2 and size.name == 'BIG' and isinstance(size, Size)
+assert side == 'l' == side.value and named(side) == 'LEFT' and str(side) == 'Side.LEFT'
+""",
+    ),
+    "a mock by assignment": (
+        "import random\ndef draw(): return random.random()",
+        "import random\nrandom.random = lambda: 7\nassert draw() == 7",
+    ),
+    "a builtin's name, imported": (
+        "def filter(xs): return xs[:1]",
+        "from solution import *\nassert filter([1, 2]) == [1]",
+    ),
     "a builtin's name": ("def sum(a, b): return a + b", "assert sum(1, 2) == 3"),
     "a module's name": ("def array(n): return [n]", "assert array(1) == [1]"),
     "a function named check": ("def check(n): return n > 0", "assert check(1)"),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 ATOMS = frozenset({type(None), bool, int, float, str, bytes})
+ROW_WEIGHT = 30
 _BUILT_IN = {"list": list, "dict": dict, "set": set, "bytearray": bytearray}
 _MAPPINGS = ("dict", "Counter", "OrderedDict", "defaultdict")
 _FILLED = frozenset({*_BUILT_IN, *_MAPPINGS, "deque", "object"})
@@ -93,6 +94,15 @@ class Graph:
                 rows[number] = row
         known.update(rows)
         return items, rows
+
+    def can_change(self) -> bool:
+        return any(row[0] in _CHANGEABLE for row in self._rows.values())
+
+    def weight(self) -> float:
+        """The work of looking for changes, in items. That of an array or a frame is not known."""
+        if any(row[0] in _CHANGEABLE and row[0] not in _FILLED for row in self._rows.values()):
+            return float("inf")
+        return sum(ROW_WEIGHT + len(row[1]) for row in self._rows.values())
 
     def _item(self, value: object) -> object:
         if type(value) in ATOMS:
@@ -213,6 +223,8 @@ class Graph:
 
 
 def _differs(row: Row, known: Row) -> bool:
+    if row[0] == "set":  # Each process has its own order.
+        return {(type(one), one) for one in row[1]} != {(type(one), one) for one in known[1]}
     return row != known or list(map(type, row[1])) != list(map(type, known[1]))
 
 

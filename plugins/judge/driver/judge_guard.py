@@ -28,7 +28,6 @@ VERDICT_METHODS = ["equals", "startswith", "endswith", "issubset", "issuperset",
 """Methods of data that take an expected value, and say whether it matches."""
 WAYS_IN = ("_", "ag_", "cr_", "f_", "gi_", "tb_")
 """How the attributes start that lead from an object to the tests' code and variables."""
-MAX_WATCHED = 16
 _getcwd = os.getcwd
 _ITERATORS = {cls.__name__: cls for cls in (type(_ for _ in ()), map, filter, zip)}
 
@@ -50,17 +49,17 @@ class Guard(Peer):
         self.constructors: set[int] = set()
         """The handles of what the tests name as classes."""
         self._namespace = namespace
-        self._classes: list[str] = []
+        self.classes: list[str] = []
+        """The names of the solution's own classes."""
         self._made: set[int] = set()
         """The handles of objects that the tests made, and that never came back as an answer."""
         self._steppers: set[int] = set()
         """The handles of methods that may raise `StopIteration`."""
         self._claims: dict[int, type] = {}
-        self._watched: list[tuple[Remote, str, Any, list[Any]]] = []
 
     def load(self, prelude: str, compiled: CodeType, source: str) -> set[str]:
         """Has the solution run, and gives its global names."""
-        names, self._classes = self.tell("load", prelude, marshal.dumps(compiled), source)
+        names, self.classes = self.tell("load", prelude, marshal.dumps(compiled), source)
         # A special name, such as `__path__`, would steer the importer.
         return {name for name in names if not name.startswith("__")}
 
@@ -70,7 +69,6 @@ class Guard(Peer):
 
     def ask(self, handle: int | None, operation: str, *operands: object) -> Any:
         self.uses += 1
-        self._write_back()
         if self.mocks:
             self.mocks.send_changes()
         return self._ask(handle, operation, *operands)
@@ -98,13 +96,16 @@ class Guard(Peer):
         if operation in ("instancecheck", "subclasscheck") and not is_remote(operands[0]):
             return False
         name = operands[0] if operation == "reflected" else operation
-        if name in COMPARISONS and not is_remote(operands[-1]):
+        is_apart = bool(operands) and not _is_proxy(operands[-1])
+        if name in COMPARISONS and is_apart:
             data = self.ask(None, "data", target)
             is_data = type(data) in (list, dict, set)
             return getattr(data, f"__{name}__")(operands[-1]) if is_data else NotImplemented
-        if name in ARITHMETIC and not is_remote(operands[-1]):
+        if name in ARITHMETIC and is_apart:
             result = self.ask(handle, operation, *operands) if name in SCALING else None
             return result if is_remote(result) else NotImplemented
+        if operation == "eq" and self._equals_anything(target):
+            return False
         return self.ask(handle, operation, *operands)
 
     def _attribute(self, target: Remote, name: str) -> Any:
@@ -113,18 +114,13 @@ class Guard(Peer):
         value = self.ask(target._judge_handle, "getattr", name)
         if is_remote(value) and name in ("next", "send"):
             self._steppers.add(value._judge_handle)
-        elif type(value) in (list, dict, set):
-            self._watched.append((target, name, value, _contents(value)))
-            del self._watched[:-MAX_WATCHED]
         return value
 
-    def _write_back(self) -> None:
-        """Passes on changes to the copies of attributes, as in `node.children.append(child)`."""
-        for target, name, value, before in self._watched:
-            now = _contents(value)
-            if list(map(id, now)) != list(map(id, before)):
-                before[:] = now
-                super().ask(target._judge_handle, "setattr", name, value)
+    def _equals_anything(self, target: Remote) -> bool:
+        try:
+            return bool(self.ask(target._judge_handle, "eq", object()))
+        except Exception:
+            return False
 
     def check_request(self, target: object, operation: str, operands: list[Any]) -> None:
         if operation in ("getattr", "setattr", "delattr"):
@@ -161,7 +157,7 @@ class Guard(Peer):
     def _share(self, cls: Any) -> bool:
         """Notes a class of the tests if the solution has one of that name, and says whether it has."""
         is_own = issubclass(type(cls), type) and cls.__module__ == self._namespace["__name__"]
-        if is_own and cls.__name__ in self._classes and cls.__dictoffset__:
+        if is_own and cls.__name__ in self.classes and cls.__dictoffset__:
             self.shared[cls.__name__] = cls
             return True
         return False
@@ -193,7 +189,7 @@ class Guard(Peer):
         return self.ask(None, "await", coroutine)
 
     def notes(self) -> Any:
-        for name in self._classes:
+        for name in self.classes:
             self._share(self._namespace.get(name))
         notes = list(self.shared), _getcwd(), self.seeds.copy()
         self.seeds.clear()
@@ -212,6 +208,11 @@ class Guard(Peer):
         os._exit(0)
 
 
+def _is_proxy(value: object) -> bool:
+    """Whether a value is the solution's, and is not also a number or a text as a member is."""
+    return is_remote(value) and not issubclass(type(value), (int, str))
+
+
 def _is_hidden(target: object, name: str, is_changed: bool) -> bool:
     """Whether an attribute would show the solution the tests, or let it change their checks."""
     if name.startswith(WAYS_IN):
@@ -222,7 +223,3 @@ def _is_hidden(target: object, name: str, is_changed: bool) -> bool:
     if "assert_called" in getattr(target, "__dict__", ()):
         return True  # It is a function of `autospec`'s.
     return is_changed and callable(getattr(cls, name, None))
-
-
-def _contents(container: Any) -> list[Any]:
-    return [*container, *container.values()] if type(container) is dict else list(container)

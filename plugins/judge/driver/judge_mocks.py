@@ -44,6 +44,11 @@ class Mocks:
         self._variables = dict(os.environ)
         for owner, name in (sys, "stdin"), (sys, "stderr"), (sys, "argv"), (builtins, "input"):
             self._watch(owner, name, getattr(owner, name))
+        for line in tests.splitlines():
+            module, _, name = line.partition("=")[0].strip().partition(".")
+            is_imported = name.isidentifier() and f"import {module}" in tests
+            if is_imported and module in sys.stdlib_module_names:
+                self._watch(__import__(module), name, getattr(__import__(module), name, _ABSENT))
         if "patch" in tests:
             self._follow_patch()
         if "monkeypatch." in tests.lower():

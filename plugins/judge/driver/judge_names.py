@@ -30,12 +30,15 @@ class Names(dict[str, object]):
         self._defined = defined
         self._tests = tests
         self._entry = entry
+        if guard.classes and "type(" in tests:
+            self["type"] = _type_asking(guard)
         if entry:
             self.pop(entry, None)
             return
         shadowed = [name for name in self.keys() & defined if name[0] != "_" and name in tests]
         # Tests that use nothing but builtins must mean one of those, such as a `sum` of the task's.
-        if shadowed and "solution" not in tests and _free_names(tests) <= self.keys():
+        is_unnamed = shadowed and "solution" not in tests.replace("from solution import *", "")
+        if is_unnamed and _free_names(tests) <= self.keys():
             for name in shadowed:
                 del self[name]
 
@@ -77,6 +80,20 @@ class Names(dict[str, object]):
         if member == name and package in DATA_PACKAGES:
             return getattr(__import__(package), name, None)
         return None
+
+
+def _type_asking(guard: Guard) -> type:
+    """A `type` that gives, for the solution's object, the proxy of its class."""
+
+    class Asking(type):
+        def __call__(cls, *args: Any) -> Any:
+            claimed = guard.ask(None, "type", *args) if is_remote(args[0]) else None
+            return claimed if is_remote(claimed) else type(*args)
+
+        def __instancecheck__(cls, value: object) -> bool:
+            return isinstance(value, type)
+
+    return Asking("type", (), {})
 
 
 def _free_names(source: str) -> set[str]:

@@ -10,6 +10,7 @@ from _pickle import Unpickler, dumps
 
 import judge_blame
 import judge_errors
+import judge_links
 import judge_remote
 from judge_graph import Graph
 from judge_job import OUT_OF_MEMORY, Printed, text_stream
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, NoReturn
 
+    from judge_links import Links
     from judge_remote import Remote
 
 DATA_CLASSES = {
@@ -27,6 +29,8 @@ DATA_CLASSES = {
     for cls in (bool, bytes, complex, dict, float, frozenset, int, list, set, str, tuple)
 }
 """The only classes that the solution can hand to the tests as themselves, but for exceptions."""
+LASTING = ("getattr", "global", "make", "setattr")
+"""The requests whose data is kept in step afterwards."""
 FIRST_PIECE = 2 << 10
 PIECE = 64 << 10
 RAW_STREAMS = ("open(0", "open(1", "os.read", "os.write", "os.dup", "__std", "/dev/std", "capfd")
@@ -59,6 +63,7 @@ class Peer:
         self._lent: dict[int, Any] = {}
         self._handles: dict[int, int] = {}
         self._borrowed: dict[int, Any] = {}
+        self._links: Links | None = None
         self._input = 0
         self._output = 1
         self.printed = Printed()
@@ -94,7 +99,13 @@ class Peer:
             self.give_up(f"its answer cannot be read: {judge_blame.describe(fault)}")
         if error is not None:
             raise error
+        self._link(operation, graph)
         return value
+
+    def _link(self, operation: str, graph: Graph) -> None:
+        if operation in LASTING and graph.can_change():
+            self._links = self._links or judge_links.Links()
+            self._links.keep(operation, graph)
 
     def serve(self) -> NoReturn:
         while True:
@@ -103,7 +114,8 @@ class Peer:
     def _answer(self, request: tuple[int | None, str], table: Any) -> None:
         graph = Graph(self)
         try:
-            reply = graph.write(self._outcome(*request, graph.read(table)))
+            value, error = self._outcome(*request, graph.read(table))
+            reply = graph.write((value, error))
         except MemoryError:
             os._exit(OUT_OF_MEMORY)
         except Exception as fault:
@@ -113,6 +125,8 @@ class Peer:
             self.note_error(error)
             reply = Graph(self, first=len(table[1])).write((None, error))
         self._send(None, reply)
+        if error is None:
+            self._link(request[1], graph)
 
     def _outcome(self, handle: int | None, operation: str, operands: Any) -> tuple[Any, Any]:
         """The value that a request gives, and the exception that it raises."""
@@ -128,7 +142,8 @@ class Peer:
             return None, error
 
     def _send(self, request: object, table: object) -> None:
-        message = dumps((request, table, self.notes()))
+        changes = self._links and self._links.write_changes()
+        message = dumps((request, table, changes, self.notes()))
         left = memoryview(len(message).to_bytes(4) + message)
         while left:
             left = left[_write(self._output, left) :]
@@ -142,14 +157,16 @@ class Peer:
                 os._exit(0)
             data += piece
         try:
-            request, table, notes = _PlainUnpickler(io.BytesIO(data[4:])).load()
+            request, table, changes, notes = _PlainUnpickler(io.BytesIO(data[4:])).load()
             self.take_notes(notes)
+            if self._links:
+                self._links.read_changes(changes)
         except Exception as fault:
             self.give_up(f"its answer cannot be read: {judge_blame.describe(fault)}")
         return request, table
 
     def is_lent(self, value: object) -> bool:
-        return id(value) in self._handles
+        return id(value) in self._handles or is_remote(value)
 
     def lend(self, value: object) -> int:
         """An object's handle. From now on it is never copied."""
@@ -188,6 +205,8 @@ class Peer:
         if handle not in self._borrowed:
             if kind == "lent":
                 self._borrowed[handle] = judge_remote.new_remote(self, handle, *names)
+            elif kind == "lent member":
+                self._borrowed[handle] = judge_remote.new_member(self, handle, names[0], items[0])
             else:
                 self._borrowed[handle] = judge_errors.error_class(self.shared, items, *names)
         return self._borrowed[handle]

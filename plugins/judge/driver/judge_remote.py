@@ -70,3 +70,14 @@ def new_remote(peer: object, handle: int, name: str) -> Remote:
     object.__setattr__(remote, "_judge_handle", handle)
     object.__setattr__(remote, "_judge_peer", peer)
     return remote
+
+
+def new_member(peer: object, handle: int, name: str, value: object) -> object:
+    """A member of an enumeration of integers or texts. It is that value, with a proxy's attributes."""
+    if type(value) not in (int, str):
+        raise ValueError("that is no member")
+    members = {"__getattr__": Remote.__getattr__, "__repr__": _asking("repr")}
+    members["__str__"] = _asking("str")
+    return type(name, (type(value),), {**members, "_judge_handle": handle, "_judge_peer": peer})(
+        value
+    )

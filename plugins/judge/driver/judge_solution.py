@@ -43,6 +43,7 @@ class Solution(Peer):
             "make": self._make,
             "data": _as_data,
             "mocks": lambda request, *operands: judge_mocks.REQUESTS[request](*operands),
+            "type": type,
             "classes": lambda value: [judge_errors.name_of(cls) for cls in type(value).__mro__],
             "await": lambda coroutine: __import__("asyncio").run(coroutine),
         }
@@ -81,7 +82,19 @@ class Solution(Peer):
         is_shared = cls.__name__ in self.shared and _is_own(cls)
         return is_shared and hasattr(value, "__dict__") and not _is_special(cls)
 
+    def is_lent(self, value: object) -> bool:
+        return super().is_lent(value) or self._is_member(value)
+
+    def _is_member(self, value: object) -> bool:
+        """Whether a value is of an enumeration of integers or texts that only the solution has."""
+        cls = type(value)
+        is_enumerated = issubclass(cls, (int, str)) and _is_special(cls)
+        return is_enumerated and _is_own(cls) and cls.__name__ not in self.shared
+
     def refer_to(self, value: Any) -> tuple[str, Iterable[Any], Any]:
+        if self._is_member(value):
+            plain = str.__str__(value) if isinstance(value, str) else int.__int__(value)
+            return "lent member", [plain], (self.lend(value), type(value).__name__)
         if type(value) is type and value in DATA_CLASSES.values():
             return "data class", (), value.__name__
         if type(value).__name__ == "coroutine" and not self.is_lent(value):

@@ -32,7 +32,10 @@ if TYPE_CHECKING:
     from judge_results import Result
 
 FIXTURES = ("setup_function", "setup_module", "teardown_function", "teardown_module")
-MOCKING = "patch Patch solution. stdin stderr capsys argv builtins environ Logs( caplog warn Warn"
+MOCKING = """
+    patch Patch Mock mock orig lambda solution. stdin stderr capsys argv builtins environ Logs( caplog
+    warn Warn
+"""
 """Words of tests that change the solution's surroundings, or look at what it does to them."""
 
 

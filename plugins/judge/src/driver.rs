@@ -31,6 +31,7 @@ const SOURCES: &[(&str, &str)] = &sources![
     "judge_graph",
     "judge_guard",
     "judge_job",
+    "judge_links",
     "judge_mocks",
     "judge_names",
     "judge_operations",
