@@ -33,7 +33,10 @@ struct Form {
 
 impl Echoes {
     pub(super) fn of(secrets: &[Secret]) -> Self {
-        let forms: Vec<Form> = secrets.iter().flat_map(Secret::texts).flat_map(forms).collect();
+        Self::new(secrets.iter().flat_map(Secret::texts).flat_map(forms).collect())
+    }
+
+    fn new(forms: Vec<Form>) -> Self {
         let mut starts = [false; 256];
         for first in forms.iter().map(|form| &form.text.as_bytes()[0]).chain(ESCAPES) {
             starts[usize::from(first.to_ascii_lowercase())] = true;
@@ -235,8 +238,8 @@ mod tests {
             ("a/b+c=", "612F622b633d"),
         ] {
             assert_eq!(
-                redacted(hidden, &format!("%<{echo}>{echo}")),
-                "%<[secret]>[secret]",
+                Echoes::new(forms(hidden.to_owned())).redact(format!("%<{echo}>{echo}").into()),
+                b"%<[secret]>[secret]",
                 "{echo}"
             );
         }
