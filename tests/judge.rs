@@ -76,10 +76,12 @@ fn a_sample_of_each_data_set_agrees_with_native_python() {
     let Some(python) = python() else { return };
     let Some(data) = optional(checkout("../shared/data/rewards")) else { return };
     let lab = Lab::new();
+    // The machine's Python may have packages that the tool lacks.
+    Output::of(lab.program("python3").args(["-m", "venv", "--without-pip", "native"])).expect(0);
     let mut command = lab.program("python3");
     command.arg("-B").arg(checkout("scripts/bench/judge_agreement.py")).arg(data);
     command.args(["humaneval", "mbpp", "leetcode", "--sample=12", "--mutants=6"]);
-    command.env("NATIVE_PYTHON", "python3").env("JUDGE_HOME", "kept");
+    command.env("NATIVE_PYTHON", "native/bin/python").env("JUDGE_HOME", "kept");
     let done = Output::of(command.env("FUMEHOOD", BINARY).env("FUMEHOOD_PLUGINS", python));
     assert!(done.status == 0, "{}{}", done.stdout, done.stderr);
 }
