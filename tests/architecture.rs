@@ -73,6 +73,8 @@ struct Dependency {
     rename: Option<String>,
     /// None for an ordinary one.
     kind: Option<String>,
+    /// The platforms that it is for, if not all.
+    target: Option<String>,
     path: Option<PathBuf>,
 }
 
@@ -83,12 +85,16 @@ struct Target {
 }
 
 static PACKAGES: LazyLock<Vec<Package>> = LazyLock::new(|| {
+    ["", "plugins/js", "plugins/shell"].into_iter().flat_map(packages_of).collect()
+});
+
+fn packages_of(workspace: &str) -> Vec<Package> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
-    let printed = Output::of(cargo.current_dir(checkout(""))).expect(0).stdout;
+    let printed = Output::of(cargo.current_dir(checkout(workspace))).expect(0).stdout;
     let mut metadata: serde_json::Value = serde_json::from_str(&printed).unwrap();
     serde_json::from_value(metadata["packages"].take()).unwrap()
-});
+}
 
 impl Package {
     /// The modules of its library and its binaries.
@@ -211,6 +217,10 @@ fn no_dependency_is_unused() {
         let modules = package.modules();
         let text = package.text();
         for declared in &package.dependencies {
+            // One that is for no platform is there to pin a version.
+            if declared.target.as_deref() == Some("cfg(any())") {
+                continue;
+            }
             let name = declared.rename.as_ref().unwrap_or(&declared.name).replace('-', "_");
             let is_used = match declared.kind.as_deref() {
                 Some("dev") => text.contains(&format!("{name}::")),

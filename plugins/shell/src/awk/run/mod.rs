@@ -3,6 +3,7 @@
 mod evaluate;
 mod execute;
 mod functions;
+mod places;
 mod record;
 mod regex;
 mod streams;

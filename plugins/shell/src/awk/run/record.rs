@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::places::{between, matches};
 use super::streams::Ending;
 use super::{Machine, Result};
 use crate::awk::tree::special::{FIELDWIDTHS, FPAT, FS, OFS, RS};
 use crate::awk::value::{Text, Value, characters, first_length};
-use crate::pattern::Pattern;
 
 pub(super) struct Record {
     /// It is out of date while `separator` is set.
@@ -27,29 +27,6 @@ impl Default for Record {
         let rule = (FS, b" ".as_slice().into());
         Self { text: Text::default(), fields: None, separator: None, splitter: FS, rule }
     }
-}
-
-/// The places of the matches that are not empty.
-pub(super) fn matches(pattern: &Pattern, text: &[u8]) -> Result<Vec<Range<usize>>> {
-    let mut all = Vec::new();
-    let mut start = 0;
-    while start < text.len()
-        && let Some(found) = pattern.find(text, start)?
-    {
-        start = found.end + if found.is_empty() { first_length(&text[found.end..]) } else { 0 };
-        all.extend(Some(found).filter(|found| !found.is_empty()));
-    }
-    Ok(all)
-}
-
-/// The places between these, in a text of this length.
-pub(super) fn between(
-    places: impl IntoIterator<Item = Range<usize>>,
-    length: usize,
-) -> Vec<Range<usize>> {
-    let mut start = 0;
-    let gap = |place: Range<usize>| std::mem::replace(&mut start, place.end)..place.start;
-    places.into_iter().chain(std::iter::once(length..length)).map(gap).collect()
 }
 
 /// The places of pieces of these lengths, one after another.

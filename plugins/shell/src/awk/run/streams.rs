@@ -8,7 +8,7 @@ use fumehood_sdk::fs::{self, File};
 use fumehood_sdk::process::{self, Child, Command, Stdio};
 
 use super::Result;
-use super::record::matches;
+use super::places::matches;
 use crate::awk::value::Text;
 use crate::call::at;
 use crate::files;

@@ -1,6 +1,6 @@
 //! awk's functions on text. They count characters.
 
-use super::record::between;
+use super::places::between;
 use super::variables::Address;
 use super::{Machine, Result};
 use crate::awk::tree::Expression;

@@ -1,7 +1,7 @@
 //! Lists, pipelines and compound commands.
 
-use super::redirects::{Body, sharing};
-use super::{Rewriter, indirect};
+use super::redirects::Body;
+use super::{Rewriter, indirect, sharing};
 use crate::quoting::quote_all;
 
 /// The words that end a list of commands.

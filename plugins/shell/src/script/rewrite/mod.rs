@@ -12,7 +12,7 @@ mod redirects;
 mod simple;
 mod words;
 
-use crate::streams::{self, DIRECT};
+use crate::streams::{self, DIRECT, STREAM_PATH};
 use cursor::Cursor;
 
 /// The command that shares its stdin, and prints the stream's number. It takes the status to end with,
@@ -53,6 +53,13 @@ struct Rewriter<'a> {
     tells_routes: bool,
     may_ignore_case: bool,
     may_trap_errors: bool,
+}
+
+/// The same command, with a shared stream in place of its stdin.
+fn sharing(command: &str, is_file: bool) -> String {
+    let kind = if is_file { " file" } else { "" };
+    // The `&&` keeps the status that is passed on from counting as a new error.
+    format!("{{ {command}; }} < {STREAM_PATH}$({SHARE} $?{kind} && :)")
 }
 
 /// Rewrites the shell's own script.

@@ -1,7 +1,7 @@
 //! Redirections. Input that several commands may read becomes a shared stream.
 
 use super::words::Document;
-use super::{DESCRIPTOR, DIRECT_MARK, LATER, Rewriter, SHARE, indirect};
+use super::{DESCRIPTOR, DIRECT_MARK, LATER, Rewriter, SHARE, indirect, sharing};
 use crate::quoting::quote_all;
 use crate::streams::{self, STREAM_PATH};
 
@@ -86,13 +86,6 @@ impl Redirect {
         let kind = if self.is_from_file() { " file" } else { "" };
         format!("{{ {OPENED}=$({SHARE} 0{kind}); }}{}", self.text())
     }
-}
-
-/// The same command, with a shared stream in place of its stdin.
-pub(super) fn sharing(command: &str, is_file: bool) -> String {
-    let kind = if is_file { " file" } else { "" };
-    // The `&&` keeps the status that is passed on from counting as a new error.
-    format!("{{ {command}; }} < {STREAM_PATH}$({SHARE} $?{kind} && :)")
 }
 
 impl Rewriter<'_> {

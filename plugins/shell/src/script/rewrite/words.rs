@@ -1,8 +1,7 @@
 //! Words, with their quotes and substitutions, and here-documents.
 
 use super::cursor::BREAKS;
-use super::redirects::sharing;
-use super::{Rewriter, braces, indirect};
+use super::{Rewriter, braces, indirect, sharing};
 use crate::streams::escape;
 
 /// A word, in which marks stand for the braces and commas that are not quoted.
