@@ -1,15 +1,15 @@
 //! A git repository's own files: its settings and its index. No program is ever run.
 
-use fumehood_record::sys::MetadataExt;
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use fumehood_record::sys::Stamp;
 use gix_config::Source;
 use gix_config::file::{Metadata, includes, init};
 use gix_config::path::interpolate;
+use quick_cache::sync::Cache;
 
 /// The largest file of rules or settings, in bytes.
 const MAX_TEXT: u64 = 4 << 20;
@@ -96,25 +96,14 @@ fn settings(
     Ok(settings)
 }
 
-/// What tells one state of an index file from the next, which git writes anew each time.
-#[derive(PartialEq, Eq)]
-struct Version {
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
-}
-
 /// Reads an index, unless it has not changed since it was last read.
 fn read_index(path: &Path, hash: gix_hash::Kind) -> Option<Arc<gix_index::File>> {
-    type Known = HashMap<PathBuf, (Version, Arc<gix_index::File>)>;
-    static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
+    static KNOWN: LazyLock<Cache<Stamp, Arc<gix_index::File>>> =
+        LazyLock::new(|| Cache::new(INDEXES));
 
-    let found = path.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_INDEX)?;
-    let changed = (found.ctime(), found.ctime_nsec());
-    let version = Version { inode: found.ino(), size: found.len(), changed };
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, index)) = known.get(path).filter(|(known, _)| *known == version) {
-        return Some(Arc::clone(index));
+    let stamp = Stamp::of(path).filter(|stamp| stamp.size() <= MAX_INDEX && path.is_file())?;
+    if let Some(index) = KNOWN.get(&stamp) {
+        return Some(index);
     }
     let options = gix_index::decode::Options {
         thread_limit: Some(1),
@@ -125,10 +114,7 @@ fn read_index(path: &Path, hash: gix_hash::Kind) -> Option<Arc<gix_index::File>>
     let index =
         index.inspect_err(|error| tracing::warn!(%error, ?path, "git's index is unreadable"));
     let index = Arc::new(index.ok()?);
-    if known.len() >= INDEXES {
-        known.clear();
-    }
-    known.insert(path.to_owned(), (version, Arc::clone(&index)));
+    KNOWN.insert(stamp, Arc::clone(&index));
     Some(index)
 }
 
