@@ -33,17 +33,10 @@ pub struct Manifest {
     /// Whether `--with` can add packages to it.
     #[serde(default)]
     pub takes_packages: bool,
-    /// Whether every install of it has the same digests, so that a thin bundle can leave it out.
-    #[serde(default = "usually")]
-    pub reproducible: bool,
     /// How its packages become guests.
     pub assembly: Assembly,
     /// What it is made from.
     pub packages: Vec<Package>,
-}
-
-fn usually() -> bool {
-    true
 }
 
 /// The step that makes guests of a runtime's packages.

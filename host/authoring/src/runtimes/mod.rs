@@ -79,7 +79,7 @@ pub(crate) fn install(
         let files = InstalledFiles {
             note,
             command: command.clone(),
-            reproducible: manifest.reproducible,
+            reproducible: true,
             ..InstalledFiles::default()
         };
         let guest = installed.install_with_files(guest.name(), &guest, &folders, files)?;
