@@ -30,6 +30,7 @@ fn every_refusal_says_what_to_do() {
         "run probe.wasm echo --mount logic.mm:/a --mount .:/a/b",
         "run probe.wasm echo --mount .:/a/../b",
         "run probe.wasm echo --mount .",
+        "run probe.wasm echo --mount .:/a:ro",
         "run probe.wasm echo --memory lots",
         "run probe.wasm echo --stack 1",
         "show last",

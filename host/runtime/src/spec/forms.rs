@@ -112,6 +112,10 @@ impl HostPaths {
 /// Takes `HOST:GUEST` apart. The guest path is absolute, so the host's may hold colons.
 pub fn split_mount(text: &OsStr) -> Result<(PathBuf, String)> {
     let bytes = text.as_bytes();
+    if bytes.ends_with(b":ro") || bytes.ends_with(b":rw") {
+        let message = "HOST:GUEST takes no `:ro` or `:rw`: a mount is read-only, and an overlay is a writable copy";
+        return Err(Error::call(message, "leave that ending out"));
+    }
     let at = bytes.windows(2).rposition(|pair| pair == b":/").filter(|at| *at > 0);
     let split = at.and_then(|at| {
         let guest = str::from_utf8(&bytes[at + 1..]).ok()?;
