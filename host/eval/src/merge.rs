@@ -16,6 +16,11 @@ impl Evaluation {
     pub fn merge(store: &Arc<Store>, shards: &[Self], name: &str) -> Result<Self> {
         let hint = "merge the shards of one `fumehood eval --shard` command";
         let first = shards.first().ok_or_else(|| refuse("there is nothing to merge", hint))?;
+        let is_withheld = |shard: &&Self| shard.tasks.iter().any(|task| shard.is_withheld(task));
+        if let Some(shard) = shards.iter().find(is_withheld) {
+            let message = format!("{} lacks its hidden files and checks", shard.name());
+            return Err(refuse(message, "export it with --include-hidden"));
+        }
         let mut trials = HashMap::new();
         for shard in shards {
             let (own, theirs) = (&first.plan, &shard.plan);
@@ -30,10 +35,6 @@ impl Evaluation {
                 let message =
                     format!("{} and {} have different {part}", first.name(), shard.name());
                 return Err(refuse(message, hint));
-            }
-            if shard.tasks.iter().any(|task| shard.is_withheld(task)) {
-                let message = format!("{} lacks its hidden files and checks", shard.name());
-                return Err(refuse(message, "export it with --include-hidden"));
             }
             // To choose between two results of a trial would be to pick a score.
             for (&(place, trial), entry) in &shard.trials {
