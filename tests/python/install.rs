@@ -17,7 +17,8 @@ fn a_missing_python3_is_named() {
     let Some(_) = python() else { return };
     let lab = Lab::new();
     let mut install = installer(&lab, &lab.path("plugins"));
-    install.args(["--with", "pytest"]);
+    // With pip in the cache, no python3 would be looked for.
+    install.args(["--with", "pytest"]).env("FUMEHOOD_CACHE", lab.path("empty"));
     Output::of(install.env("PATH", "")).expect(125).says("python3 is not installed");
 }
 
