@@ -12,6 +12,7 @@ from typing import Any
 
 from sandbox import door
 from sandbox.frames import frameless
+from sandbox.system import LIBRARY
 from science.callers import Function, is_library, replace
 
 REFUSAL = (
@@ -20,6 +21,7 @@ REFUSAL = (
 )
 WIDE = {"intp": "int64", "long": "int64", "uintp": "uint64", "ulong": "uint64"}
 """What the names of the index types mean to the user's code."""
+SCIPY = tuple(f"{entry}/scipy/" for entry in LIBRARY)
 
 # The offsets of two of the patch's variables, and of some fields of a type in C.
 REFUSAL_TYPE = 28
@@ -77,9 +79,13 @@ def _check_scalars() -> None:
 
 def _widen_names() -> None:
     narrow = {name: vars(np).pop(name) for name in WIDE}
+    del np.int32
     otherwise = np.__getattr__
 
     def attribute(name: str) -> Any:
+        if name == "int32":
+            # scipy's C code was compiled to know this type by the number of C's long.
+            return index if sys._getframe(2).f_code.co_filename.startswith(SCIPY) else np.intc
         if name not in WIDE:
             return otherwise(name)
         # Above the wrapper is the code that asks, or that has called a function in C which does.
