@@ -271,7 +271,7 @@ fn signers_at_the_same_time_lose_no_signature() {
     run(&lab, "export last -o run.fume --sign author.key").expect(0);
     std::thread::scope(|scope| {
         for number in 1..=6 {
-            let key = PrivateKey::open(&lab.path(&format!("k{number}.key"))).unwrap();
+            let key = PrivateKey::open(&lab.path(format!("k{number}.key"))).unwrap();
             let bundle = lab.path("run.fume");
             scope.spawn(move || sign_bundle(&bundle, &key).unwrap());
         }

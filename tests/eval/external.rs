@@ -115,7 +115,7 @@ fn a_tool_neither_deletes_nor_replaces_what_is_excluded_from_it() {
     for (name, path) in
         [("deleted", "old/deep/a.private"), ("moved", "m/a.private"), ("replaced", "a.private")]
     {
-        lab.write(&format!("t/inputs/{path}"), "withheld");
+        lab.write(format!("t/inputs/{path}"), "withheld");
         let input = format!("{{ expected = 'withheld', actual_file = '/workspace/{path}' }}");
         task += &format!("[[checks]]\nname = '{name}'\ntool = 'exact'\ninput = {input}\n");
     }
