@@ -113,6 +113,15 @@ fn export_says_what_leaves_and_can_be_forbidden() {
 }
 
 #[test]
+fn export_lists_a_changed_file_once() {
+    let lab = Lab::new();
+    read(&lab, "one", &[]);
+    read(&lab, "three", &[]);
+    let listed = lab.fumehood(&["export", "last", "last~1", "--dry-run"]).expect(0).stdout;
+    assert!(listed.ends_with("and\n  file  /data/a.txt, in 2 versions  8B\n"), "{listed}");
+}
+
+#[test]
 fn an_imported_run_replays_and_can_be_passed_on() {
     let (sender, receiver) = (Lab::new(), Lab::new());
     let id = read(&sender, "one", &[]);

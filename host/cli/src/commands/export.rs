@@ -120,7 +120,13 @@ fn in_words(leaving: &Export) -> String {
             rows.push(row(kind, &format!("{what} {}", text::count(number, noun)), None));
         }
     }
-    rows.extend(plan.files.iter().map(|file| row("file", &file.path, Some(file.content.size))));
+    for versions in Vec::from_iter(&plan.files).chunk_by(|one, next| one.path == next.path) {
+        let name = match versions {
+            [only] => only.path.clone(),
+            _ => format!("{}, in {} versions", versions[0].path, versions.len()),
+        };
+        rows.push(row("file", &name, Some(versions.iter().map(|file| file.content.size).sum())));
+    }
     rows.extend(plan.listings.iter().map(|folder| row("names in", folder, None)));
     rows.extend(plan.http.iter().map(|(request, size)| row("HTTP", request, Some(*size))));
     rows.extend(plan.variables.iter().map(|name| row("variable", name, None)));
