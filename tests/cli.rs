@@ -13,6 +13,7 @@ fn every_refusal_says_what_to_do() {
         "run broken.wat",
         "run metamath",
         "run metamath chek",
+        "run shell pwd",
         "run metamath check",
         "run metamath check logic.mm",
         "run metamath check database=@logic.mm depth=3",

@@ -181,7 +181,11 @@ impl Description {
                 Some(name) => format!("{guest} has no tool named {name:?}"),
                 None => format!("{guest} has {} tools, and none was named", names.len()),
             };
-            Error::call(message, format!("name one after the guest: {}", names.join(", ")))
+            let hint = match self.tools.as_slice() {
+                [only] => format!("it has one tool, and {}", only.usage()),
+                _ => format!("name one after the guest: {}", names.join(", ")),
+            };
+            Error::call(message, hint)
         })
     }
 }
