@@ -1,6 +1,6 @@
 //! A guest's schema, which runs on the host and so is held to a size and a deadline.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use fumehood_machine::Halt;
@@ -21,6 +21,8 @@ const PATTERN_WORK: usize = 5_000;
 /// How long any other check may take, and a second more for each `WEIGHT_PER_SECOND` that it checks.
 const DEADLINE: Duration = Duration::from_secs(10);
 const WEIGHT_PER_SECOND: usize = 100_000;
+/// How many checks of one schema may still be running past their deadline, each on a thread.
+const MAX_OVERDUE: usize = 2;
 /// The most ways through a schema's cycles along which a fault is sought.
 const MAX_WAYS: usize = 100_000;
 /// The keywords whose cost a count of values does not bound, or that lead where it does not follow.
@@ -38,6 +40,8 @@ pub(super) struct Schema {
     source: Value,
     cost: Cost,
     validator: OnceLock<Result<Validator, String>>,
+    /// The values of the checks that passed their deadline. Each lives until its check ends.
+    overdue: Mutex<Vec<Weak<Value>>>,
 }
 
 /// What a schema can spend on one value.
@@ -56,7 +60,8 @@ impl Schema {
     pub(super) fn new(source: &Value) -> Result<Arc<Self>, String> {
         let mut cost = Cost::default();
         cost.add(source, source, &mut Vec::new(), 0)?;
-        Ok(Arc::new(Self { source: source.clone(), cost, validator: OnceLock::new() }))
+        let source = source.clone();
+        Ok(Arc::new(Self { source, cost, validator: OnceLock::new(), overdue: Mutex::default() }))
     }
 
     /// Where a value does not fit. An error says why the schema cannot tell.
@@ -69,14 +74,41 @@ impl Schema {
         if work <= QUICK_WORK && !self.cost.is_unbounded && !compiles_patterns {
             return self.check(value);
         }
-        let deadline = DEADLINE + Duration::from_secs((weight / WEIGHT_PER_SECOND) as u64);
+        self.check_within(
+            DEADLINE + Duration::from_secs((weight / WEIGHT_PER_SECOND) as u64),
+            value,
+        )
+    }
+
+    /// Checks on a thread of its own. The validator cannot be interrupted, so a check that is late is
+    /// left running, and no more are started while too many are.
+    fn check_within(
+        self: &Arc<Self>,
+        deadline: Duration,
+        value: &Value,
+    ) -> Result<Option<Misfit>, String> {
+        if self.overdue().len() >= MAX_OVERDUE {
+            return Err("earlier checks against it passed their deadline, and still run".to_owned());
+        }
         let schema = Arc::clone(self);
-        let value = value.clone();
+        let value = Arc::new(value.clone());
+        let running = Arc::downgrade(&value);
         let stop = StopSignal::after(deadline, Arc::new(()));
-        stop.detach("schema", move || schema.check(&value)).map_err(|halt| match halt {
-            Halt::Timeout => format!("checking against it takes over {} s", deadline.as_secs()),
-            _ => "checking against it failed".to_owned(),
-        })?
+        match stop.detach("schema", move || schema.check(&value)) {
+            Ok(checked) => checked,
+            Err(Halt::Timeout) => {
+                self.overdue().push(running);
+                Err(format!("checking against it takes over {} s", deadline.as_secs()))
+            }
+            Err(_) => Err("checking against it failed".to_owned()),
+        }
+    }
+
+    /// The late checks that have not ended yet.
+    fn overdue(&self) -> MutexGuard<'_, Vec<Weak<Value>>> {
+        let mut overdue = self.overdue.lock().unwrap_or_else(PoisonError::into_inner);
+        overdue.retain(|value| value.strong_count() > 0);
+        overdue
     }
 
     fn check(&self, value: &Value) -> Result<Option<Misfit>, String> {
@@ -164,6 +196,24 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn late_checks_do_not_pile_up() {
+        let schema = Schema::new(&json!({"type": "string"})).unwrap();
+        // Whoever compiles the validator holds up every check, as a slow one would be held up.
+        schema.validator.get_or_init(|| {
+            let refusal = || schema.check_within(Duration::ZERO, &json!(1)).err().unwrap();
+            for _ in 0..MAX_OVERDUE {
+                assert!(refusal().contains("takes over"));
+            }
+            assert!(refusal().contains("still run"));
+            Ok(jsonschema::validator_for(&schema.source).unwrap())
+        });
+        while !schema.overdue().is_empty() {
+            std::thread::yield_now();
+        }
+        assert!(schema.check_within(DEADLINE, &json!(1)).unwrap().is_some());
+    }
 
     #[test]
     fn hostile_schemas_are_refused() {
