@@ -172,15 +172,18 @@ impl Store {
     }
 
     fn append(&self, lock: &Lock, blobs: &[Blob], batch: &Batch) -> Result<()> {
-        let (pack, start) = self.next_place(lock)?;
+        let packs = self.query(Some(lock), Index::packs)?;
+        let (pack, start) = self.next_place(packs.last().copied())?;
+        let stamps = PackStamps::new(&self.layout.packs, packs.into_iter().map(|(pack, _)| pack));
         let mut appender = Appender::open(pack.path(&self.layout.packs), pack, start)?;
-        let written = (self.write(lock, &mut appender, blobs, batch)).and_then(|entries| {
-            appender.sync()?;
-            if start == 0 {
-                sync_folder(&self.layout.packs)?;
-            }
-            Ok(entries)
-        });
+        let written =
+            (self.write(lock, &stamps, &mut appender, blobs, batch)).and_then(|entries| {
+                appender.sync()?;
+                if start == 0 {
+                    sync_folder(&self.layout.packs)?;
+                }
+                Ok(entries)
+            });
         let entries = written.inspect_err(|_| appender.roll_back(start))?;
         // The run is safe whatever happens now: the next catch-up indexes it.
         if let Err(error) = self.with_index(|index| index.append(&entries)) {
@@ -190,10 +193,8 @@ impl Store {
     }
 
     /// Where the next entry goes: the end of the last pack, unless that is full or has lost bytes.
-    fn next_place(&self, lock: &Lock) -> Result<(Pack, u64)> {
-        let Some((pack, end)) = self.query(Some(lock), Index::packs)?.pop() else {
-            return Ok((Pack::new(0), 0));
-        };
+    fn next_place(&self, last: Option<(Pack, u64)>) -> Result<(Pack, u64)> {
+        let Some((pack, end)) = last else { return Ok((Pack::new(0), 0)) };
         let path = pack.path(&self.layout.packs);
         match fs::metadata(&path) {
             Ok(file) if file.len() >= end && end < FULL => return Ok((pack, end)),
@@ -208,14 +209,13 @@ impl Store {
     fn write(
         &self,
         lock: &Lock,
+        packs: &PackStamps<'_>,
         appender: &mut Appender,
         blobs: &[Blob],
         batch: &Batch,
     ) -> Result<Vec<(Entry, Key)>> {
         // Every question is asked first: a failed index is rebuilt from the packs as they stand.
-        let packs = self.query(Some(lock), Index::packs)?.into_iter().map(|(pack, _)| pack);
-        let packs = PackStamps::new(&self.layout.packs, packs);
-        let is_doubtful = |blob: &&Blob| !self.trusted.has_packed(blob.reference().digest, &packs);
+        let is_doubtful = |blob: &&Blob| !self.trusted.has_packed(blob.reference().digest, packs);
         let blobs: Vec<&Blob> = blobs.iter().filter(is_doubtful).collect();
         let digests = blobs.iter().map(|blob| (Kind::Blob, blob.reference().digest.0));
         let objects: Vec<_> =
@@ -227,7 +227,7 @@ impl Store {
             let held = place.map(|place| reader.read(place)).transpose()?.flatten();
             let held = held.map(|(entry, _)| entry).filter(|entry| entry.object() == *object);
             if let Some(entry) = held.filter(|entry| entry.kind == Kind::Blob) {
-                self.trusted.add_packed(BlobId(entry.digest), entry.place.pack, &packs);
+                self.trusted.add_packed(BlobId(entry.digest), entry.place.pack, packs);
             }
             is_new.push(held.is_none());
         }
