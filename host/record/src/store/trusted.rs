@@ -33,7 +33,7 @@ impl<'a> PackStamps<'a> {
     }
 
     fn of(&self, pack: Pack) -> Option<Stamp> {
-        let take = || Stamp::of(&pack.path(self.folder)).filter(Stamp::is_settled);
+        let take = || Stamp::of(&pack.path(self.folder)).ok().filter(Stamp::is_settled);
         *self.stamps.get(&pack)?.get_or_init(take)
     }
 }
@@ -47,11 +47,11 @@ impl Default for Trusted {
 impl Trusted {
     /// Whether the blob's file is as it was when it was last committed.
     pub(super) fn has(&self, blob: BlobId, path: &Path) -> bool {
-        self.large.get(&blob).is_some_and(|known| Some(known) == Stamp::of(path))
+        self.large.get(&blob).is_some_and(|known| Some(known) == Stamp::of(path).ok())
     }
 
     pub(super) fn add(&self, blob: BlobId, path: &Path) {
-        if let Some(stamp) = Stamp::of(path) {
+        if let Ok(stamp) = Stamp::of(path) {
             self.large.insert(blob, stamp);
         }
     }

@@ -23,9 +23,9 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// A file's stamp, if it can be looked at.
-    pub fn of(path: &Path) -> Option<Self> {
-        rustix::fs::stat(path).ok().map(Self::new)
+    /// The stamp of the file that a path leads to.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        Ok(Self::new(rustix::fs::stat(path)?))
     }
 
     /// The stamp of an entry of an open folder. A link is not followed.

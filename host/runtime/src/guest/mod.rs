@@ -188,7 +188,7 @@ impl OpenedGuests {
     pub(crate) fn get(&self, name: &Path, variables: &Variables) -> Result<Guest> {
         let stamp = match name.to_str() {
             Some(name) if Guest::is_built_in(name) => Some(Stamp::default()),
-            _ => Stamp::of(&Installed::file_of(name, variables)),
+            _ => Stamp::of(&Installed::file_of(name, variables)).ok(),
         };
         let Some(stamp) = stamp else { return Guest::open_with(name, variables) };
         if let Some((_, guest)) = self.0.get(name).filter(|(then, _)| *then == stamp) {

@@ -72,10 +72,7 @@ pub fn is_credential(host: &Path) -> io::Result<bool> {
     if is_credential_path(&path, metadata.is_dir()) {
         return Ok(true);
     }
-    match Stamp::of(host).filter(|_| metadata.is_file()) {
-        Some(stamp) => holds_credential(&path, stamp, || File::open(host)),
-        None => Ok(false),
-    }
+    Ok(metadata.is_file() && holds_credential(&path, Stamp::of(host)?, || File::open(host))?)
 }
 
 /// Whether a path's last name is a credential's, in any letter case.

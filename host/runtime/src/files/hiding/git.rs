@@ -101,7 +101,7 @@ fn read_index(path: &Path, hash: gix_hash::Kind) -> Option<Arc<gix_index::File>>
     static KNOWN: LazyLock<Cache<Stamp, Arc<gix_index::File>>> =
         LazyLock::new(|| Cache::new(INDEXES));
 
-    let stamp = Stamp::of(path).filter(|stamp| stamp.size() <= MAX_INDEX && path.is_file())?;
+    let stamp = Stamp::of(path).ok().filter(|stamp| stamp.size() <= MAX_INDEX && path.is_file())?;
     if let Some(index) = KNOWN.get(&stamp) {
         return Some(index);
     }
