@@ -167,7 +167,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<u8> {
             summary.name
         ));
     }
-    if summary.infrastructure > 0 {
+    if summary.infrastructure > 0 && args.completions.is_none() {
         console.hint(
             "to run the infrastructure failures again, repeat this with --retry-infrastructure",
         );

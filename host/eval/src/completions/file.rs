@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use super::reply::{self, REPLIES, plain};
 use crate::documents::Reply;
 use crate::options::as_text;
+use crate::package::{is_spreadsheet_error, parquet};
 use crate::refuse;
 
 /// The names of a field that holds a task's id, the plainest first.
@@ -30,6 +31,10 @@ const MAX_KEY: usize = 1000;
 const WRAPPERS: [&str; 5] = ["samples", "results", "data", "rows", "items"];
 /// How the ids start that providers give their responses, which are no tasks' ids.
 const RESPONSE_IDS: [&str; 5] = ["chatcmpl", "cmpl", "gen-", "resp_", "msg_"];
+/// What pandas and R call the first column, which counts the rows.
+const UNNAMED: [&str; 2] = ["", "Unnamed: 0"];
+const PYTHON_LIST: &str =
+    "a cell holds a list that is not JSON; write it with json.dumps, or save JSON Lines";
 const FORMS: &str = "give JSON Lines, JSON or CSV, with rows such as \
                      {\"task_id\": \"1\", \"completion\": \"...\"}; --reply-field names another field";
 
@@ -68,6 +73,9 @@ pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row
         bytes = bounded::bytes(MultiGzDecoder::new(bytes.as_slice()), MAX_FILE)
             .map_err(|error| bad(&error))?;
     }
+    if bytes.starts_with(parquet::START) {
+        return Err(bad(&"replies are not read from Parquet"));
+    }
     let text = bounded::decode(bytes).map_err(|error| bad(&error))?;
 
     let mut reader = Reader { path, text: &text, chosen, rows: Vec::new(), counted: 0, line: 1 };
@@ -83,7 +91,16 @@ pub(super) fn read(path: &Path, chosen: Option<&str>) -> Result<(BlobId, Vec<Row
     if reader.rows.is_empty() {
         return Err(bad(&"it has no rows"));
     }
-    Ok((digest, reader.rows))
+    Ok((digest, of_one_filter(reader.rows)))
+}
+
+/// lm-eval writes a reply once for each of its filters, so only the first filter's rows are kept.
+fn of_one_filter(mut rows: Vec<Row>) -> Vec<Row> {
+    let filter = |row: &Row| row.keys.get("doc_id").and(row.keys.get("filter")).cloned();
+    if let Some(first) = rows.first().and_then(filter) {
+        rows.retain(|row| filter(row).is_none_or(|own| own == first));
+    }
+    rows
 }
 
 impl<'a> Reader<'a> {
@@ -154,10 +171,19 @@ impl<'a> Reader<'a> {
                 return Err(wrong(row.misfit(header.width())));
             }
             let cells = header.cells().zip(row.untrimmed_cells());
-            let cells =
-                cells.map(|(name, text)| Ok((name.into(), cell(name, text, is_reply(name))?)));
+            let cells = cells.enumerate().map(|(column, (name, text))| {
+                let name = if column == 0 && UNNAMED.contains(&name) { "index" } else { name };
+                Ok((name.into(), cell(name, text, is_reply(name))?))
+            });
             let cells: Result<Map<_, _>, &str> = cells.collect();
             self.add(row.line, None, &cells.map_err(|why| self.wrong(row.line, why))?.into())?;
+        }
+        let mut replies = self.rows.iter().flat_map(|row| &row.replies);
+        let are_lists = replies
+            .clone()
+            .all(|reply| reply.text.starts_with("['") || reply.text.starts_with("[\""));
+        if chosen.is_none() && are_lists && replies.any(|reply| reply.text.starts_with("['")) {
+            return Err(self.wrong(self.rows[0].line, PYTHON_LIST));
         }
         Ok(())
     }
@@ -185,9 +211,10 @@ fn cell(column: &str, text: &str, is_reply: bool) -> Result<Value, &'static str>
     let is_list = text.trim_start().starts_with('[');
     match is_list.then(|| serde_json::from_str::<Value>(text)) {
         Some(Ok(list)) if is_plural || list[0].get("role").is_some() => Ok(list),
-        Some(Err(_)) if is_reply && (is_plural || text.contains("'role':")) => Err(
-            "a cell holds a list that is not JSON; write it with json.dumps, or save JSON Lines",
-        ),
+        Some(Err(_)) if is_reply && (is_plural || text.contains("'role':")) => Err(PYTHON_LIST),
+        _ if is_reply && is_spreadsheet_error(text.trim()) => {
+            Err("its reply is a spreadsheet's error; save the replies as text, or as JSON Lines")
+        }
         _ => Ok(text.replace("\r\n", "\n").into()),
     }
 }
@@ -209,6 +236,11 @@ fn keys(row: &Map<String, Value>) -> BTreeMap<String, String> {
     let short = row.iter().filter(|(_, value)| {
         value.is_number() || value.as_str().is_some_and(|text| (1..=MAX_KEY).contains(&text.len()))
     });
-    let keys = short.map(|(name, value)| (plain(name), as_text(value).trim().to_owned()));
+    // pandas writes whole numbers as floats once a column has a gap.
+    let text = |value: &Value| match value.as_f64().filter(|_| value.is_f64()) {
+        Some(float) => float.to_string(),
+        None => as_text(value).trim().to_owned(),
+    };
+    let keys = short.map(|(name, value)| (plain(name), text(value)));
     keys.filter(|(name, _)| !(is_reply(name) || is_response && name == "id")).collect()
 }

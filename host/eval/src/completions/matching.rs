@@ -1,38 +1,18 @@
-//! Which task each row answers: by an id, by a position, by its prompt, or else by its order.
+//! Which task each row answers: by an id, by its prompt, by a position, or else by its order.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use fumehood_runtime::{Error, Result};
 
 use super::file::{IDS, POSITIONS, Row};
 use super::listed;
-use crate::documents::{Reply, Task};
+use super::posed::{Posed, asked_by};
+use crate::documents::Reply;
 use crate::{Suite, refuse};
 
 /// How many of a row's other fields are tried as its id.
 const MAX_FIELDS: usize = 100;
 const GIVE_IDS: &str = "give every row its task's id, as task_id";
-
-/// One of all the suite's tasks, whether or not it is to be scored.
-pub(crate) struct Posed {
-    id: String,
-    instruction: String,
-}
-
-impl Posed {
-    pub(crate) fn all(suite: &Suite) -> Vec<Self> {
-        let posed = |task: &Task| Self {
-            id: task.id.clone(),
-            instruction: task.instruction.trim().to_owned(),
-        };
-        suite.tasks.iter().map(|one| posed(&one.task)).collect()
-    }
-
-    /// Whether a prompt may be its own, in a wrapping or without one.
-    fn fits(&self, prompt: &str) -> bool {
-        prompt.contains(&self.instruction) || self.instruction.contains(prompt.trim())
-    }
-}
 
 /// A file's replies, by the ids of their tasks.
 pub(super) struct Matched {
@@ -53,25 +33,22 @@ pub(super) fn assign(file: &str, rows: Vec<Row>, suite: &Suite, all: &[Posed]) -
     let by_id: HashMap<_, _> = all.iter().map(|task| (task.id.as_str(), task)).collect();
     let chosen = suite.tasks.iter().map(|one| by_id[one.task.id.as_str()]).collect();
     let matcher = Matcher { file, rows: &rows, all, by_id, chosen };
-    let tasks = if let Some(field) = matcher.id_field() {
-        matcher.by_id(field)?
-    } else if let Some(tasks) = matcher.by_prompt()? {
+    let prompts: Vec<_> = rows.iter().map(|row| row.prompt.as_deref()).collect();
+    let asked = asked_by(&prompts, all);
+    let mut warning = None;
+    let tasks = if let Some(field) = matcher.named_id_field() {
+        let tasks = matcher.by_id(field)?;
+        matcher.check_ids(&tasks, &asked)?;
+        warning = matcher.first_foreign(&tasks).map(|(row, task)| {
+            let Row { line, .. } = row;
+            format!("In {file}, line {line} names the task {}, and its prompt is another.", task.id)
+        });
         tasks
-    } else if let Some(field) = POSITIONS.into_iter().find(|name| matcher.has(name)) {
-        matcher.by_position(field)?
+    } else if asked.iter().any(Option::is_some) {
+        matcher.by_prompt(asked)?
     } else {
-        matcher.by_order()?
+        matcher.by_guess()?
     };
-    let is_foreign = |(row, task): &(&Row, &&Posed)| {
-        row.prompt.as_ref().is_some_and(|prompt| !task.fits(prompt))
-    };
-    let foreign = rows.iter().zip(&tasks).find(is_foreign).filter(|_| matcher.id_field().is_none());
-    let warning = foreign.map(|(row, task)| {
-        format!(
-            "The rows of {file} name no task, so line {} was taken for the task {}, although its prompt is another.",
-            row.line, task.id
-        )
-    });
     let ids: Vec<String> = tasks.into_iter().map(|task| task.id.clone()).collect();
     let mut replies: HashMap<String, Vec<Reply>> = HashMap::new();
     for (id, row) in ids.into_iter().zip(rows) {
@@ -99,20 +76,58 @@ impl<'a> Matcher<'a> {
         row.keys.get(field).map(String::as_str).ok_or_else(missing)
     }
 
-    /// A field that is named as an id and names some task, or any other that names just the tasks.
-    fn id_field(&self) -> Option<&str> {
-        let is_known = |id: &str| self.by_id.contains_key(id);
-        let names_some = |field: &&str| self.values(field).any(is_known);
-        let names_all = |field: &&str| {
-            let ids: HashSet<&str> = self.values(field).collect();
-            ids.len() > 1
-                && ids.iter().all(|id| is_known(id))
-                && self.chosen.iter().all(|task| ids.contains(task.id.as_str()))
+    /// A field that is named as an id, and names some task.
+    fn named_id_field(&self) -> Option<&str> {
+        IDS.into_iter().find(|field| self.values(field).any(|id| self.by_id.contains_key(id)))
+    }
+
+    /// Another field that names just the tasks. A column of small numbers may name the first few
+    /// by chance, so it must name all the tasks, or those to be scored equally often.
+    fn unnamed_id_field(&self) -> Option<&str> {
+        let names_the_tasks = |field: &&str| {
+            let mut counts = HashMap::<&str, usize>::new();
+            self.values(field).for_each(|id| *counts.entry(id).or_default() += 1);
+            let is_even = counts.values().min() == counts.values().max();
+            counts.len() > 1
+                && counts.keys().all(|id| self.by_id.contains_key(id))
+                && self.chosen.iter().all(|task| counts.contains_key(task.id.as_str()))
+                && (is_even || counts.len() == self.all.len())
         };
-        let others = self.rows[0].keys.keys().map(String::as_str).take(MAX_FIELDS);
-        (IDS.into_iter().find(names_some))
-            .or_else(|| others.filter(|field| !POSITIONS.contains(field)).find(names_all))
-            .or_else(|| IDS.into_iter().find(|field| self.has(field)))
+        let fields = self.rows[0].keys.keys().map(String::as_str).take(MAX_FIELDS);
+        fields.filter(|field| !POSITIONS.contains(field)).find(names_the_tasks)
+    }
+
+    /// Refuses a row whose id is one task's, and whose prompt is another's.
+    fn check_ids(&self, named: &[&Posed], asked: &[Option<&Posed>]) -> Result<()> {
+        for ((row, named), asked) in self.rows.iter().zip(named).zip(asked) {
+            if let Some(asked) = asked.filter(|asked| asked.id != named.id) {
+                let why =
+                    format!("it names the task {}, and its prompt is {}'s", named.id, asked.id);
+                return Err(self.wrong(row, &why, "mend the ids, or leave them out"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first row whose prompt does not seem to ask its task.
+    fn first_foreign(&self, tasks: &[&'a Posed]) -> Option<(&'a Row, &'a Posed)> {
+        let mut pairs = self.rows.iter().zip(tasks.iter().copied());
+        pairs.find(|(row, task)| row.prompt.as_ref().is_some_and(|prompt| !task.resembles(prompt)))
+    }
+
+    /// The tasks of rows that do not say plainly which they answer. No prompt may contradict them.
+    fn by_guess(&self) -> Result<Vec<&'a Posed>> {
+        let id_field = self.unnamed_id_field().or(IDS.into_iter().find(|field| self.has(field)));
+        let tasks = if let Some(field) = id_field {
+            self.by_id(field)?
+        } else if let Some(field) = POSITIONS.into_iter().find(|field| self.has(field)) {
+            self.by_position(field)?
+        } else {
+            self.by_order()?
+        };
+        let Some((row, task)) = self.first_foreign(&tasks) else { return Ok(tasks) };
+        let why = format!("it would answer the task {}, but its prompt is another", task.id);
+        Err(self.wrong(row, &why, GIVE_IDS))
     }
 
     fn by_id(&self, field: &str) -> Result<Vec<&'a Posed>> {
@@ -130,19 +145,10 @@ impl<'a> Matcher<'a> {
         self.rows.iter().map(task).collect()
     }
 
-    /// None if no row's prompt is a task's instruction, or if two tasks have the same one.
-    fn by_prompt(&self) -> Result<Option<Vec<&'a Posed>>> {
-        let asked: HashMap<_, _> =
-            self.all.iter().map(|task| (task.instruction.as_str(), task)).collect();
-        let task = |row: &Row| asked.get(row.prompt.as_ref()?.trim()).copied();
-        if asked.len() < self.all.len() || self.rows.iter().all(|row| task(row).is_none()) {
-            return Ok(None);
-        }
+    fn by_prompt(&self, asked: Vec<Option<&'a Posed>>) -> Result<Vec<&'a Posed>> {
         let stray = "its prompt is no task's instruction, and those of other rows are";
-        self.rows
-            .iter()
-            .map(|row| task(row).map(Some).ok_or_else(|| self.wrong(row, stray, GIVE_IDS)))
-            .collect()
+        let rows = self.rows.iter().zip(asked);
+        rows.map(|(row, task)| task.ok_or_else(|| self.wrong(row, stray, GIVE_IDS))).collect()
     }
 
     /// Positions count from 0 if one is 0, and from 1 if one is the number of tasks.

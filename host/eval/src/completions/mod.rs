@@ -1,7 +1,9 @@
 //! Replies that exist already, as an agent: each is the final message of one trial.
 
+mod ending;
 mod file;
 mod matching;
+mod posed;
 mod reply;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,7 +15,7 @@ use crate::documents::{Pinned, Reply, System};
 use crate::options::Options;
 use crate::{Suite, refuse};
 
-pub(crate) use matching::Posed;
+pub(crate) use posed::Posed;
 
 /// How many ids a message lists.
 const LISTED: usize = 5;

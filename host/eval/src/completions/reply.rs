@@ -3,6 +3,7 @@
 use fumehood_providers::{Finish, split_thinking};
 use serde_json::{Map, Value};
 
+use super::ending;
 use crate::documents::Reply;
 use crate::options::as_text;
 
@@ -30,8 +31,23 @@ pub(super) const REPLIES: [&[&str]; 4] = [
     ],
     &["output", "outputs", "message"],
     &["messages", "conversation", "conversations"],
-    &["content", "text", "answer", "solution", "code", "body", "result"],
+    &["content", "text", "answer", "solution", "code", "body", "result", "pred", "predict"],
 ];
+/// Those names that a data set also gives to its right answer.
+const REFERENCES: [&str; 4] = ["answer", "solution", "code", "result"];
+/// The words that mark a field of any name as a model's, as in `llama_pred`.
+const MARKS: [&str; 8] = [
+    "pred",
+    "predict",
+    "predicted",
+    "prediction",
+    "response",
+    "completion",
+    "generated",
+    "generation",
+];
+/// The last words of the names of fields that only describe a reply, as in `response_id`.
+const DETAILS: [&str; 6] = ["id", "at", "time", "format", "type", "tokens"];
 /// The names of a field that holds what the model was asked.
 const PROMPTS: [&str; 5] = ["prompt", "question", "problem", "instruction", "input"];
 const ASSISTANTS: [&str; 4] = ["assistant", "model", "gpt", "ai"];
@@ -64,6 +80,9 @@ pub(super) fn replies(value: &Value) -> Result<Vec<Reply>, String> {
         Value::Array(items) if !items.is_empty() && items.iter().all(is_part) => {
             Ok(vec![said(value)])
         }
+        Value::Array(items) if is_likelihood(items) => {
+            Err("it has log-likelihoods, and no reply that a check could judge".to_owned())
+        }
         Value::Array(items) => {
             Ok(items.iter().map(replies).collect::<Result<Vec<_>, _>>()?.concat())
         }
@@ -77,13 +96,9 @@ pub(super) fn replies(value: &Value) -> Result<Vec<Reply>, String> {
 /// The replies in an object: in the field that is `chosen`, or else in the one that plainly has them.
 pub(super) fn in_object(object: &Object, chosen: Option<&str>) -> Result<Vec<Reply>, String> {
     if chosen.is_none()
-        && let Some(error) = failure(object)
+        && let Some(failure) = ending::failure(object, holder(object).ok())
     {
-        return Ok(vec![Reply {
-            text: String::new(),
-            finish: Finish::Broken,
-            reason: Some(error),
-        }]);
+        return Ok(vec![failure]);
     }
     let is_message = ["role", "from"].iter().any(|name| object.contains_key(*name));
     let content = object.get("content").or(object.get("value")).filter(|_| is_message);
@@ -92,68 +107,58 @@ pub(super) fn in_object(object: &Object, chosen: Option<&str>) -> Result<Vec<Rep
         (None, Some(content)) => vec![said(content)],
         (None, None) => replies(holder(object)?)?,
     };
-    let refusal = object.get("refusal").and_then(Value::as_str).filter(|text| !text.is_empty());
-    let details = object.get("incomplete_details").map(|details| &details["reason"]);
-    let reasons = [field(object, "finish_reason"), field(object, "stop_reason"), details];
-    let reason =
-        reasons.into_iter().flatten().filter_map(Value::as_str).find(|one| !one.is_empty());
-    for reply in &mut found {
-        if let Some(refusal) = refusal {
-            reply.text += refusal;
-            reply.finish = Finish::Refusal;
-        } else if let Some(reason) = reason.filter(|reason| Finish::of(reason) != Finish::Complete)
-        {
-            reply.finish = Finish::of(reason);
-            reply.reason = Some(format!("{reason:.200}"));
-        }
-    }
+    ending::mark(&mut found, |name| field(object, name));
     Ok(found)
 }
 
-/// What a row says that the model was asked.
+/// What a row says that the model was asked. lm-eval keeps that in `doc`.
 pub(super) fn prompt(row: &Object) -> Option<String> {
-    let asked = PROMPTS.iter().chain(REPLIES[2]).find_map(|name| field(row, name))?;
+    let Some(asked) = PROMPTS.iter().chain(REPLIES[2]).find_map(|name| field(row, name)) else {
+        return prompt(row.get("doc")?.as_object()?);
+    };
     let Value::Array(messages) = asked else { return asked.as_str().map(String::from) };
     let first = messages.iter().find(|one| matches!(role(one), Some("user" | "human")))?;
     Some(text(first.get("content").or(first.get("value"))?))
 }
 
+/// The value of the field that plainly has an object's replies.
 fn holder(object: &Object) -> Result<&Value, String> {
+    let either = |one: &str, other: &str| format!("either {one:?} or {other:?} may be the reply");
     for (rank, names) in REPLIES.into_iter().enumerate() {
-        let found: Vec<_> =
-            object.iter().filter(|(key, _)| names.contains(&&*plain(key))).collect();
-        match found[..] {
-            [] => {}
-            // Beside a question, such a field is as likely to be the data set's own.
-            [(name, _)]
-                if rank == REPLIES.len() - 1
-                    && prompt(object).is_some()
-                    && plain(name) != "text" =>
-            {
-                return Err(format!("{name:?} may be the right answer, and not a model's reply"));
-            }
-            [(_, value)] => return Ok(value),
-            [(first, _), (second, _), ..] => {
-                return Err(format!("either {first:?} or {second:?} may be the reply"));
-            }
+        let mut found = object.iter().filter(|(key, _)| names.contains(&&*plain(key)));
+        let Some((name, value)) = found.next() else { continue };
+        let is_rival = |(key, text): &(&String, &Value)| {
+            rank > 0 && *key != name && text.is_string() && is_marked(key)
+        };
+        if let Some((rival, _)) = found.next().or(object.iter().find(is_rival)) {
+            return Err(either(name, rival));
         }
+        // Beside a question, such a field is as likely to be the data set's own.
+        if REFERENCES.contains(&&*plain(name)) && prompt(object).is_some() {
+            return Err(format!("{name:?} may be the right answer, and not a model's reply"));
+        }
+        return Ok(value);
     }
     Err(lacking(object))
+}
+
+/// Whether a field's name says that a model wrote it.
+fn is_marked(name: &str) -> bool {
+    let name = plain(name);
+    name.split('_').any(|word| MARKS.contains(&word))
+        && !name.rsplit('_').next().is_some_and(|last| DETAILS.contains(&last))
+}
+
+/// Whether a list is lm-eval's log-likelihood of an option, and whether that was the likeliest.
+fn is_likelihood(items: &[Value]) -> bool {
+    let [number, flag] = items else { return false };
+    as_text(number).parse().is_ok_and(|number: f64| number <= 0.0)
+        && as_text(flag).to_lowercase().parse::<bool>().is_ok()
 }
 
 fn lacking(object: &Object) -> String {
     let names: Vec<&String> = object.keys().collect();
     format!("the reply is in none of its fields, which are {}", super::listed(&names))
-}
-
-/// The error that a provider's batch has in place of a reply. An `error` beside a reply's text may
-/// be a checker's, so that is none.
-fn failure(object: &Object) -> Option<String> {
-    let is_blank = |value: &Value| value.is_null() || *value == false || *value == "";
-    let error = object.get("error").filter(|error| !is_blank(error))?;
-    let has_reply =
-        holder(object).is_ok_and(|held| !is_blank(held) && *held != Value::Array(vec![]));
-    (!has_reply).then(|| format!("{:.500}", as_text(error.get("message").unwrap_or(error))))
 }
 
 fn role(message: &Value) -> Option<&str> {
@@ -165,9 +170,9 @@ fn is_assistant(message: &Value) -> bool {
 }
 
 fn is_part(item: &Value) -> bool {
-    item["type"]
-        .as_str()
-        .is_some_and(|kind| SPOKEN.contains(&kind) || kind == "thinking" || kind == "reasoning")
+    item["type"].as_str().is_some_and(|kind| {
+        SPOKEN.contains(&kind) || kind == "thinking" || kind == "reasoning" || kind == "refusal"
+    })
 }
 
 /// A message's content, which is text or a list of parts.
@@ -190,5 +195,11 @@ fn text(content: &Value) -> String {
 /// A reply as the loop would have read it, without its reasoning.
 fn said(content: &Value) -> Reply {
     let whole = text(content);
-    Reply { text: split_thinking(&whole).1.to_owned(), finish: Finish::Complete, reason: None }
+    let mut parts = content.as_array().into_iter().flatten();
+    let refusal = parts.find_map(|part| part["refusal"].as_str());
+    Reply {
+        text: split_thinking(&whole).1.to_owned() + refusal.unwrap_or_default(),
+        finish: if refusal.is_some() { Finish::Refusal } else { Finish::Complete },
+        reason: None,
+    }
 }

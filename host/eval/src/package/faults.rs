@@ -93,14 +93,21 @@ impl<'f> Needs<'f> {
         let is_allowed = |text: &str| self.allowed.iter().any(|allowed| allowed == text.trim());
         for name in &self.used {
             let mut texts = texts(row, name).into_iter();
-            if let Some(error) = texts.find(|text| is_error(text.trim()) && !is_allowed(text)) {
+            if let Some(error) =
+                texts.find(|text| is_spreadsheet_error(text.trim()) && !is_allowed(text))
+            {
                 return Some(format!("{name:.60} is {}, a spreadsheet's error", error.trim()));
             }
         }
-        let is_empty = |name: &&str| texts(row, name).iter().all(|text| is_blank(text));
+        // pandas turns a gap into NaN.
+        let is_gap = |text: &str| text.trim().eq_ignore_ascii_case("nan") && !is_allowed(text);
+        let is_missing = |text: &String| is_gap(text) || is_blank(text) && !is_allowed("");
+        let is_empty = |name: &&str| texts(row, name).iter().all(is_missing);
         let Essential { fields, otherwise } =
-            self.essential.iter().find(|set| set.fields.iter().all(is_empty) && !is_allowed(""))?;
-        Some(format!("{:.60} is empty, so {otherwise}", fields[0]))
+            self.essential.iter().find(|set| set.fields.iter().all(is_empty))?;
+        let has_gap = texts(row, fields[0]).iter().any(|text| is_gap(text));
+        let what = if has_gap { "NaN" } else { "empty" };
+        Some(format!("{:.60} is {what}, so {otherwise}", fields[0]))
     }
 }
 
@@ -123,7 +130,7 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// Whether a cell is what a spreadsheet shows for a formula that failed, in any of its languages.
-fn is_error(cell: &str) -> bool {
+pub(crate) fn is_spreadsheet_error(cell: &str) -> bool {
     if cell.len() > 40 {
         return false;
     }
@@ -150,11 +157,11 @@ mod tests {
         let errors = "#DIV/0! #N/A #n/a #NAME? #WERT! #BEZUG! #NV #¡VALOR! #¿NOMBRE? #ДЕЛ/0! #Н/Д \
                       #DEEL/0! #ÜBERLAUF! #GETTING_DATA Err:502 ########";
         for cell in errors.split_whitespace() {
-            assert!(is_error(cell), "{cell}");
+            assert!(is_spreadsheet_error(cell), "{cell}");
         }
         for cell in ["#", "#1", "#FF0000", "#!", "#0!", "#rust!", "N/A", "5!", "###", "Err:1", "C#"]
         {
-            assert!(!is_error(cell), "{cell}");
+            assert!(!is_spreadsheet_error(cell), "{cell}");
         }
     }
 }

@@ -31,6 +31,7 @@ use crate::refuse;
 use allowance::Allowance;
 use folder::unreadable;
 
+pub(crate) use faults::is_spreadsheet_error;
 pub(crate) use template::escape;
 pub(crate) use tools::globs;
 

@@ -21,7 +21,7 @@ use process::Columns;
 pub use process::become_reader_if_asked;
 
 /// How a Parquet file starts: with its mark, and then the header of a page.
-pub(super) const START: &[u8] = b"PAR1\x15";
+pub(crate) const START: &[u8] = b"PAR1\x15";
 const END: &[u8] = b"PAR1";
 /// The footer describes the file, and is parsed whole.
 const MAX_FOOTER: u32 = 16 << 20;
