@@ -34,6 +34,7 @@ pub(crate) fn withhold(trial: &mut Trial, system: &System) {
 fn withhold_solution(trial: &mut Trial) {
     for check in &mut trial.checks {
         check.answer = None;
+        check.canonical_answer = None;
         check.reason = None;
     }
     let Some(trace) = &mut trial.trace else { return };

@@ -126,6 +126,9 @@ pub struct Check {
     /// The answer that it found in the reply, if it looks for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// That answer in the spelling that all equal ones share, if it is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canonical_answer: Option<String>,
     /// What it made of that: `correct`, `wrong`, `no-answer`, `competing` or `unevaluated`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

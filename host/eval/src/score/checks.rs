@@ -97,6 +97,7 @@ impl Case<'_> {
         let check = Check {
             labels: serde_json::from_value(details["labels"].clone()).unwrap_or_default(),
             answer: details::answer(details),
+            canonical_answer: details::canonical_answer(details),
             reason: details::reason(details),
             failed_cases: details::failed_cases(self.source, &run.record, details)?,
             ..check(claim, format!("{summary:.1000}"))

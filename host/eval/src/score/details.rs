@@ -21,6 +21,12 @@ pub(super) fn answer(details: &Value) -> Option<String> {
     reason(details).and(details["extracted"].as_str()).map(|answer| clip(answer, LONGEST))
 }
 
+/// That answer in the spelling that all equal ones share, if it is another.
+pub(super) fn canonical_answer(details: &Value) -> Option<String> {
+    let canonical = answer(details).and(details["canonical"].as_str());
+    canonical.filter(|text| details["extracted"] != *text).map(|text| clip(text, LONGEST))
+}
+
 /// What it made of that answer, or of there being none.
 pub(super) fn reason(details: &Value) -> Option<String> {
     details.get("extracted")?;

@@ -122,7 +122,8 @@ fn credit(task: &[Trial]) -> f64 {
     let mut votes = BTreeMap::<String, Vec<bool>>::new();
     // What a check finds in a reply that was cut off or refused is working, and no answer.
     for trial in task.iter().filter(|trial| trial.reply_fault().is_none()) {
-        if let Some(answer) = trial.answer_check().and_then(|check| check.answer.as_ref()) {
+        let Some(check) = trial.answer_check() else { continue };
+        if let Some(answer) = check.canonical_answer.as_ref().or(check.answer.as_ref()) {
             let spelling = answer.split_whitespace().collect();
             votes.entry(spelling).or_default().push(trial.verifier_passed);
         }

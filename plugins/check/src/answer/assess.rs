@@ -28,18 +28,30 @@ pub(super) struct Assessment<'a> {
     pub(super) reason: Reason,
     /// The distinct answers that were found.
     pub(super) candidates: Vec<String>,
+    /// Those answers in one spelling and order, by which a vote knows equal ones.
+    canonical: Vec<String>,
     /// Why there are none.
     absence: &'a str,
 }
 
 impl<'a> Assessment<'a> {
     pub(super) fn absent(why: &'a str) -> Self {
-        Self { reason: Reason::NoAnswer, candidates: Vec::new(), absence: why }
+        Self {
+            reason: Reason::NoAnswer,
+            candidates: Vec::new(),
+            canonical: Vec::new(),
+            absence: why,
+        }
     }
 
     pub(super) fn extracted(&self) -> Option<String> {
         let is_one = !matches!(self.reason, Reason::NoAnswer | Reason::Competing);
         is_one.then(|| self.candidates.join(", "))
+    }
+
+    /// None if there is no one answer, or if that is not worked out.
+    pub(super) fn canonical(&self) -> Option<String> {
+        matches!(self.reason, Reason::Correct | Reason::Wrong).then(|| self.canonical.join(", "))
     }
 
     pub(super) fn summary(&self, accepted: &[Expected]) -> String {
@@ -113,7 +125,9 @@ pub(super) fn assess(
     };
     let mut candidates: Vec<String> = distinct.iter().map(|one| shown(&one.text)).collect();
     candidates.dedup();
-    Assessment { reason, candidates, absence: "" }
+    let mut canonical: Vec<String> = distinct.iter().map(|one| shown(&one.canonical())).collect();
+    canonical.sort();
+    Assessment { reason, candidates, canonical, absence: "" }
 }
 
 /// Whether the claims give every part of the answer, and never stop at some of them.

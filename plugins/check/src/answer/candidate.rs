@@ -1,7 +1,7 @@
 //! One answer that a text gives, and the ways in which its text is tidied.
 
 use super::Kind;
-use super::markup::{CLOSE, OPEN, UPRIGHT};
+use super::markup::{CLOSE, OPEN, UPRIGHT, unspaced};
 use super::math::Math;
 use super::words::idiom;
 use crate::number::Tolerance;
@@ -24,6 +24,15 @@ pub(super) struct Candidate {
 impl Candidate {
     pub(super) fn math(&self) -> Option<&Math> {
         if let Meaning::Math(math) = &self.meaning { Some(math) } else { None }
+    }
+
+    /// One spelling for the many that a number, an option or a phrase has.
+    pub(super) fn canonical(&self) -> String {
+        match &self.meaning {
+            Meaning::Math(math) => math.canonical().unwrap_or_else(|| unspaced(&self.text)),
+            Meaning::Letter(letter) => letter.to_string(),
+            Meaning::Words(words) => words.clone(),
+        }
     }
 
     pub(super) fn equals(&self, expected: &Self, tolerance: &Tolerance) -> bool {

@@ -127,7 +127,12 @@ pub fn answer(input: Answer) -> Result<Verdict> {
         _ => Verdict::fail(&summary).finding(Finding::new(summary)).score(0.0),
     };
     verdict.findings.iter_mut().for_each(|finding| finding.file.clone_from(&input.response_file));
-    verdict.details = json!({"extracted": best.extracted(), "candidates": best.candidates, "reason": best.reason});
+    verdict.details = json!({
+        "extracted": best.extracted(),
+        "canonical": best.canonical(),
+        "candidates": best.candidates,
+        "reason": best.reason,
+    });
     Ok(verdict)
 }
 

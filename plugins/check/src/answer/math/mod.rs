@@ -139,6 +139,15 @@ impl Math {
         self.readings[0].form.scalar()
     }
 
+    /// The number that it is: as a fraction in lowest terms, or else to 12 digits.
+    pub(super) fn canonical(&self) -> Option<String> {
+        let value = self.value()?;
+        match value.exact() {
+            Some(exact) => Some(exact.to_string()),
+            None => Some(format!("{:.11e}", value.real()?)),
+        }
+    }
+
     fn is_percentage(&self) -> bool {
         self.readings[0].unit.starts_with('%')
     }
