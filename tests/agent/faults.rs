@@ -78,6 +78,8 @@ fn lasting_faults_end_as_infrastructure_after_a_bounded_number_of_tries() {
         (Reply::status(200), retry, 1, "200 with no message: a scripted fault"),
         (error(200, 400, "Bad."), retry, 1, "Bad."),
         (error(200, 502, "Upstream."), retry, 3, "Upstream."),
+        (error(200, Value::Null, "Provider returned error"), retry, 3, "Provider returned"),
+        (error(429, "access_terminated", "See our usage policy."), retry, 1, "usage policy"),
         (error(429, "insufficient_quota", "No credit."), retry, 1, "No credit."),
         (Reply::status(500).header("x-should-retry", "false"), retry, 1, "answered 500"),
         (Reply::status(409).header("x-should-retry", "true"), retry, 3, "answered 409"),

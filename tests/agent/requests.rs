@@ -162,6 +162,22 @@ fn writing_to_a_cache_has_its_own_price() {
 }
 
 #[test]
+fn a_default_max_tokens_gives_way_to_a_conversation_that_grows() {
+    let lab = Lab::new();
+    let model = Model::start(|asked| {
+        let is_first = asked.body["messages"].as_array().unwrap().len() == 1;
+        match asked.body["max_tokens"].as_u64() {
+            _ if is_first => Reply::call("missing", json!({})),
+            Some(20_000) => error(400, Value::Null, "input and `max_tokens` exceed context limit"),
+            _ => Reply::say("Done."),
+        }
+    });
+    assert_eq!(episode(&lab, &model, json!({"model": "anthropic/m"}))["stop"], "done");
+    let caps: Value = model.asked().iter().map(|asked| asked.body["max_tokens"].clone()).collect();
+    assert_eq!(caps, json!([20_000, 20_000, 8192]));
+}
+
+#[test]
 fn what_the_user_did_not_ask_for_gives_way_when_a_server_refuses_it() {
     let lab = Lab::new();
     let model = Model::start(|asked| {

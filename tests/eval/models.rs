@@ -103,6 +103,18 @@ fn a_server_that_is_never_reached_stops_it_too() {
 }
 
 #[test]
+fn a_server_that_stays_busy_or_has_room_for_no_prompt_stops_it_too() {
+    let too_long = json!({"error": {"message": "The request exceeds the context size."}});
+    for reply in [Reply::status(429), Reply::status(502), Reply::json(400, too_long)] {
+        let (lab, model) = (Lab::new(), Model::script([reply]));
+        sums(&lab, 10);
+        let line =
+            format!("eval sums.toml --jobs 1 --retries 0 --model a/m --base-url {}", model.url());
+        run(&lab, &line).expect(125).says("8 trials in a row").says("they are not counted");
+    }
+}
+
+#[test]
 fn replies_that_were_cut_off_at_a_limit_that_the_user_did_not_set_get_a_warning() {
     let lab = Lab::new();
     sums(&lab, 2);

@@ -5,6 +5,8 @@ use serde_json::Value;
 /// The codes of a filter that stopped the request.
 const POLICIES: [&str; 5] =
     ["cyber_policy", "bio_policy", "invalid_prompt", "content_policy_violation", "content_filter"];
+/// The codes of an account that can no longer be used, under any status.
+const CLOSED: [&str; 3] = ["insufficient_quota", "access_terminated", "account_deactivated"];
 /// The codes that stand for a status, where the error came under 200.
 const STATUSES: [(&str, u16); 5] = [
     ("rate_limit_exceeded", 429),
@@ -32,6 +34,9 @@ const FILTERED: [&str; 4] =
 /// How they say that the model wrote a call which they could not read.
 const MALFORMED: [&str; 3] =
     ["error parsing tool call", "failed to parse tool call", "tool use failed"];
+/// How a gateway passes on its upstream's trouble under 200, if it gives no status.
+const BUSY: [&str; 5] =
+    ["overloaded", "provider returned error", "rate limit", "timed out", "try again"];
 
 /// A server's error.
 #[derive(Debug)]
@@ -121,7 +126,7 @@ fn cause(status: u16, error: &Value) -> Cause {
     let says = |phrases: &[&str]| about_request && phrases.iter().any(|one| words.contains(one));
     if POLICIES.iter().any(|code| has_code(error, code)) {
         Cause::Filtered
-    } else if has_code(error, "insufficient_quota") {
+    } else if CLOSED.iter().any(|code| has_code(error, code)) {
         Cause::Lasting
     } else if says(&MALFORMED) {
         Cause::Malformed
@@ -129,7 +134,7 @@ fn cause(status: u16, error: &Value) -> Cause {
         Cause::Overflow
     } else if says(&FILTERED) {
         Cause::Filtered
-    } else if may_pass(status) {
+    } else if may_pass(status) || status < 300 && says(&BUSY) {
         Cause::Passing
     } else {
         Cause::Lasting

@@ -118,23 +118,29 @@ impl Model {
         all.extend(warnings.iter().take(room).map(|warning| format!("{warning:.600}")));
         drop(all);
 
-        let last = episode.record.observed.exchanges.last().map(|exchange| &exchange.answer);
-        let obstacle = match last {
+        let answers = || episode.record.observed.exchanges.iter().map(|exchange| &exchange.answer);
+        let is_reply = |answer: &HttpAnswer| matches!(answer, HttpAnswer::Response(response) if response.status < 300);
+        // A context that is full before the model has written anything is not its doing.
+        let is_servers = stop == "infrastructure" || stop == "context" && !answers().any(is_reply);
+        let obstacle = match answers().next_back() {
             // A filter's refusal may come under the status of a missing key.
             _ if stop == "refusal" => None,
             Some(HttpAnswer::Response(response)) => {
                 self.check_key(response.status)?;
-                let complaint =
+                let Complaint { status, cause, .. } =
                     Complaint::read(response.status, &source.blob(response.body)?.to_vec()?);
-                let lasts = complaint.cause == Cause::Lasting && complaint.status >= 300;
-                lasts.then(|| Obstacle::refused(complaint.status, reason))
+                match cause {
+                    _ if status < 300 => None,
+                    Cause::Lasting => Some(Obstacle::refused(status, reason)),
+                    _ => Some(Obstacle::outage(Some(status), reason)),
+                }
             }
             Some(HttpAnswer::Connect | HttpAnswer::Dns | HttpAnswer::Tls | HttpAnswer::Private) => {
-                Some(Obstacle::unreachable(reason))
+                Some(Obstacle::outage(None, reason))
             }
             _ => None,
         };
-        Ok(obstacle.filter(|_| stop == "infrastructure" && !self.keep_going))
+        Ok(obstacle.filter(|_| is_servers && !self.keep_going))
     }
 
     /// Stops the evaluation if an episode ended for want of a good key, as every other would. With a

@@ -12,7 +12,7 @@ use crate::refuse;
 
 /// How many trials in a row a server may refuse with one status.
 const REFUSALS: usize = 3;
-/// How many may fail to reach it. That takes more, since trials that run at once fail together.
+/// How many may meet any other obstacle. That takes more, since trials that run at once fail together.
 const OUTAGES: usize = 8;
 
 /// An error of the model's server that ended a trial.
@@ -20,19 +20,18 @@ pub(super) struct Obstacle {
     /// None if the server was not reached.
     status: Option<u16>,
     reason: String,
+    /// How many trials in a row may meet it.
+    patience: usize,
 }
 
 impl Obstacle {
     pub(super) fn refused(status: u16, reason: String) -> Self {
-        Self { status: Some(status), reason }
+        Self { status: Some(status), reason, patience: REFUSALS }
     }
 
-    pub(super) fn unreachable(reason: String) -> Self {
-        Self { status: None, reason }
-    }
-
-    fn patience(&self) -> usize {
-        if self.status.is_some() { REFUSALS } else { OUTAGES }
+    /// A server that is not reached, fails through all its retries, or has no room for a prompt.
+    pub(super) fn outage(status: Option<u16>, reason: String) -> Self {
+        Self { status, reason, patience: OUTAGES }
     }
 }
 
@@ -84,7 +83,7 @@ impl<T> Streak<T> {
         };
         state.length += 1;
         state.held.push_back((state.breaks, trial));
-        if state.length < obstacle.patience() {
+        if state.length < obstacle.patience {
             return Ok(due);
         }
         state.is_stopped = true;
@@ -92,7 +91,7 @@ impl<T> Streak<T> {
         let message =
             format!("{} trials in a row met the same error: {reason:.1000}", state.length);
         let hint = "they are not counted. Mend the cause, and repeat this with --resume; \
-                    to count such trials as infrastructure failures, add --keep-going";
+                    to count such trials as failures, add --keep-going";
         Err(refuse(message, hint))
     }
 

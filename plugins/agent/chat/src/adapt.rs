@@ -18,7 +18,6 @@ const OPTIONAL: [(&str, &str); 2] = [("cache_control", "cache_control"), ("inclu
 /// Changes the first request to meet a complaint. False if it cannot.
 pub(crate) fn adapt(request: &mut Value, sampling: &Sampling, complaint: &Complaint) -> bool {
     let words = complaint.message.to_lowercase();
-    let is_too_large = leaves_no_room(request, complaint);
     let Some(members) = request.as_object_mut().filter(|_| matches!(complaint.status, 400 | 422))
     else {
         return false;
@@ -29,21 +28,29 @@ pub(crate) fn adapt(request: &mut Value, sampling: &Sampling, complaint: &Compla
             return true;
         }
     }
-    if !is_own("max_tokens") {
-        return false;
-    }
-    if words.contains("unsupported") && words.contains("max_completion_tokens") {
+    if is_own("max_tokens")
+        && words.contains("unsupported")
+        && words.contains("max_completion_tokens")
+    {
         let Some(cap) = members.remove("max_tokens") else { return false };
         members.insert("max_completion_tokens".to_owned(), cap);
         return true;
     }
-    let cap =
-        members.get("max_tokens").and_then(Value::as_u64).filter(|_| sampling.max_tokens.is_none());
-    let lower = cap.and_then(|cap| LOWER_CAPS.into_iter().find(|lower| *lower < cap));
-    match lower.filter(|_| is_too_large || words.contains("max_tokens")) {
-        Some(lower) => members.insert("max_tokens".to_owned(), lower.into()).is_some(),
-        None => false,
-    }
+    lower_cap(request, sampling, complaint)
+}
+
+/// Asks for a shorter reply, if the user set no limit and the server objects to ours.
+pub(crate) fn lower_cap(request: &mut Value, sampling: &Sampling, complaint: &Complaint) -> bool {
+    let words = complaint.message.to_lowercase();
+    let is_own = sampling.max_tokens.is_none() && !sampling.extra.contains_key("max_tokens");
+    let is_blamed = ["max_tokens", "in the completion"].iter().any(|phrase| words.contains(phrase))
+        || leaves_no_room(request, complaint);
+    let cap = request["max_tokens"].as_u64().filter(|_| is_own && is_blamed);
+    let Some(lower) = cap.and_then(|cap| LOWER_CAPS.into_iter().find(|lower| *lower < cap)) else {
+        return false;
+    };
+    request["max_tokens"] = lower.into();
+    true
 }
 
 /// Whether a server says that the tokens asked for the reply would fill its whole context.

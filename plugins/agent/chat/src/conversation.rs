@@ -3,7 +3,7 @@
 use fumehood_providers::{Cause, Complaint, Finish, Misroute, Protocol, Route, split_thinking};
 use fumehood_sdk::{Result, Value, bail, ensure, json};
 
-use crate::adapt::{adapt, leaves_no_room};
+use crate::adapt::{adapt, leaves_no_room, lower_cap};
 use crate::completions::Completions;
 use crate::dialect::{Dialect, Ids, items, push, stated, text};
 use crate::endpoint::{Fault, describe, post, quote};
@@ -35,6 +35,8 @@ pub struct Conversation {
     results: Vec<Place>,
     elided: usize,
     has_replies: bool,
+    /// The `max_tokens` with which the first reply came. A full context lowers it until there is room again.
+    full_cap: Option<u64>,
     /// The size of the last request.
     sent: usize,
     /// The tokens of the last request, if the next can only have more.
@@ -94,6 +96,7 @@ impl Conversation {
             results: Vec::new(),
             elided: 0,
             has_replies: false,
+            full_cap: None,
             sent: 0,
             least_input: 0,
         })
@@ -104,6 +107,7 @@ impl Conversation {
     pub fn ask(&mut self) -> Result<Reply, Fault> {
         let (mut reply, mut entries) = self.exchange()?;
         self.has_replies = true;
+        self.full_cap = self.full_cap.or(self.body["max_tokens"].as_u64());
         // A server with no parser for its model's reasoning leaves it in the text.
         let (thinking, said) = split_thinking(&reply.text);
         reply.thinking += thinking;
@@ -145,7 +149,12 @@ impl Conversation {
                 return Ok((reply, entries));
             }
             let complaint = Complaint::of(status, &response);
-            if !self.has_replies && adapt(&mut self.body, &self.sampling, &complaint) {
+            let has_given_way = match complaint.cause {
+                _ if !self.has_replies => adapt(&mut self.body, &self.sampling, &complaint),
+                Cause::Overflow => lower_cap(&mut self.body, &self.sampling, &complaint),
+                _ => false,
+            };
+            if has_given_way {
                 continue;
             }
             let why = describe(&self.route, status, &complaint);
@@ -200,6 +209,9 @@ impl Conversation {
         if let Some((first, entries)) = first_changed.zip(history.as_array_mut()) {
             entries[first..].iter_mut().for_each(|entry| self.dialect.unsign(entry));
             self.least_input = 0;
+            if let Some(cap) = self.full_cap {
+                self.body["max_tokens"] = cap.into();
+            }
         }
         !shown.is_empty()
     }
