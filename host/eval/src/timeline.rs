@@ -44,6 +44,14 @@ pub struct Shown<'a> {
     pub variables: &'a Variables,
 }
 
+/// A run that is yet to be shown.
+struct Waiting {
+    id: RunId,
+    depth: usize,
+    /// When its caller started, if it has one.
+    called_after_us: Option<u64>,
+}
+
 /// Reads one run after another, and keeps count of what that has taken.
 struct Reader<'a> {
     source: &'a dyn Source,
@@ -68,23 +76,33 @@ impl Shown<'_> {
             bytes_kept: 0,
         };
         let outermost = self.in_order()?.into_iter().rev();
-        let mut waiting: Vec<(RunId, usize)> = outermost.map(|run| (run, 0)).collect();
-        while let Some((id, depth)) = waiting.pop() {
+        let mut waiting: Vec<Waiting> =
+            outermost.map(|id| Waiting { id, depth: 0, called_after_us: None }).collect();
+        while let Some(Waiting { id, depth, called_after_us }) = waiting.pop() {
             if timeline.entries.len() == MOST_RUNS || reader.is_full() {
                 timeline.warnings.push(format!(
                     "The page is full, so it ends before run {id:.12}. `fumehood show` lists the rest."
                 ));
                 break;
             }
-            let run = Run::load(self.source, id)?;
-            let mut entry = Entry { depth, ..reader.outline(&run)? };
+            let mut run = Run::load(self.source, id)?;
             let receipts = self.source.receipts(id)?;
+            // Another caller may have executed the same run at another time.
+            let later = receipts
+                .iter()
+                .filter(|one| called_after_us.is_some_and(|start| one.started_us >= start));
+            if let Some(own) = later.min_by_key(|one| one.started_us) {
+                run.receipt = own.clone();
+            }
+            let mut entry = Entry { depth, ..reader.outline(&run)? };
             entry.withheld = !self.include_hidden
                 && receipts.iter().any(|receipt| receipt.labels.contains_key(HIDDEN_LABEL));
             if !entry.withheld {
                 reader.fill(&mut entry, &run)?;
                 let children: Vec<RunId> = run.record.children().take(MOST_RUNS).collect();
-                waiting.extend(children.into_iter().rev().map(|child| (child, depth + 1)));
+                let called_after_us = Some(run.receipt.started_us);
+                let child = |id| Waiting { id, depth: depth + 1, called_after_us };
+                waiting.extend(children.into_iter().rev().map(child));
             }
             timeline.entries.push(entry);
         }
