@@ -49,6 +49,14 @@ fn a_faulty_cell_stops_eval_with_its_file_and_line() {
     let in_file = "tool = \"exact\"\ninput = { expected_file = \"/hidden/a\", actual_file = \"/message\" }\n\
                    [files]\n\"hidden/a\" = \"{{a}}\"";
     evaluate(&lab, "d.csv", "q,a\nx,1\ny,", in_file).expect(125).says("d.csv:3: a is empty");
+    evaluate(&lab, "d.csv", "q,a\nx,NaN", ANSWER).expect(125).says("d.csv:2: a is NaN");
+}
+
+#[test]
+fn latex_that_toml_would_take_for_an_escape_is_refused() {
+    let lab = Lab::new();
+    let check = ANSWER.replace("{{a}}", r"\frac{1}{2}");
+    evaluate(&lab, "d.csv", "q,a\nx,1", &check).expect(125).says(r"write \\boxed and \\frac");
 }
 
 #[test]

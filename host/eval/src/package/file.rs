@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -131,6 +132,7 @@ impl Origin {
         let text = read_text(path, MAX_TEXT)?;
         let mut origin = Self { path: path.to_owned(), text, trusted: Vec::new() };
         let file: File = origin.as_toml().parse()?;
+        origin.as_toml().check_backslashes()?;
         if let Some((what, _)) = file.lists().into_iter().find(|(_, count)| *count > MAX_LISTED) {
             return Err(origin.too_many(what));
         }
@@ -245,7 +247,10 @@ pub(super) fn read_text(path: &Path, most: u64) -> Result<String> {
 
 pub(super) fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
     bounded::file(path, most).map_err(|why| {
-        let hint = format!("name a file of at most {}", Size(most));
+        let hint = match why.kind() {
+            ErrorKind::NotFound => "put the file there, or correct its path".to_owned(),
+            _ => format!("name a file of at most {}", Size(most)),
+        };
         refuse(format!("cannot read {}: {why}", path.display()), hint)
     })
 }

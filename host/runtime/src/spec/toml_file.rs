@@ -49,6 +49,13 @@ impl<'a> TomlFile<'a> {
         Ok(Spanned::new(table.span(), DeValue::Table(table.into_inner())))
     }
 
+    /// Refuses LaTeX such as `\boxed` or `\frac` in a string whose escapes TOML reads.
+    pub fn check_backslashes(&self) -> Result<()> {
+        let Some(offset) = first_mangled(&self.document()?) else { return Ok(()) };
+        let why = r"in double quotes, \b is a backspace and \f a form feed";
+        Err(self.at(offset, why, Some(r"write \\boxed and \\frac, or use single quotes")))
+    }
+
     /// Reads one of its values as a type.
     pub(crate) fn read<T: DeserializeOwned>(&self, value: &Value<'_>) -> Result<T> {
         T::deserialize(value.clone().into_deserializer()).map_err(|error| self.syntax(&error))
@@ -91,5 +98,18 @@ impl<'a> TomlFile<'a> {
 
     fn syntax(&self, error: &toml::de::Error) -> Error {
         self.at(error.span().map_or(0, |span| span.start), error.message(), None)
+    }
+}
+
+/// Where the first string starts that has a backspace or a form feed before a letter.
+fn first_mangled(value: &Value<'_>) -> Option<usize> {
+    match value.get_ref() {
+        DeValue::String(text) => {
+            let mut after = text.split(['\u{8}', '\u{c}']).skip(1);
+            after.any(|rest| rest.starts_with(char::is_alphabetic)).then(|| value.span().start)
+        }
+        DeValue::Array(items) => items.iter().find_map(first_mangled),
+        DeValue::Table(table) => table.values().find_map(first_mangled),
+        _ => None,
     }
 }
