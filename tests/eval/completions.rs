@@ -71,6 +71,25 @@ fn replies_are_read_however_they_were_saved() {
             SAID.map(|said| json!({"id": "chatcmpl-1", "choices": choices(said)}).to_string())
                 .join("\n"),
         ),
+        ("jsonl", backwards(|n, said| json!({"id": n as f64, "pred": said}))),
+        ("jsonl", backwards(|n, said| json!({"level": 4 - n, "messages": chat(n, said)}))),
+        (
+            "jsonl",
+            backwards(
+                |n, said| json!({"prompt": format!("<|user|>What is {n} + 1000?<|end|>"), "outputs": [{"text": said}]}),
+            ),
+        ),
+        (
+            "jsonl",
+            ["strict", "flexible"]
+                .map(|filter| {
+                    backwards(
+                        |n, said| json!({"doc_id": n - 1, "filter": filter, "resps": [[said]]}),
+                    )
+                })
+                .concat(),
+        ),
+        ("csv", format!(",completion\n2,\"{quoted}\"\n0,{}\n1,{}\n", SAID[0], SAID[1])),
         ("json", format!("{:#}", json!(SAID))),
         ("json", json!({"model": "m", "completions": SAID}).to_string()),
         ("json", json!({"3": SAID[2], "1": SAID[0], "2": chat(2, SAID[1])}).to_string()),
@@ -173,13 +192,97 @@ fn a_file_that_does_not_fit_the_tasks_is_refused_and_nothing_is_scored() {
             backwards(|n, said| json!({"messages": chat(n * n, said)})),
             "line 1: its prompt is no task's",
         ),
+        (
+            backwards(|n, said| json!({"id": n, "answer": 1000 + n, "pred": said})),
+            r#"either "answer" or "pred""#,
+        ),
+        (
+            backwards(|n, said| json!({"id": n, "output": 1000 + n, "llama_prediction": said})),
+            r#"either "output" or "llama_prediction""#,
+        ),
+        (
+            backwards(|n, said| json!({"id": 4 - n, "messages": chat(n, said)})),
+            "it names the task 1, and its prompt is 3's",
+        ),
+        (
+            backwards(
+                |n, said| json!({"doc_id": n - 1, "doc": {"question": "Why?"}, "resps": [said]}),
+            ),
+            "it would answer the task 3, but its prompt is another",
+        ),
+        (
+            backwards(|n, _| json!({"doc_id": n - 1, "resps": [[["-1.5", "False"]]]})),
+            "log-likelihoods",
+        ),
         ("\n".to_owned(), "it has no rows"),
         (both, r#"either "prediction" or "response""#),
     ] {
         lab.write("r.jsonl", text);
         run(&lab, "eval sums.toml --completions r.jsonl").expect(125).says(expected);
     }
+    for (cell, expected) in
+        [("#NAME?", "a spreadsheet's error"), ("['a']", "list that is not JSON")]
+    {
+        lab.write("r.csv", format!("id,response\n1,{cell}\n2,{cell}\n3,{cell}\n"));
+        run(&lab, "eval sums.toml --completions r.csv").expect(125).says(expected);
+    }
     assert_eq!(run(&lab, "evals --json").stdout, "");
     let chosen = run(&lab, "eval sums.toml --completions r.jsonl --reply-field prediction --json");
     assert_eq!(chosen.expect(0).json()["passed"], 2);
+    run(&lab, "report sums-r --jsonl r.jsonl").expect(125).says("would be lost");
+    for _ in 0..2 {
+        run(&lab, "report sums-r --jsonl new.jsonl --csv new.csv").expect(0);
+    }
+}
+
+#[test]
+fn a_column_of_small_numbers_is_no_id_of_the_first_few_tasks() {
+    let lab = Lab::new();
+    sums(&lab, 3);
+    let rows = [2, 1, 1].into_iter().zip(SAID);
+    let rows: Value = rows.map(|(level, said)| json!({"level": level, "reply": said})).collect();
+    lab.write("r.json", rows.to_string());
+    run(&lab, "eval sums.toml --completions r.json --limit 2").expect(0);
+    assert_eq!(each(&lab, "sums-r", "/verifier_passed"), json!([true, false]));
+}
+
+#[test]
+fn saved_replies_keep_how_they_ended() {
+    let lab = Lab::new();
+    sums(&lab, 1);
+    let refusal =
+        json!([{"role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]}]);
+    let rows = json!([
+        {"response": {"body": {"error": {"code": "invalid_prompt", "message": "Flagged."}}}},
+        {"object": "response", "status": "completed", "output": refusal},
+        {"object": "response", "status": "cancelled", "output": [{"type": "reasoning"}]},
+        {"result": {"type": "expired"}},
+        {"response": "So", "done_reason": "length"},
+        {"generations": [SAID[0], "So"], "finish_reasons": ["stop", "length"]},
+    ]);
+    lab.write("r.json", rows.to_string());
+    run(&lab, "eval sums.toml --completions r.json").expect(0);
+    assert_eq!(
+        each(&lab, "sums-r", "/trace/fault"),
+        json!(["refused", "refused", null, null, "cut-off", null, "cut-off"])
+    );
+    assert_eq!(
+        each(&lab, "sums-r", "/failure"),
+        json!(["task", "task", "infrastructure", "infrastructure", "budget", null, "budget"])
+    );
+}
+
+#[test]
+fn equal_answers_vote_together_whether_they_are_right_or_wrong() {
+    let lab = Lab::new();
+    sums(&lab, 2);
+    let boxed = |answers: [&str; 5]| answers.map(|answer| format!("\\boxed{{{answer}}}"));
+    let rows = json!({
+        "1": boxed(["1001", "1,001", "1001.0", "5", "5"]),
+        "2": boxed(["1002", "1002", "\\frac{1}{2}", "0.5", "2/4"]),
+    });
+    lab.write("r.json", rows.to_string());
+    run(&lab, "eval sums.toml --completions r.json").expect(0);
+    assert_eq!(lab.json(&["report", "sums-r"])["majority_vote"]["rate"], 0.5);
+    assert_eq!(each(&lab, "sums-r", "/checks/0/canonical_answer")[8], "1/2");
 }

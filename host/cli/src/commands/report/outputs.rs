@@ -1,5 +1,7 @@
 //! Where a report or a comparison goes.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,6 +13,12 @@ use crate::context::{Context, Refusal};
 use crate::text;
 
 pub(super) const HEADING: &str = "Other formats (a FILE of - is stdout)";
+/// The extensions of the files that an evaluation is made from.
+const DATA: [&str; 6] = ["csv", "gz", "jsonl", "parquet", "toml", "tsv"];
+/// A column that a report's rows have, and one that a comparison's have.
+const OWN_COLUMNS: [&str; 2] = ["verifier_passed", "a_passed"];
+/// How many bytes of a file are searched for those.
+const LOOKED_AT: u64 = 64 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Outputs {
@@ -36,7 +44,19 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     }
 }
 
-/// Refuses, before any work, outputs that would overwrite a source or each other.
+/// Whether a file holds tasks, replies or other data, and not an earlier report's rows.
+fn holds_other_data(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    if !path.is_file() || !DATA.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+        return false;
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(LOOKED_AT).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    read.is_ok_and(|length| length > 0) && !OWN_COLUMNS.iter().any(|name| start.contains(name))
+}
+
+/// Refuses, before any work, outputs that would overwrite a source, other data or each other.
 pub(crate) fn check_paths(
     mut paths: Vec<&Path>,
     sources: &[&Path],
@@ -50,6 +70,10 @@ pub(crate) fn check_paths(
         }
         if path.is_file() && sources.iter().any(|source| is_same_file(source, path)) {
             Err(Refusal::new(format!("{name} is a source, and would be lost"), "name a new file"))?;
+        }
+        if holds_other_data(path) {
+            let message = format!("{name} holds data that is no report, and would be lost");
+            Err(Refusal::new(message, "name a new file"))?;
         }
     }
     Ok(())
