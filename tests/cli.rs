@@ -9,6 +9,9 @@ fn every_refusal_says_what_to_do() {
     lab.write("broken.wat", "(module\n  (func oops))").shell("mkfifo pipe").expect(0);
     let refusals = [
         "run metamth",
+        "run answer",
+        "run node",
+        "run check answer expected=1 response=@logic.mm",
         "run logic.mm",
         "run broken.wat",
         "run metamath",
@@ -140,4 +143,16 @@ fn a_slip_in_a_name_is_pointed_out() {
     lab.fumehood(&["run", "metamath", "check", "--input", r#"{"db": "a"}"#])
         .expect(125)
         .says(r#""database" is a required property, and there is no field "db""#);
+}
+
+#[test]
+fn input_that_does_not_reach_a_tool_gets_a_hint() {
+    let lab = Lab::new();
+    lab.write("a.txt", "text");
+    let run = |line: &str| lab.shell(line).expect(0);
+    run("$FUMEHOOD run files write path=/tmp/b content=@a.txt").says("content=\"$(cat a.txt)\"");
+    run("$FUMEHOOD run jq filter=. null_input=true <a.txt").says("write text=\"$(cat)\"");
+    for line in ["files read path=@a.txt", "check exact expected_file=@a.txt actual=text"] {
+        assert!(!run(&format!("$FUMEHOOD run {line} <a.txt")).stderr.contains("hint"), "{line}");
+    }
 }

@@ -63,3 +63,10 @@ pub(crate) fn write_all(to: impl AsFd, mut bytes: &[u8]) -> io::Result<()> {
 pub(crate) fn stdin_file() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
+
+/// Whether bytes are waiting in a pipe or a file on stdin.
+pub(crate) fn has_unread_stdin() -> bool {
+    let stdin = io::stdin();
+    !rustix::termios::isatty(&stdin)
+        && rustix::io::ioctl_fionread(&stdin).is_ok_and(|count| count > 0)
+}

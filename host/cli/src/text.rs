@@ -86,7 +86,7 @@ pub(crate) fn indented(canonical: &str) -> String {
 
 /// Rows in columns. Each cell is kept to one line.
 pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    const WIDEST: usize = 60;
+    const WIDEST: usize = 72;
     let rows: Vec<[String; N]> =
         rows.iter().map(|row| row.each_ref().map(|cell| line(cell))).collect();
     columns(&rows, WIDEST, |_| false).join("\n")

@@ -1,5 +1,7 @@
 //! `fumehood run`
 
+mod slips;
+
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
@@ -116,6 +118,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<u8> {
         if let Some(output) = run.output.as_ref().filter(|output| !(prints && *output == "null")) {
             console.out(&text::indented(output));
         }
+        let slips = tool.map(|tool| slips::undelivered(&words, tool, &run));
+        slips.iter().flatten().for_each(|hint| console.hint(hint));
         print(console, &run, &words);
     }
     let Some(replayed) = replayed.transpose()? else {
@@ -191,7 +195,8 @@ fn print(console: &Console, run: &Run, words: &[String]) {
         let mut seen = HashSet::new();
         let distinct = denied.iter().rev().filter(|one| seen.insert((&one.target, &one.hint)));
         for denial in Vec::from_iter(distinct.take(SHOWN_DENIALS)).into_iter().rev() {
-            let hint = forgotten_at(words, &denial.target).unwrap_or_else(|| denial.hint.clone());
+            let hint =
+                slips::forgotten_at(words, &denial.target).unwrap_or_else(|| denial.hint.clone());
             console.hint(&format!("{}; {hint}", denial.message));
         }
     }
@@ -221,14 +226,4 @@ fn print(console: &Console, run: &Run, words: &[String]) {
         word,
         &format!("{summary}{} ({cost}) run {}", exit.unwrap_or_default(), run.id),
     );
-}
-
-/// The hint for the commonest slip: a host path given as plain text.
-fn forgotten_at(words: &[String], target: &str) -> Option<String> {
-    let mut fields = words.iter().filter_map(|word| word.split_once('='));
-    let (key, path) = fields.find(|(_, value)| {
-        let name = value.trim_start_matches("./").trim_matches('/');
-        target.strip_prefix('/') == Some(name) && std::fs::exists(value).unwrap_or(false)
-    })?;
-    Some(format!("to pass your file, write {key}=@{path}"))
 }

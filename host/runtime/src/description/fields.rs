@@ -186,6 +186,19 @@ impl Tool {
         fields
     }
 
+    /// Refuses a file for a field that has a twin for files, since its path would be taken for its text.
+    fn refuse_path_for_text(&self, key: &str, given: &[&Given]) -> Result<()> {
+        let twin = format!("{key}_file");
+        let has_twin = || self.fields().iter().any(|field| field.name == twin);
+        match given.iter().find(|value| matches!(value, Given::Path(_))) {
+            Some(Given::Path(path)) if has_twin() => Err(Error::call(
+                format!("{key} takes the value itself, and not a file"),
+                format!("write {twin}=@{}", path.display()),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Each key's value as canonical JSON. `locate` gives the guest path for a key's nth value.
     pub(crate) fn type_fields(
         &self,
@@ -198,6 +211,7 @@ impl Tool {
         }
         let mut typed = BTreeMap::new();
         for (key, given) in grouped {
+            self.refuse_path_for_text(key, &given)?;
             let shape = self.shape().property(key);
             let types = shape.types();
             let whole = match given[..] {

@@ -203,12 +203,24 @@ impl OpenedGuests {
     }
 }
 
-/// The plugin whose name is a slip of the keyboard away.
+/// The plugin whose name is a slip of the keyboard away, or that offers something of this name.
 fn meant_by(name: &Path, variables: &Variables) -> Option<String> {
     let name = name.to_str().filter(|name| name.len() <= 64)?.to_lowercase();
     let known = Guest::names(variables).into_iter();
     let (slips, nearest) = known.map(|own| (strsim::osa_distance(&name, &own), own)).min()?;
-    (slips * 3 <= name.len()).then_some(nearest)
+    (slips * 3 <= name.len()).then_some(nearest).or_else(|| offered_as(&name))
+}
+
+/// The built-in plugin that has a command of this name, or the plugin and its tool of this name.
+fn offered_as(name: &str) -> Option<String> {
+    Guest::built_in().ok()?.into_iter().find_map(|guest| {
+        let description = guest.embedded_description().ok()??;
+        if description.commands.iter().any(|command| command == name) {
+            return Some(guest.name);
+        }
+        let tool = description.tools.iter().find(|tool| tool.name == name)?;
+        Some(format!("{} {}", guest.name, tool.name))
+    })
 }
 
 fn assemble(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>> {
