@@ -28,7 +28,8 @@ pub(crate) fn link(job: &Job, linked: &[String]) -> Result<bool> {
     let strip = if job.keeps_names { "--strip-debug" } else { "--strip-all" };
     let mut linker = llvm::command("wasm-ld").args(STACK).args([strip, "-o", output]);
     linker = linker.arg(format!("{LIBRARIES}/crt1-command.o")).args(linked);
-    linker = linker.arg(format!("-L{LIBRARIES}")).arg(format!("{OWN}/overflow.o"));
+    linker = linker.arg(format!("-L{LIBRARIES}"));
+    linker = linker.arg(format!("{OWN}/folder.o")).arg(format!("{OWN}/overflow.o"));
     if job.is_cxx {
         linker = linker.arg(format!("{OWN}/exceptions.o"));
         linker = linker.args(["--wrap=__main_void", "-lc++", "-lc++abi"]);

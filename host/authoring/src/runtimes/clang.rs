@@ -33,6 +33,7 @@ pub(super) fn assemble(env: &Environment<'_>, parts: &Parts<'_>) -> Result<Assem
 
     let store = Store::open(&parts.work.join("store"))?;
     let clang = Clang { env, llvm: &llvm, store: &store, into: &sysroot.join("driver") };
+    clang.make("folder.o", "c", &["-c", "/usr/cc/driver/folder.c"])?;
     clang.make("overflow.o", "c", &["-c", "/usr/cc/driver/overflow.c"])?;
     clang.make("exceptions.o", "c++", &["-c", "/usr/cc/driver/exceptions.cpp"])?;
     for standard in PRECOMPILED {
