@@ -257,6 +257,7 @@ fn saved_replies_keep_how_they_ended() {
         {"object": "response", "status": "completed", "output": refusal},
         {"object": "response", "status": "cancelled", "output": [{"type": "reasoning"}]},
         {"result": {"type": "expired"}},
+        {"response": {"status_code": 500, "body": null}, "error": {"error": {"message": "Down."}}},
         {"response": "So", "done_reason": "length"},
         {"generations": [SAID[0], "So"], "finish_reasons": ["stop", "length"]},
     ]);
@@ -264,11 +265,20 @@ fn saved_replies_keep_how_they_ended() {
     run(&lab, "eval sums.toml --completions r.json").expect(0);
     assert_eq!(
         each(&lab, "sums-r", "/trace/fault"),
-        json!(["refused", "refused", null, null, "cut-off", null, "cut-off"])
+        json!(["refused", "refused", null, null, null, "cut-off", null, "cut-off"])
     );
     assert_eq!(
         each(&lab, "sums-r", "/failure"),
-        json!(["task", "task", "infrastructure", "infrastructure", "budget", null, "budget"])
+        json!([
+            "task",
+            "task",
+            "infrastructure",
+            "infrastructure",
+            "infrastructure",
+            "budget",
+            null,
+            "budget"
+        ])
     );
 }
 

@@ -42,7 +42,8 @@ pub(super) fn failure(object: &Map<String, Value>, held: Option<&Value>) -> Opti
     };
     let unanswered = object.get("type").filter(|kind| UNANSWERED.iter().any(|one| *kind == one));
     let error = object.get("error").filter(|error| !is_blank(error)).or(unanswered)?;
-    if held.is_some_and(|held| !is_blank(&held)) {
+    let has_failed = |held: &Value| held["status_code"].as_u64() >= Some(400);
+    if held.is_some_and(|held| !is_blank(&held) && !has_failed(held)) {
         return None;
     }
     // Some batches wrap the error twice.
