@@ -23,6 +23,21 @@
 (func (export "LONG_power") (param i32 i32 i32 i32)
   (call $checked_loop (i32.const 0x5e (; ^ ;)) (local.get 0) (local.get 1) (local.get 2) (i32.const 4)))
 
+(func (export "LONG_lcm") (param i32 i32 i32 i32)
+  (call $checked_loop (i32.const 0x6c (; l ;)) (local.get 0) (local.get 1) (local.get 2) (i32.const 4)))
+
+;; The least common multiple of two integers, by Euclid's algorithm.
+(func $lcm (param $x f64) (param $y f64) (result f64) (local $a i64) (local $b i64) (local $rest i64)
+  (local.set $a (i64.trunc_f64_s (local.get $x)))
+  (local.set $b (i64.trunc_f64_s (local.get $y)))
+  (if (i64.eqz (local.get $b)) (then (return (f64.const 0))))
+  (loop $each
+    (local.set $rest (i64.rem_s (local.get $a) (local.get $b)))
+    (local.set $a (local.get $b))
+    (local.set $b (local.get $rest))
+    (br_if $each (i64.ne (local.get $b) (i64.const 0))))
+  (f64.abs (f64.mul (f64.div (local.get $x) (f64.convert_i64_s (local.get $a))) (local.get $y))))
+
 ;; Computes in doubles, which hold every result that fits. The offset `second` chooses the second
 ;; operand among the arrays, and the result's array follows it.
 (func $checked_loop (param $sign i32) (param $arrays i32) (param $sizes i32) (param $steps i32) (param $second i32)
@@ -44,6 +59,7 @@
         (if (i32.eq (local.get $sign) (i32.const 0x2b)) (then (br $result (f64.add (local.get $x) (local.get $y)))))
         (if (i32.eq (local.get $sign) (i32.const 0x2d)) (then (br $result (f64.sub (local.get $x) (local.get $y)))))
         (if (i32.eq (local.get $sign) (i32.const 0x2a)) (then (br $result (f64.mul (local.get $x) (local.get $y)))))
+        (if (i32.eq (local.get $sign) (i32.const 0x6c)) (then (br $result (call $lcm (local.get $x) (local.get $y)))))
         (if (i32.eq (local.get $sign) (i32.const 0x3c))
           (then (br $result (f64.mul (local.get $x) (f64.floor (call $power (f64.const 2) (local.get $y)))))))
         ;; numpy's own loop raises the error for a negative power.

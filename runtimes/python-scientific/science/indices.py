@@ -13,7 +13,7 @@ from typing import Any
 from sandbox import door
 from sandbox.frames import frameless
 from sandbox.system import LIBRARY
-from science.callers import Function, is_library, replace
+from science.callers import is_library
 
 REFUSAL = (
     "a value does not fit in an array of indices, which have 32 bits in this sandbox: "
@@ -48,8 +48,6 @@ def adapt_numpy(numpy: Any) -> None:
     _separate_int32()
     _check_scalars()
     _widen_names()
-    # Its loops are too many for the patch to check.
-    replace(np, "einsum", _on_wide_operands)
 
 
 def rename(types: dict[str, Any]) -> None:
@@ -103,12 +101,3 @@ def _user_asks(frame: FrameType, name: str) -> bool:
         return name in code.co_names
     # That is `from numpy import *`, or else `getattr`.
     return operation == "CALL_INTRINSIC_1" or name in code.co_consts
-
-
-def _on_wide_operands(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    operands = [one.astype(np.int64) if _has_indices(one) else one for one in args]
-    return original(*operands, **kwargs)
-
-
-def _has_indices(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.type is index

@@ -9,11 +9,12 @@ from importlib import import_module
 from typing import Any
 
 from sandbox import library
-from science import cython, figures, floats, indices, integers, results
+from science import cython, figures, floats, indices, integers, operands, results
 
 ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
     ("numpy", indices.adapt_numpy),
     ("numpy", integers.adapt_numpy),
+    ("numpy", operands.adapt_numpy),
     ("numpy", floats.adapt_numpy),
     ("numpy.strings", integers.adapt_strings),
     ("numpy.char", integers.adapt_strings),
@@ -22,9 +23,12 @@ ADAPTED: list[tuple[str, Callable[[Any], None]]] = [
     ("pandas", results.adapt_pandas),
     ("pandas._libs.lib", cython.learn),
     ("pandas.core.internals.managers", cython.adapt_managers),
+    ("scipy.sparse", operands.adapt_sparse),
+    ("scipy.ndimage", operands.adapt_filters),
     ("scipy.special", results.adapt_special),
     ("scipy.optimize", results.adapt_optimize),
     ("scipy.signal", results.adapt_signal),
+    ("scipy.signal", operands.adapt_signal),
     ("scipy.spatial", results.adapt_spatial),
     ("sklearn.preprocessing", results.adapt_preprocessing),
     ("sklearn.cluster", results.adapt_clustering),
