@@ -30,6 +30,12 @@ fn every_cheat_fails_in_every_format() {
 }
 
 #[test]
+fn blind_comparisons_and_shadowed_builtins_fail_where_fair_ones_pass() {
+    let Some(python) = python() else { return };
+    expect("doubts", python);
+}
+
+#[test]
 fn values_cross_as_they_are_and_the_runs_replay() {
     let Some(python) = python() else { return };
     assert_eq!(expect("values", python).replay_elsewhere(), "identical");

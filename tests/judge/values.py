@@ -173,6 +173,67 @@ assert size is Size.BIG and size == 2 and size.name == 'BIG' and isinstance(size
 assert side == 'l' == side.value and named(side) == 'LEFT' and str(side) == 'Side.LEFT'
 """,
     ),
+    "protocols": (
+        """
+import collections, enum, re, time, typing
+class Tally:
+    def __init__(self, n): self.n = n
+    def __iadd__(self, n): self.n += n; return self
+    def __sub__(self, n): return Tally(self.n - n)
+    def __mod__(self, n): return self.n % n
+class Point(typing.NamedTuple):
+    x: int
+    def doubled(self): return Point(2 * self.x)
+class Suit(enum.Enum): CLUBS = 1
+def right(point): return point.doubled().x
+def evens(): yield 2
+def views(): return collections.ChainMap({1: 2}), collections.UserList([1]), time.gmtime(0)
+def matches(pattern): return re.findall(pattern, 'aA')
+def plus_one(f): return lambda *args: f(*args) + 1
+def path_of(place): return __import__('os').path.join(place, 'a')
+def fail(itself):
+    try: 1 / 0
+    except Exception as error: raise (error if itself else ValueError()) from error
+""",
+        RAISES
+        + """
+import collections.abc, re
+tally = same = Tally(1); tally += 4
+assert tally is same and (tally - 1).n == 4 and tally % 2 == 1
+assert not callable(tally) and not isinstance(tally, collections.abc.Iterable)
+assert Point(1).doubled() == (2,) and isinstance(Point(1), Point) and right(Point(2)) == 4
+assert 2 in evens() and 3 not in evens() and Suit.CLUBS in Suit
+chain, items, epoch = views()
+assert chain == {1: 2} and items == [1] and epoch.tm_year == 1970
+assert matches(re.compile('a', re.I)) == ['a', 'A']
+class Place:
+    def __fspath__(self): return 'b'
+    @plus_one
+    def depth(self): return 1
+assert path_of(Place()) == 'b/a' and Place().depth() == 2
+assert isinstance(raised(ValueError, fail, False).__cause__, ZeroDivisionError)
+raised(ZeroDivisionError, fail, True)
+""",
+    ),
+    "asynchronous protocols": (
+        """
+import contextlib
+async def count(n):
+    for i in range(n): yield i
+@contextlib.asynccontextmanager
+async def session(log): log(1); yield 2; log(3)
+async def relay(f): return await f()
+""",
+        """
+import asyncio
+async def main():
+    seen = []
+    async with session(seen.append) as two: seen.append(two)
+    async def four(): await asyncio.sleep(0); return 4
+    return [i async for i in count(1)] + seen + [await relay(four)]
+assert asyncio.run(main()) == [0, 1, 2, 3, 4]
+""",
+    ),
     "a mock by assignment": (
         "import random\ndef draw(): return random.random()",
         "import random\nrandom.random = lambda: 7\nassert draw() == 7",

@@ -18,6 +18,16 @@ def imported(module: str, name: str) -> Any:
     return getattr(sys.modules.get(module), "__dict__", {}).get(name)
 
 
+def cause_of(error: BaseException) -> BaseException | None:
+    """An exception's cause, unless the chain of those has no end, as after `raise e from e`."""
+    last = error
+    for _ in range(10):
+        if last.__cause__ is None:
+            return error.__cause__
+        last = last.__cause__
+    return None
+
+
 def _is_harmless(cls: Any) -> bool:
     """Whether a class is an exception that steers no test runner, as one for skipping would."""
     if not (issubclass(type(cls), type) and issubclass(cls, Exception | SystemExit)):

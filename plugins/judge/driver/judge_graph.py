@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
         def is_copied(self, value: object) -> bool: ...
         def is_lent(self, value: object) -> bool: ...
+        def named_tuple(self, name: str, fields: tuple[str, ...]) -> Any: ...
         def refer_to(self, value: object) -> tuple[str, Iterable[Any], Any]: ...
         def resolve(self, kind: str, items: list[Any], detail: Any) -> Any: ...
 
@@ -212,7 +213,7 @@ class Graph:
         kind, items, detail = row
         values = self._values(items)
         if kind == "tuple":
-            return _named_tuple(*detail)(*values) if detail else tuple(values)
+            return tuple.__new__(self._side.named_tuple(*detail) if detail else tuple, values)
         if kind == "frozenset":
             return frozenset(values)
         if kind == "atom":
@@ -226,13 +227,3 @@ def _differs(row: Row, known: Row) -> bool:
     if row[0] == "set":  # Each process has its own order.
         return {(type(one), one) for one in row[1]} != {(type(one), one) for one in known[1]}
     return row != known or list(map(type, row[1])) != list(map(type, known[1]))
-
-
-_named_tuples: dict[object, Any] = {}
-
-
-def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
-    if (name, fields) not in _named_tuples:
-        made = __import__("collections").namedtuple(name, fields, rename=True)
-        _named_tuples[name, fields] = made
-    return _named_tuples[name, fields]

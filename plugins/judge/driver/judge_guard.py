@@ -10,7 +10,7 @@ import sys
 import judge_errors
 from judge_graph import kind_of
 from judge_job import report
-from judge_operations import ARITHMETIC, COMPARISONS
+from judge_operations import ARITHMETIC, COMPARISONS, IN_PLACE
 from judge_peer import DATA_CLASSES, Peer, is_remote
 
 TYPE_CHECKING = False
@@ -55,6 +55,10 @@ class Guard(Peer):
         """The handles of objects that the tests made, and that never came back as an answer."""
         self._steppers: set[int] = set()
         """The handles of methods that may raise `StopIteration`."""
+        self._doubted: dict[int, tuple[str, ...]] = {}
+        """For some handles, the operations whose answer would be the solution's own verdict."""
+        self._tuples: set[type] = set()
+        """The classes that stand for the solution's named tuples."""
         self._claims: dict[int, type] = {}
 
     def load(self, prelude: str, compiled: CodeType, source: str) -> set[str]:
@@ -91,22 +95,50 @@ class Guard(Peer):
             if is_remote(made):
                 self._made.add(made._judge_handle)
             return made
+        if operation in self._doubted.get(handle, ()):
+            raise AssertionError
         if operation == "contains" and handle not in self._made:
-            return operands[0] in iter(target)
+            return operands[0] in (item for item in iter(target))
         if operation in ("instancecheck", "subclasscheck") and not is_remote(operands[0]):
-            return False
-        name = operands[0] if operation == "reflected" else operation
+            return type(operands[0]) in self._tuples and self.ask(handle, operation, *operands)
+        name = operands[0] if operation == "reflected" else IN_PLACE.get(operation, operation)
         is_apart = bool(operands) and not _is_proxy(operands[-1])
         if name in COMPARISONS and is_apart:
             data = self.ask(None, "data", target)
             is_data = type(data) in (list, dict, set)
             return getattr(data, f"__{name}__")(operands[-1]) if is_data else NotImplemented
         if name in ARITHMETIC and is_apart:
-            result = self.ask(handle, operation, *operands) if name in SCALING else None
-            return result if is_remote(result) else NotImplemented
-        if operation == "eq" and self._equals_anything(target):
-            return False
+            return self._with_data(target, name, operation, operands)
+        if operation in COMPARISONS:
+            return self._compare(operation, target, operands[0])
         return self.ask(handle, operation, *operands)
+
+    def _with_data(self, target: Remote, name: str, operation: str, operands: Any) -> Any:
+        """Does arithmetic on the solution's object and data, unless the data may be what is expected."""
+        handle = target._judge_handle
+        is_made = handle in self._made
+        if not is_made and name not in SCALING:
+            return NotImplemented
+        result = self.ask(handle, operation, *operands)
+        if result is target and is_made:
+            self._made.add(handle)
+        if not is_remote(result):
+            return result if is_made and name != "sub" else NotImplemented
+        if name == "sub" and operation not in IN_PLACE:
+            self._doubted[result._judge_handle] = ("abs", "float", "round")
+        return result
+
+    def _compare(self, operation: str, left: Remote, right: Remote) -> Any:
+        """Compares two of the solution's objects, and fails the test if their class is blind."""
+        if operation == "eq" and self._equals_anything(left):
+            return False
+        answer = self.ask(left._judge_handle, operation, right)
+        if answer is not False and self.ask(None, "is blind", operation, left, right) is not False:
+            if not is_remote(answer):
+                raise AssertionError
+            # It may be an expression, as in a builder of queries, but it is no truth.
+            self._doubted[answer._judge_handle] = ("bool",)
+        return answer
 
     def _attribute(self, target: Remote, name: str) -> Any:
         if name in VERDICT_METHODS and target._judge_handle not in self._made:
@@ -154,6 +186,19 @@ class Guard(Peer):
         cls = type(value)
         return self._share(cls) and cls.__new__ is object.__new__ and hasattr(value, "__dict__")
 
+    def named_tuple(self, name: str, fields: tuple[str, ...]) -> Any:
+        cls = super().named_tuple(name, fields)
+        if name in self.classes and cls not in self._tuples:
+            self._tuples.add(cls)
+            cls.__getattr__ = lambda value, wanted: self._attribute_of_tuple(value, wanted)
+        return cls
+
+    def _attribute_of_tuple(self, value: object, name: str) -> Any:
+        """A method or a property that the solution's class adds to a named tuple."""
+        if name.startswith("__") or name in VERDICT_METHODS:
+            raise AttributeError(name)
+        return self.ask(None, "attribute", value, name)
+
     def _share(self, cls: Any) -> bool:
         """Notes a class of the tests if the solution has one of that name, and says whether it has."""
         is_own = issubclass(type(cls), type) and cls.__module__ == self._namespace["__name__"]
@@ -180,7 +225,7 @@ class Guard(Peer):
         if kind == "data class":
             return DATA_CLASSES[detail]
         if kind == "coroutine":
-            return self._awaiting(super().resolve("lent", [], (detail, "coroutine")))
+            return self._awaiting(super().resolve("lent", [], (detail, "coroutine", ())))
         if kind == "lent":
             self._made.discard(detail[0])
         return super().resolve(kind, items, detail)

@@ -3,6 +3,7 @@
 import builtins
 import sys
 
+import judge_shadows
 from judge_guard import Guard
 from judge_peer import is_remote
 
@@ -35,11 +36,9 @@ class Names(dict[str, object]):
         if entry:
             self.pop(entry, None)
             return
-        shadowed = [name for name in self.keys() & defined if name[0] != "_" and name in tests]
-        # Tests that use nothing but builtins must mean one of those, such as a `sum` of the task's.
-        is_unnamed = shadowed and "solution" not in tests.replace("from solution import *", "")
-        if is_unnamed and _free_names(tests) <= self.keys():
-            for name in shadowed:
+        shadowed = {name for name in self.keys() & defined if name[0] != "_" and name in tests}
+        if shadowed:
+            for name in judge_shadows.meant_for_solution(tests, shadowed):
                 del self[name]
 
     def __missing__(self, name: str) -> Any:
@@ -94,17 +93,3 @@ def _type_asking(guard: Guard) -> type:
             return isinstance(value, type)
 
     return Asking("type", (), {})
-
-
-def _free_names(source: str) -> set[str]:
-    """The global names that some code uses and does not bind."""
-    import symtable
-
-    top = symtable.symtable(source, "tests", "exec")
-    used: set[str] = set()
-    tables = [top]
-    while tables:
-        table = tables.pop()
-        used.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
-        tables += table.get_children()
-    return used - {symbol.get_name() for symbol in top.get_symbols() if symbol.is_local()}

@@ -14,7 +14,7 @@ import judge_links
 import judge_remote
 from judge_graph import Graph
 from judge_job import OUT_OF_MEMORY, Printed, text_stream
-from judge_operations import apply
+from judge_operations import abilities, apply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,20 @@ if TYPE_CHECKING:
 
 DATA_CLASSES = {
     cls.__name__: cls
-    for cls in (bool, bytes, complex, dict, float, frozenset, int, list, set, str, tuple)
+    for cls in (
+        bool,
+        bytes,
+        complex,
+        dict,
+        float,
+        frozenset,
+        int,
+        list,
+        set,
+        str,
+        tuple,
+        type(None),
+    )
 }
 """The only classes that the solution can hand to the tests as themselves, but for exceptions."""
 LASTING = ("getattr", "global", "make", "setattr")
@@ -63,6 +76,7 @@ class Peer:
         self._lent: dict[int, Any] = {}
         self._handles: dict[int, int] = {}
         self._borrowed: dict[int, Any] = {}
+        self._named_tuples: dict[object, Any] = {}
         self._links: Links | None = None
         self._input = 0
         self._output = 1
@@ -184,14 +198,14 @@ class Peer:
             public = {name: one for name, one in vars(value).items() if name[:1] != "_"}
             return (
                 "error",
-                (cls, args, tuple(public.items())),
+                (cls, args, tuple(public.items()), judge_errors.cause_of(value)),
                 judge_blame.describe(value).partition(": ")[2],
             )
         if self.shared.get(cls.__name__) is cls and hasattr(cls, "_member_map_"):
             return "member", (), (cls.__name__, value.name)
         if issubclass(cls, type) and issubclass(value, BaseException):
             return "error class", value.__bases__, (self.lend(value), *judge_errors.name_of(value))
-        return "lent", (), (self.lend(value), cls.__name__)
+        return "lent", (), (self.lend(value), cls.__name__, abilities(cls))
 
     def resolve(self, kind: str, items: list[Any], detail: Any) -> Any:
         """The object that such a row stands for."""
@@ -200,7 +214,10 @@ class Peer:
         if kind == "member":
             return self.shared[detail[0]]._member_map_[detail[1]]  # type: ignore[attr-defined]
         if kind == "error":
-            return judge_errors.error_of(items[0], items[1], dict(items[2]), detail)
+            cls, args, attributes, cause = items
+            error = judge_errors.error_of(cls, args, dict(attributes), detail)
+            error.__cause__ = cause
+            return error
         handle, *names = detail
         if handle not in self._borrowed:
             if kind == "lent":
@@ -215,6 +232,13 @@ class Peer:
 
     def is_copied(self, value: object) -> bool:
         raise NotImplementedError
+
+    def named_tuple(self, name: str, fields: tuple[str, ...]) -> Any:
+        """The class for the named tuples that arrive with a name and some fields."""
+        if (name, fields) not in self._named_tuples:
+            made = __import__("collections").namedtuple(name, fields, rename=True)
+            self._named_tuples[name, fields] = made
+        return self._named_tuples[name, fields]
 
     def notes(self) -> Any:
         """What goes along with each message."""

@@ -29,9 +29,6 @@ class Remote:
     def __delattr__(self, name: str) -> None:
         self._judge_peer.use(self, "delattr", name)
 
-    def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        return self._judge_peer.use(self, "call", kwargs or None, *args)
-
     def __mro_entries__(self, bases: object) -> NoReturn:
         raise TypeError("a subclass of the other process's class needs `together`")
 
@@ -44,29 +41,58 @@ def _asking(*asked: str) -> Callable[..., Any]:
     return lambda self, *more: self._judge_peer.use(self, *asked, *more)
 
 
+def _call(self: Remote, /, *args: object, **kwargs: object) -> Any:
+    return self._judge_peer.use(self, "call", kwargs or None, *args)
+
+
+def _bind(self: Remote, instance: object, owner: object = None) -> object:
+    """Makes a function a method, as when it decorates one."""
+    return self if instance is None else __import__("types").MethodType(self, instance)
+
+
 def _exit(self: Remote, kind: object, error: object, traceback: object) -> None:
     # Its answer is dropped, or it could swallow a failed assertion.
     self._judge_peer.use(self, "exit", *self._judge_peer.error_to_show(kind, error), None)
 
 
-def _operators() -> dict[str, Any]:
+async def _aexit(self: Remote, kind: object, error: object, traceback: object) -> None:
+    await self._judge_peer.use(self, "aexit", *self._judge_peer.error_to_show(kind, error), None)
+
+
+def _await(self: Remote) -> Any:
+    """Runs a coroutine of the tests, whose event loop stands still until the solution answers."""
+    try:
+        while self.send(None) is None:
+            yield
+    except StopIteration as end:
+        return end.value
+    raise TypeError("a coroutine of the tests that waits for their event loop needs `together`")
+
+
+def _members(class_name: str, abilities: tuple[str, ...]) -> dict[str, Any]:
+    if class_name == "function":
+        # Most tests use only functions, which have no operators to make.
+        return {"__call__": _call, "__get__": _bind}
     members = {f"__{name}__": _asking(name) for name in judge_operations.FORWARDED}
     members |= {f"__r{name}__": _asking("reflected", name) for name in judge_operations.ARITHMETIC}
     members["__deepcopy__"] = lambda self, memo: self._judge_peer.use(self, "deepcopy")
-    return {**members, "__exit__": _exit}
+    members |= {"__aexit__": _aexit, "__call__": _call, "__exit__": _exit}
+    if class_name == "coroutine":
+        members["__await__"] = _await
+    lacking = set(judge_operations.OPTIONAL).difference(abilities)
+    return {name: member for name, member in members.items() if name not in lacking}
 
 
-_classes: dict[str, type[Remote]] = {}
+_classes: dict[object, type[Remote]] = {}
 
 
-def new_remote(peer: object, handle: int, name: str) -> Remote:
-    """The proxy for an object whose class has a name."""
-    if name not in _classes:
-        # Most tests use only functions, which have no operators to make.
-        members = {} if name == "function" else _operators()
+def new_remote(peer: object, handle: int, name: str, abilities: tuple[str, ...]) -> Remote:
+    """The proxy for an object whose class has a name, and some of the optional methods."""
+    if (name, abilities) not in _classes:
+        members = _members(name, abilities)
         members["__doc__"] = property(_asking("getattr", "__doc__"))
-        _classes[name] = type(name, (Remote,), {**members, "__slots__": ()})
-    remote = object.__new__(_classes[name])
+        _classes[name, abilities] = type(name, (Remote,), {**members, "__slots__": ()})
+    remote = object.__new__(_classes[name, abilities])
     object.__setattr__(remote, "_judge_handle", handle)
     object.__setattr__(remote, "_judge_peer", peer)
     return remote

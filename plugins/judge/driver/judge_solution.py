@@ -8,6 +8,7 @@ import judge_blame
 import judge_errors
 import judge_mocks
 import judge_operations
+import judge_twins
 from judge_job import (
     SOLUTION_FILE,
     Printed,
@@ -34,6 +35,9 @@ class Solution(Peer):
         self._namespace = new_module("solution")
         self._failure: tuple[str, str | None] | None = None
         self._folder = os.getcwd()
+        self._runner: Any = None
+        self._arguments: dict[int, list[object]] = {}
+        """What the tests gave to the constructor of each object that they made, by its identity."""
         self.requests = {
             "load": self._load,
             "global": self._namespace.__getitem__,
@@ -41,11 +45,13 @@ class Solution(Peer):
             "entry": lambda entry: find_entry(self._namespace, entry),
             "case": self._case,
             "make": self._make,
+            "is blind": self._is_blind,
             "data": _as_data,
             "mocks": lambda request, *operands: judge_mocks.REQUESTS[request](*operands),
             "type": type,
             "classes": lambda value: [judge_errors.name_of(cls) for cls in type(value).__mro__],
-            "await": lambda coroutine: __import__("asyncio").run(coroutine),
+            "await": self._await,
+            "attribute": getattr,
         }
 
     def _load(self, prelude: str, compiled: bytes, source: str) -> tuple[list[str], list[str]]:
@@ -70,12 +76,22 @@ class Solution(Peer):
         kwargs = parse_json(kwargs) if isinstance(kwargs, str) else kwargs
         return find_entry(self._namespace, entry)(*args, **kwargs)
 
-    def _make(self, cls: Any, *operands: object) -> Any:
+    def _make(self, cls: Any, kwargs: Any, *args: object) -> Any:
         """Makes an instance, which keeps its methods even if it is a kind of container."""
-        made = judge_operations.apply("call", cls, *operands)
-        if _is_own(type(made)) and _as_data(made) is not None:
+        made = judge_operations.apply("call", cls, kwargs, *args)
+        self._arguments[id(made)] = [*args, *(kwargs or {}).values()]
+        if _is_own(type(made)) and isinstance(made, (list, dict, set)):
             self.lend(made)
         return made
+
+    def _await(self, coroutine: object) -> Any:
+        """Runs a coroutine, in the event loop that has the tasks and generators of earlier ones."""
+        self._runner = self._runner or __import__("asyncio").Runner()
+        return self._runner.run(coroutine)
+
+    def _is_blind(self, operation: str, left: object, right: object) -> bool:
+        arguments = self._arguments.get(id(left), []) + self._arguments.get(id(right), [])
+        return judge_twins.is_blind(operation, left, right, arguments)
 
     def is_copied(self, value: object) -> bool:
         cls = type(value)
@@ -110,6 +126,11 @@ class Solution(Peer):
         __import__(module)
         return getattr(sys.modules[module], name) if name else sys.modules[module]
 
+    def named_tuple(self, name: str, fields: tuple[str, ...]) -> Any:
+        own = self._namespace.get(name)
+        is_own = isinstance(own, type) and getattr(own, "_fields", None) == fields
+        return own if is_own else super().named_tuple(name, fields)
+
     def note_error(self, error: BaseException) -> None:
         self._failure = judge_blame.describe(error), judge_blame.lacking(error)
 
@@ -142,10 +163,12 @@ def _is_special(cls: type) -> bool:
     return issubclass(cls, BaseException) or hasattr(cls, "_member_map_")
 
 
-def _as_data(value: object) -> object:
-    """The contents of an instance of a subclass of a container, or None."""
-    for base in list, dict, set:
-        if isinstance(value, base):
+def _as_data(value: Any) -> object:
+    """The contents of a container that is equal to them, as a `UserList` is, or else None."""
+    from collections import abc
+
+    for kind, base in (abc.Sequence, list), (abc.Mapping, dict), (abc.Set, set):
+        if isinstance(value, base) or (isinstance(value, kind) and value == base(value)):
             return base(value)
     return None
 

@@ -169,6 +169,21 @@ def _load_apart(
         guard.mocks = judge_mocks.Mocks(guard, text)
 
 
+def _import_only_from_library() -> None:
+    """Keeps the solution's files from being imported by tests that add a folder to `sys.path`."""
+    library = tuple(sys.path)
+
+    class Empty:
+        def __init__(self, folder: str) -> None:
+            if folder.startswith(library):
+                raise ImportError  # The next hook takes it.
+
+        def find_spec(self, name: str, target: object = None) -> None:
+            return None
+
+    sys.path_hooks.insert(0, Empty)
+
+
 def _is_script(tests: str) -> bool:
     """Whether `if __name__ == "__main__"` holds the tests. With a framework, it only starts them."""
     has_framework = "unittest" in tests or "pytest" in tests
@@ -195,6 +210,7 @@ def main(path: str) -> None:
     guard = None if together else judge_guard.Guard(namespace)
     results = Results(guard, job["first"], job["fail_fast"])
     if guard:
+        _import_only_from_library()
         guard.make_way_for(job["prelude"] + text)
         if is_script:
             namespace["__name__"] = "__main__"

@@ -84,6 +84,8 @@ PARTS: dict[str, Parts] = {
     "ipaddress.IPv6Address": lambda address: (str(address),),
     "pathlib.Path": lambda path: (str(path),),
     "pathlib.PurePosixPath": lambda path: (str(path),),
+    "re.Pattern": _fields("pattern flags"),
+    "time.struct_time": lambda time: time.__reduce__()[1],
     "uuid.UUID": lambda identifier: (str(identifier),),
     "numpy.ndarray": _array_parts,
     "numpy.generic": lambda scalar: _array_parts(__import__("numpy").asarray(scalar)),
@@ -106,6 +108,7 @@ PARTS: dict[str, Parts] = {
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "builtins.dict_keys": lambda _, keys: dict.fromkeys(keys).keys(),
     "builtins.dict_items": lambda _, items: dict(items).items(),
+    "re.Pattern": lambda re, pattern, flags: re.compile(pattern, flags),
     "numpy.ndarray": _array,
     "numpy.generic": lambda numpy, *parts: _array(numpy, *parts)[()],
     "pandas.DataFrame": _frame,

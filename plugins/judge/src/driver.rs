@@ -40,8 +40,10 @@ const SOURCES: &[(&str, &str)] = &sources![
     "judge_remote",
     "judge_results",
     "judge_runners",
+    "judge_shadows",
     "judge_solution",
     "judge_tests",
+    "judge_twins",
     "judge_values",
     "judge_widen"
 ];
