@@ -91,6 +91,14 @@ fn what_was_printed_outlives_a_stopped_run() {
         r#"echo first; for s in second; do jq -n --arg s $s '$s | stderr | until(false; .)'; done"#;
     let stopped = run(&Lab::new(), script, &["--fuel=500M"]).expect(124).says("second");
     assert_eq!(stopped.stdout, "first\n");
+    let in_functions = format!("main() {{ inner; }}; inner() {{ {script}; }}; main");
+    let stopped = run(&Lab::new(), &in_functions, &["--fuel=500M"]).expect(124).says("second");
+    assert_eq!(stopped.stdout, "first\n");
+}
+
+#[test]
+fn endless_recursion_ends_with_a_message() {
+    run(&Lab::new(), "f() { f; }; f", &[]).expect(2).says("nested too deep");
 }
 
 #[test]

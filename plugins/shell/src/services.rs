@@ -1,6 +1,6 @@
 //! The clock and the random bytes that bashkit links to where there is no operating system.
 
-#![expect(unsafe_code, reason = "both are found by their symbols")]
+#![expect(unsafe_code, reason = "all are found by their symbols")]
 
 use fumehood_sdk::{clock, random};
 
@@ -19,6 +19,13 @@ unsafe extern "Rust" fn __getrandom_v03_custom(
         start.write_bytes(0, length);
         std::slice::from_raw_parts_mut(start, length)
     };
+    random::fill(buffer);
+    Ok(())
+}
+
+getrandom_02::register_custom_getrandom!(fill);
+
+fn fill(buffer: &mut [u8]) -> Result<(), getrandom_02::Error> {
     random::fill(buffer);
     Ok(())
 }

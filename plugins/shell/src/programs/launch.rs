@@ -12,7 +12,7 @@ use super::spawn::{complaint, spawn};
 use crate::call::{Call, Result, at};
 use crate::executor::{at_once, both, unless, until};
 use crate::files;
-use crate::streams::{DIRECT, MERGED, Output, Source, Stdin};
+use crate::streams::{CALLEE, DIRECT, MERGED, Output, Source, Stdin};
 
 /// What a pipe holds.
 const PIECE: usize = 64 << 10;
@@ -136,8 +136,9 @@ impl Launch {
             _ => Command::new(&self.program).arg0(name),
         };
         command = command.args(&self.args).env_clear();
+        let routes = [CALLEE, DIRECT, MERGED];
         for (name, value) in
-            call.shell.env.iter().filter(|(name, _)| ![DIRECT, MERGED].contains(&name.as_str()))
+            call.shell.env.iter().filter(|(name, _)| !routes.contains(&name.as_str()))
         {
             command = command.env(name, value);
         }

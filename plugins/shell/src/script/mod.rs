@@ -4,6 +4,7 @@ mod arguments;
 mod buffered;
 mod catalog;
 mod command_line;
+mod expand;
 mod feed;
 mod later;
 mod outline;
@@ -148,6 +149,7 @@ impl Script {
             .builtin_filter(catalog::is_kept)
             .before_tool(Box::new(before_command))
             .on_exit(Box::new(on_exit))
+            .builtin(expand::COMMAND, Box::new(expand::Expand))
             .builtin(rewrite::FEED, Box::new(feed::Feed))
             .builtin(rewrite::LATER, Box::new(later::Later))
             .command_resolver(Arc::new(catalog::LastResort {
@@ -162,7 +164,9 @@ impl Script {
         for (name, handler) in commands {
             builder = builder.builtin(name, Box::new(Buffered::after_exec(name, handler)));
         }
-        builder.build()
+        let mut bash = builder.build();
+        expand::define_breaks(&mut bash);
+        bash
     }
 }
 

@@ -41,6 +41,7 @@ enum Reader {
     #[default]
     Interpreter,
     Source,
+    Make,
     Utility,
 }
 
@@ -63,6 +64,7 @@ impl Reads {
         self.is_exiting.store(name == "exit", Ordering::Relaxed);
         let reader = match name {
             "." | "source" => Reader::Source,
+            "make" => Reader::Make,
             _ if catalog::reads_files(name) => Reader::Utility,
             _ => Reader::Interpreter,
         };
@@ -109,10 +111,32 @@ impl Watcher for Reads {
                 let rewritten = || rewrite::code(&escape::encode(&content));
                 lock(&self.next_source).take().unwrap_or_else(rewritten).into_bytes()
             }
+            Reader::Make => with_whole_recipes(&escape::encode(&content)).into_bytes(),
             Reader::Interpreter if is_to_be_run && files::mode(path, Kind::File) & 0o100 != 0 => {
                 format!("#!/{}\n", programs::START).into_bytes()
             }
             _ => escape::encoded(content),
         }
     }
+}
+
+/// A makefile with the continued lines of its recipes joined, since bashkit's `make` would run each alone.
+fn with_whole_recipes(text: &str) -> String {
+    let mut joined = String::new();
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        joined += line;
+        let mut breaks = 0;
+        while line.starts_with('\t')
+            && joined.ends_with("\\\n")
+            && let Some(next) = lines.next()
+        {
+            joined.truncate(joined.len() - "\\\n".len());
+            joined += next.strip_prefix('\t').unwrap_or(next);
+            breaks += 1;
+        }
+        // Later lines keep their numbers.
+        joined += &"\n".repeat(breaks);
+    }
+    joined
 }

@@ -6,5 +6,5 @@ mod output;
 mod stdin;
 
 pub(crate) use input::Input;
-pub(crate) use output::{DIRECT, MERGED, Output, is_redirected, note_redirected};
+pub(crate) use output::{CALLEE, DIRECT, MERGED, Output, is_redirected, note_redirected};
 pub(crate) use stdin::{STREAM_PATH, Source, Stdin, is_any_shared, note_statuses_count, token_at};

@@ -9,9 +9,11 @@ use fumehood_sdk::process;
 
 use super::escape;
 
-/// The variable that a command has if its output is the script's own. bashkit would hold that back
+/// The variable that is 1 for a command whose output is the script's own. bashkit would hold that back
 /// until the command ends, and so lose it if the run is stopped.
 pub(crate) const DIRECT: &str = "_fumehood_direct";
+/// The variable that holds how deep the function is called whose output is the script's own.
+pub(crate) const CALLEE: &str = "_fumehood_callee";
 /// The variable that a command has if its stderr goes where its stdout does.
 pub(crate) const MERGED: &str = "_fumehood_merged";
 /// bashkit writes a file in pieces of this size, none of which may end inside an escape.
@@ -51,7 +53,7 @@ impl Output {
     }
 
     fn new(shell: &CommandOutput, variables: &HashMap<String, String>, own: Sink) -> Self {
-        let is_direct = variables.contains_key(DIRECT) && !is_redirected();
+        let is_direct = variables.get(DIRECT).is_some_and(|value| value == "1") && !is_redirected();
         Self { sink: if is_direct { own } else { Sink::Shell(shell.clone()) }, held: Vec::new() }
     }
 

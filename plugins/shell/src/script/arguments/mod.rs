@@ -5,10 +5,12 @@ mod widths;
 
 use super::rewrite::{self, FED};
 use crate::programs::START;
-use crate::streams::{self, escape};
+use crate::streams::{self, CALLEE, escape};
 
 /// Stands where a variable's name should, so that the command fails and shows it.
 const UNFED: &str = "here it reads only when it is called by its plain name";
+/// The end of a handler of `ERR`. With `set -eE`, bashkit would run that again for each caller.
+const ONLY_ONCE: &str = "\ncase $- in *e*E* | *E*e*) trap - ERR; esac";
 
 pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
     match name {
@@ -16,12 +18,20 @@ pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
         "bash" | "sh" => {
             args.splice(..0, ["-c".to_owned(), format!(r#"{START} {name} "$@""#), name.to_owned()]);
         }
-        "eval" => args = vec![rewrite::code(args.join(" ").trim_start_matches("-- "))],
+        "eval" => args = vec![rewrite::evaluated(&args)],
         "trap" => {
+            let sets = args.first().is_some_and(|first| !matches!(&**first, "" | "-" | "-p"));
+            let is_for_errors = sets && args.iter().skip(1).any(|arg| arg == "ERR");
             if let Some(handler) = args.iter_mut().find(|arg| !arg.starts_with('-')) {
                 *handler = rewrite::code(handler);
+                if is_for_errors && !matches!(handler.as_str(), "" | "ERR") {
+                    *handler += ONLY_ONCE;
+                }
             }
         }
+        "env" if args.is_empty() => args = vec!["-u".to_owned(), CALLEE.to_owned()],
+        // It takes each option only by itself.
+        "jobs" => args = args.iter().flat_map(|arg| separate_options(arg)).collect(),
         "read" | "mapfile" | "readarray" => {
             // Its stdin may be a token.
             if args.pop_if(|last| last == FED).is_none() && streams::is_any_shared() {
@@ -36,6 +46,13 @@ pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
         _ => {}
     }
     args
+}
+
+fn separate_options(word: &str) -> Vec<String> {
+    match word.strip_prefix('-') {
+        Some(letters) => letters.chars().map(|letter| format!("-{letter}")).collect(),
+        None => vec![word.to_owned()],
+    }
 }
 
 fn turns_on_escapes(word: &str) -> bool {

@@ -1,11 +1,13 @@
 //! Lists, pipelines and compound commands.
 
-use super::redirects::Body;
-use super::{Rewriter, indirect, sharing};
+use super::redirects::{Body, Redirect};
+use super::{Rewriter, indirect, requests, routes, sharing};
 use crate::quoting::quote_all;
 
 /// The words that end a list of commands.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
+/// The variable that holds the word of a `case`, if that must not be expanded twice.
+const SUBJECT: &str = "_fumehood_subject";
 
 /// A command, as rewritten.
 pub(super) struct Command {
@@ -86,8 +88,14 @@ impl Rewriter<'_> {
         let mut command = if let Some(text) = self.function_header() {
             Command { text: text + &self.function_body()?, is_simple: false }
         } else if let Some(body) = self.compound() {
-            let body = body?;
+            let mut body = body?;
+            let is_whole = self.documents.is_empty();
             let redirects = self.redirects()?;
+            // bashkit runs such commands only after a simple command.
+            if is_whole && redirects.iter().any(Redirect::feeds_commands) {
+                let breaks = " \\\n".repeat(body.text.matches('\n').count());
+                body.text = requests::encoded(&indirect(&body.text)) + &breaks;
+            }
             Command { text: self.redirected(body, redirects, is_piped), is_simple: false }
         } else {
             self.simple(is_piped)?
@@ -129,13 +137,13 @@ impl Rewriter<'_> {
             body = self.command(false)?;
             self.names_commands = true;
         }
-        Some(indirect(&body.text))
+        Some(routes::as_called(&body.text))
     }
 
     /// Reads a compound command, if one starts here. The inner result says whether it could be read.
     fn compound(&mut self) -> Option<Option<Body>> {
-        if let Some(text) = self.cursor.take_arithmetic() {
-            return Some(Some(Body { text: text.to_owned(), shares: false }));
+        if let Some(text) = self.arithmetic() {
+            return Some(Some(Body { text, shares: false }));
         }
         let word = self.cursor.plain_word();
         let text = match word {
@@ -176,8 +184,8 @@ impl Rewriter<'_> {
     fn for_loop(&mut self) -> Option<String> {
         let mut text = self.cursor.take_keyword(&["for", "select"])?.to_owned();
         text += self.cursor.take_gap();
-        match self.cursor.take_arithmetic() {
-            Some(header) => text += header,
+        match self.arithmetic() {
+            Some(header) => text += &header,
             None => text += &self.word()?.text(),
         }
         text += &self.lines();
@@ -185,7 +193,7 @@ impl Rewriter<'_> {
             text += keyword;
             text += self.cursor.take_gap();
             while !matches!(self.cursor.peek()?, ';' | '\n' | '#') {
-                text += &self.word()?.expanded();
+                text += &self.splitting_word()?.expanded();
                 text += self.cursor.take_gap();
             }
         }
@@ -196,20 +204,29 @@ impl Rewriter<'_> {
     }
 
     fn case(&mut self) -> Option<String> {
-        let mut text = self.cursor.take_keyword(&["case"])?.to_owned();
-        text += self.cursor.take_gap();
-        text += &self.word()?.text();
-        text += &self.lines();
+        let keyword = self.cursor.take_keyword(&["case"])?.to_owned() + self.cursor.take_gap();
+        let word = self.word()?.text();
+        let has_commands = word.contains("$(") || word.contains('`');
+        let subject = if has_commands { format!("${SUBJECT}") } else { word.clone() };
+        let mut is_decided = false;
+        let mut text = self.lines();
         text += self.cursor.take_keyword(&["in"])?;
         loop {
             text += &self.lines();
-            if let Some(keyword) = self.cursor.take_keyword(&["esac"]) {
-                return Some(text + keyword);
+            if self.cursor.take_keyword(&["esac"]).is_some() {
+                return Some(match has_commands && is_decided {
+                    true => format!("{{ {SUBJECT}={word} && :; {keyword}{subject}{text}esac; }}"),
+                    false => format!("{keyword}{word}{text}esac"),
+                });
             }
             text += self.cursor.take_any(&["("]).unwrap_or_default();
             loop {
                 text += self.cursor.take_gap();
-                text += &self.word()?.text();
+                let start = self.cursor;
+                let pattern = self.word()?.text();
+                let decided = self.decided("case", &subject, self.cursor.since(start));
+                is_decided |= decided.is_some();
+                text += &decided.unwrap_or(pattern);
                 let separator = self.cursor.take_after_gap(&["|", ")"])?;
                 text += separator;
                 if separator.ends_with(')') {

@@ -1,9 +1,11 @@
-//! `[[ ... ]]`, in which bashkit gets some tests of files wrong. Its `[` gets them right.
+//! `[[ ... ]]`, in which bashkit gets some patterns and some tests of files wrong.
 
 use super::Rewriter;
+use super::operands::{self, Kind, Piece};
+use super::requests::PATTERN;
 
-const UNARY: [&str; 14] =
-    ["-L", "-h", "-p", "-S", "-b", "-c", "-O", "-G", "-k", "-u", "-g", "-r", "-w", "-x"];
+const UNARY: [&str; 15] =
+    ["-o", "-L", "-h", "-p", "-S", "-b", "-c", "-O", "-G", "-k", "-u", "-g", "-r", "-w", "-x"];
 const BINARY: [&str; 2] = ["-nt", "-ot"];
 /// What stands between two tests.
 const JOINERS: [&str; 5] = ["&&", "||", "(", ")", "]]"];
@@ -24,7 +26,8 @@ impl Rewriter<'_> {
                 _ => None,
             };
             if let Some(joiner) = joiner {
-                text += &by_test_command(&words, &source).unwrap_or(source);
+                let mended = by_test_command(&words, &source).or_else(|| self.by_matching(&words));
+                text += &mended.unwrap_or(source);
                 text += joiner;
                 if joiner == "]]" {
                     return Some(text);
@@ -43,18 +46,39 @@ impl Rewriter<'_> {
         }
     }
 
+    /// A comparison with an extended pattern, if these words are one.
+    fn by_matching(&mut self, words: &[String]) -> Option<String> {
+        match words {
+            [word, test, pattern] if matches!(test.as_str(), "=" | "==" | "!=") => {
+                Some(format!(" any {test} {} ", self.decided("[[", word, pattern)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads what follows `=~`. If that has a quote, bashkit would expand nothing in it.
     fn regular_expression(&mut self) -> Option<String> {
-        let mut text = String::new();
+        let start = self.cursor;
         let mut depth = 0;
         loop {
             match self.cursor.peek()? {
-                ' ' | '\t' | '\n' | ')' if depth == 0 => return Some(text),
+                ' ' | '\t' | '\n' | ')' if depth == 0 => break,
                 '(' => depth += 1,
                 ')' => depth -= 1,
                 _ => {}
             }
-            text += &self.piece(false)?;
+            self.piece(false)?;
         }
+        let source = self.cursor.since(start);
+        let pieces = self.of_part(source).operand(&[], false)?;
+        let is_plain = |piece: &Piece| {
+            !piece.is_quoted && matches!(piece.kind, Kind::Literal(_) | Kind::Variable(_))
+        };
+        if pieces.iter().all(is_plain) || !pieces.iter().any(Piece::is_expansion) {
+            return Some(source.to_owned());
+        }
+        let assignment = format!("{PATTERN}={}", operands::assigned_pattern(&pieces));
+        Some(self.request(&assignment, &format!(r#"expression "${PATTERN}""#)))
     }
 }
 
@@ -62,6 +86,8 @@ impl Rewriter<'_> {
 fn by_test_command(words: &[String], source: &str) -> Option<String> {
     // Like `[[`, an assignment does not split its word.
     let commands = match words {
+        // A substitution turns this option off.
+        [test, option] if test == "-o" && option == "errexit" => return Some(" $- == *e* ".into()),
         [test, path] if UNARY.contains(&test.as_str()) => format!(r#"_a={path}; [ {test} "$_a" ]"#),
         [left, test, right] if test == "-ef" => {
             format!(

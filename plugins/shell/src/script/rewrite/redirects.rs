@@ -1,8 +1,10 @@
 //! Redirections. Input that several commands may read becomes a shared stream.
 
+use super::routes::DIRECT_MARK;
 use super::words::Document;
-use super::{DESCRIPTOR, DIRECT_MARK, LATER, Rewriter, SHARE, indirect, sharing};
+use super::{DESCRIPTOR, LATER, Rewriter, SHARE, indirect, sharing};
 use crate::quoting::quote_all;
+use crate::script::expand;
 use crate::streams::{self, STREAM_PATH};
 
 /// Each operator comes before those that it starts with.
@@ -46,6 +48,22 @@ impl Redirect {
 
     pub(super) fn copies_input(&self) -> bool {
         self.operator == "<&" && self.target != "0"
+    }
+
+    /// Whether it writes to commands, as in `> >(tee log)`.
+    pub(super) fn feeds_commands(&self) -> bool {
+        self.target.starts_with(">(")
+    }
+
+    /// Whether it makes another descriptor a copy of stdout or of stderr.
+    fn saves_output(&self) -> bool {
+        let is_other = !matches!(self.descriptor.as_str(), "" | "1" | "2");
+        is_other && self.operator == ">&" && matches!(self.target.as_str(), "1" | "2")
+    }
+
+    fn is_stdout_to_other(&self) -> bool {
+        let is_other = self.target.parse::<u8>().is_ok_and(|number| number > 2);
+        is_other && self.operator == ">&" && matches!(self.descriptor.as_str(), "" | "1")
     }
 
     fn is_stdin(&self) -> bool {
@@ -135,10 +153,22 @@ impl Rewriter<'_> {
             text = indirect(&text);
         }
         text.extend(redirects.iter().map(Redirect::text));
+        if self.goes_astray(&redirects, body.shares) {
+            text = format!("{{ {} 0 descriptor; {text}; }}", expand::COMMAND);
+        }
         for other in others.into_iter().rev() {
             text = self.with_descriptor(&text, other);
         }
         if is_piped && body.shares && stdin.is_none() { sharing(&text, false) } else { text }
+    }
+
+    /// Whether bashkit would lose or capture what is written to a copy of stdout or of stderr.
+    fn goes_astray(&self, redirects: &[Redirect], runs_others: bool) -> bool {
+        let has_file = redirects.iter().any(|one| matches!(one.operator.as_str(), ">" | ">>"));
+        let is_lost = runs_others && !has_file && redirects.iter().any(Redirect::saves_output);
+        let may_be_captured = self.captures > 0 || redirects.first().is_some_and(Redirect::merges);
+        let uses_copy = self.may_save_stdout && redirects.iter().any(Redirect::is_stdout_to_other);
+        is_lost || (uses_copy && may_be_captured)
     }
 
     /// A command that has a descriptor open while it runs.

@@ -1,8 +1,10 @@
 //! Simple commands.
 
 use super::commands::Command;
+use super::operands::identifier;
 use super::redirects::{Body, Redirect};
-use super::{DIRECT_MARK, FED, FEED, FUNCTIONS, Rewriter};
+use super::routes::{CALL_MARK, DIRECT_MARK};
+use super::{FED, FEED, FUNCTIONS, Rewriter};
 use crate::files::command_at;
 use crate::programs::START;
 use crate::script::catalog;
@@ -11,6 +13,8 @@ use crate::utilities;
 
 /// The builtins that take part of their stdin.
 const READERS: [&str; 3] = ["read", "mapfile", "readarray"];
+/// The builtins whose arguments may be assignments.
+const DECLARERS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
 /// The commands that run others in this shell.
 const RUNNERS: [&str; 9] =
     [".", "builtin", "command", "env", "eval", "make", "nice", "nohup", "source"];
@@ -18,6 +22,8 @@ const RUNNERS: [&str; 9] =
 /// The parts of a simple command. Each word has the gap before it.
 #[derive(Default)]
 struct Parts {
+    /// The commands that must run before it.
+    preparations: Vec<String>,
     assignments: String,
     words: Vec<String>,
     redirects: Vec<Redirect>,
@@ -34,7 +40,7 @@ impl Rewriter<'_> {
         let mut parts = self.parts()?;
         let name = parts.word(0).to_owned();
         let is_function = self.functions.contains(&name);
-        let text = match name.as_str() {
+        let mut text = match name.as_str() {
             "exec" if parts.words.len() == 1 => self.exec(parts.redirects),
             "export" | "declare"
                 if matches!((&*name, parts.word(1)), ("export", "-f") | (_, "-fx" | "-xf")) =>
@@ -44,9 +50,8 @@ impl Rewriter<'_> {
             }
             _ => {
                 let shares = is_function || shares_stdin(&parts, is_piped);
-                let mut text = String::new();
+                let mut text = self.route(&name, &parts.redirects);
                 if !is_function {
-                    text += &self.route(&name, &parts.redirects);
                     use_own_command(&mut parts);
                 }
                 text += &parts.assignments;
@@ -58,6 +63,9 @@ impl Rewriter<'_> {
                 self.redirected(Body { text, shares }, parts.redirects, is_piped)
             }
         };
+        if !parts.preparations.is_empty() {
+            text = format!("{{ {}{text}; }}", parts.preparations.concat());
+        }
         Some(Command { text: text.trim_start().to_owned(), is_simple: true })
     }
 
@@ -73,7 +81,16 @@ impl Rewriter<'_> {
                 return (!end.since(start).is_empty()).then_some(parts);
             }
             let gap = if gap.is_empty() { " " } else { gap };
-            let word = self.word()?;
+            let declares = DECLARERS.contains(&parts.word(0));
+            let rest = self.cursor.rest();
+            let assigns = (declares || parts.words.is_empty())
+                && rest[identifier(rest).len()..].starts_with(['=', '+', '[']);
+            // What runs before the command would miss its earlier assignments, and would change `$?`.
+            let may_prepare =
+                assigns && parts.assignments.is_empty() && !end.since(start).contains("$?");
+            self.preparations = may_prepare.then(|| std::mem::take(&mut parts.preparations));
+            let word = if assigns { self.word()? } else { self.splitting_word()? };
+            parts.preparations.extend(self.preparations.take().into_iter().flatten());
             if parts.words.is_empty() && word.is_assignment() {
                 parts.assignments += &[gap, &word.text()].concat();
             } else {
@@ -82,20 +99,24 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The assignments that tell a command of ours where its output goes, which bashkit does not.
+    /// What stands before a simple command to tell where its output goes.
     fn route(&self, name: &str, redirects: &[Redirect]) -> String {
-        let is_ours = is_shell(name) || utilities::has(name) || is_program(name);
         let mut text = String::new();
-        if !is_ours || !self.tells_routes {
+        if !self.tells_routes || name.is_empty() {
             return text;
         }
+        let is_defined = self.functions.iter().any(|function| function == name);
+        let may_be_function = is_defined || self.likely_functions.binary_search(&name).is_ok();
+        let is_ours = !is_defined && (is_shell(name) || utilities::has(name) || is_program(name));
         let mut outputs = redirects.iter().filter(|redirect| !redirect.is_input());
-        if outputs.clone().all(Redirect::is_stderr_to_stdout) {
+        if may_be_function && !catalog::is_kept(name) {
+            text.push(CALL_MARK);
+        } else if is_ours && outputs.clone().all(Redirect::is_stderr_to_stdout) {
             text.push(DIRECT_MARK);
         }
         let mut ahead = self.cursor;
         let pipes_both = ahead.take_after_gap(&["|&"]).is_some();
-        if pipes_both || outputs.next_back().is_some_and(Redirect::merges) {
+        if is_ours && (pipes_both || outputs.next_back().is_some_and(Redirect::merges)) {
             text += &format!("{MERGED}=1 ");
         }
         text

@@ -1,7 +1,7 @@
 //! Words, with their quotes and substitutions, and here-documents.
 
 use super::cursor::BREAKS;
-use super::{Rewriter, braces, indirect, sharing};
+use super::{Rewriter, braces, indirect, patterns, sharing};
 use crate::streams::escape;
 
 /// A word, in which marks stand for the braces and commas that are not quoted.
@@ -44,7 +44,19 @@ impl Document {
 }
 
 impl Rewriter<'_> {
+    /// Reads a word that stays one, as that of an assignment does.
     pub(super) fn word(&mut self) -> Option<Word> {
+        self.word_that_splits(false)
+    }
+
+    /// Reads a word that may become several, as an argument may.
+    pub(super) fn splitting_word(&mut self) -> Option<Word> {
+        self.word_that_splits(true)
+    }
+
+    fn word_that_splits(&mut self, splits: bool) -> Option<Word> {
+        let outer_splits = std::mem::replace(&mut self.splits, splits);
+        let outer_end = std::mem::take(&mut self.end_of_word);
         let mut text = String::new();
         while let Some(c) = self.cursor.peek() {
             let opens = self.cursor.rest()[c.len_utf8()..].starts_with('(');
@@ -55,8 +67,10 @@ impl Rewriter<'_> {
                     text += &format!(">({})", sharing(&commands[1..], false));
                 }
                 '@' | '?' | '*' | '+' | '!' if opens => {
-                    text += self.cursor.take(1);
-                    text += self.cursor.take_parentheses()?;
+                    self.cursor.take(1);
+                    let group = self.cursor.take_parentheses()?;
+                    let shorter = patterns::without_repeats(c, group).filter(|_| splits);
+                    text += &shorter.unwrap_or(format!("{c}{group}"));
                 }
                 '=' if opens => text += &self.nested(Self::array)?,
                 _ if BREAKS.contains(&c) => break,
@@ -67,6 +81,8 @@ impl Rewriter<'_> {
                 _ => text += &self.piece(false)?,
             }
         }
+        self.splits = outer_splits;
+        text += &std::mem::replace(&mut self.end_of_word, outer_end);
         (!text.is_empty()).then_some(Word(text))
     }
 
@@ -79,7 +95,7 @@ impl Rewriter<'_> {
             '"' if !is_in_quotes => self.nested(Self::double_quoted)?,
             '`' => self.backquoted()?,
             '$' if rest.starts_with("$(") => self.dollar_parentheses()?,
-            '$' if rest.starts_with("${") => self.nested(Self::parameter)?,
+            '$' if rest.starts_with("${") => self.nested(|this| this.parameter(is_in_quotes))?,
             '$' if rest.starts_with("$$") => self.cursor.take(2).to_owned(),
             '$' if rest.starts_with("$'") && !is_in_quotes => {
                 self.cursor.take(1);
@@ -106,13 +122,12 @@ impl Rewriter<'_> {
     }
 
     fn dollar_parentheses(&mut self) -> Option<String> {
-        let mut ahead = self.cursor;
-        ahead.take(1);
-        if let Some(arithmetic) = ahead.take_arithmetic() {
-            self.cursor = ahead;
-            self.substitutions += usize::from(arithmetic.contains("$("));
+        let start = self.cursor;
+        self.cursor.take(1);
+        if let Some(arithmetic) = self.nested(Self::arithmetic) {
             return Some(format!("${arithmetic}"));
         }
+        self.cursor = start;
         let text = self.substitution()?;
         // That would be the token of a shared stream.
         Some(if text.replace(' ', "") == "$(</dev/stdin)" { "$(cat)".to_owned() } else { text })
@@ -120,18 +135,12 @@ impl Rewriter<'_> {
 
     fn substitution(&mut self) -> Option<String> {
         self.substitutions += 1;
-        self.nested(|this| this.parenthesized(2)).map(|text| indirect(&text))
-    }
-
-    fn array(&mut self) -> Option<String> {
-        let mut text = self.cursor.take(2).to_owned();
-        loop {
-            text += &self.lines();
-            if let Some(end) = self.cursor.take_any(&[")"]) {
-                return Some(text + end);
-            }
-            text += &self.word()?.expanded();
-        }
+        let preparations = self.preparations.take();
+        self.captures += 1;
+        let text = self.nested(|this| this.parenthesized(2));
+        self.captures -= 1;
+        self.preparations = preparations;
+        text.map(|text| indirect(&text))
     }
 
     /// Reads the here-documents that start on this line.
