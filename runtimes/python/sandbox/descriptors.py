@@ -44,19 +44,23 @@ class Open:
         raise NotImplementedError
 
 
-class File(Open):
-    """A file, which stays open in the C library under its first number."""
+class Held(Open):
+    """What stays open in the C library under its first number, until its last duplicate is closed."""
 
     def __init__(self, number: int) -> None:
         self.number = number
         self.close_number: Callable[[], object] | None = None
         """What closes that number, once the code has asked for that."""
-        _files[number] = self
+        _held[number] = self
 
     def close(self) -> None:
-        del _files[self.number]
+        del _held[self.number]
         if self.close_number:
             self.close_number()
+
+
+class File(Held):
+    """A file."""
 
 
 class Stream(Open):
@@ -102,11 +106,19 @@ class Stream(Open):
             system.close(self.stream)
 
 
+class Standard(Held, Stream):
+    """One of the process's own three streams. Under preview 1, closing its number would end it."""
+
+    def __init__(self, number: int) -> None:
+        Held.__init__(self, number)
+        Stream.__init__(self, system.standard(number), is_writing=number > 0, is_owned=False)
+
+
 table: dict[int, Open] = {}
 on_adoption: list[Callable[[int], None]] = []
 """What to tell when a descriptor of the C library's enters the table."""
-_files: dict[int, File] = {}
-"""The files in use, by their numbers in the C library."""
+_held: dict[int, Held] = {}
+"""The files and standard streams in use, by their numbers in the C library."""
 
 
 def add(opened: Open) -> int:
@@ -120,12 +132,12 @@ def add(opened: Open) -> int:
 def find(number: int) -> Open:
     """What a descriptor leads to. One of the C library's enters the table."""
     if number not in table:
-        if number in _files:
+        if number in _held:
             raise error(errno.EBADF)
         mode = real.fstat(number).st_mode
         opened: Open
         if number <= 2 and not stat.S_ISREG(mode):
-            opened = Stream(system.standard(number), is_writing=number > 0, is_owned=False)
+            opened = Standard(number)
         else:
             opened = File(number)
         opened.users += 1
@@ -138,8 +150,8 @@ def find(number: int) -> Open:
 def close(number: int, close_number: Callable[[], object]) -> None:
     """Closes a descriptor of the table. `close_number` closes it in the C library."""
     table.pop(number).release()
-    if number in _files:
-        _files[number].close_number = close_number
+    if number in _held:
+        _held[number].close_number = close_number
     else:
         close_number()
 
@@ -147,7 +159,7 @@ def close(number: int, close_number: Callable[[], object]) -> None:
 def _close(fd: int) -> None:
     if fd in table:
         close(fd, lambda: real.close(fd))
-    elif fd in _files:
+    elif fd in _held:
         raise error(errno.EBADF)
     else:
         real.close(fd)
@@ -162,8 +174,8 @@ def _pipe() -> tuple[int, int]:
 def _dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
     """Makes a descriptor a duplicate of another."""
     opened = find(fd)
-    if fd2 in _files and fd2 not in table:
-        _files[fd2].close_number = None
+    if fd2 in _held and fd2 not in table:
+        _held[fd2].close_number = None
     elif not _claim(fd2):
         find(fd2)
     opened.users += 1
