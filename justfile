@@ -76,6 +76,10 @@ check-install:
 aarch64 *bundles:
     scripts/check-aarch64 {{bundles}}
 
+# Type-check for macOS on arm64
+macos:
+    scripts/check-macos
+
 # Build a bitstream with yosys and nextpnr as guests, and replay each step
 eda:
     cargo build --release --locked -p fumehood
