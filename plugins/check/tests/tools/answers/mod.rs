@@ -78,19 +78,19 @@ fn the_details_say_what_was_extracted() {
     };
     assert_eq!(
         details("So \\boxed{18}."),
-        json!({"extracted": "18", "candidates": ["18"], "reason": "correct"})
+        json!({"extracted": "18", "canonical": "18", "candidates": ["18"], "reason": "correct"})
     );
     assert_eq!(
-        details("#### 17"),
-        json!({"extracted": "17", "candidates": ["17"], "reason": "wrong"})
+        details("#### 17.50"),
+        json!({"extracted": "17.50", "canonical": "35/2", "candidates": ["17.50"], "reason": "wrong"})
     );
     assert_eq!(
         details("\\boxed{17} \\boxed{18}"),
-        json!({"extracted": null, "candidates": ["17", "18"], "reason": "competing"})
+        json!({"extracted": null, "canonical": null, "candidates": ["17", "18"], "reason": "competing"})
     );
     assert_eq!(
         details("Hello."),
-        json!({"extracted": null, "candidates": [], "reason": "no-answer"})
+        json!({"extracted": null, "canonical": null, "candidates": [], "reason": "no-answer"})
     );
     assert_eq!(details("\\boxed{9+9}")["reason"], "unevaluated");
 }
