@@ -79,6 +79,7 @@ pub fn replace_file<T, E>(
 }
 
 /// Makes a part of a file read as zeros and frees its blocks. Says whether the system could.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "only Linux can"))]
 pub fn punch_hole(file: &File, part: Range<u64>) -> bool {
     #[cfg(target_os = "linux")]
     {
