@@ -12,7 +12,8 @@ from sandbox import errors, frames, library, unsupported
 from sandbox.unsupported import FORKS, NAMED_PIPES, NATIVE, SIGNALS, SOCKETS, USERS, explain_absence
 
 PARTS = """
-    errors locks sizes stand_ins descriptors files selecting threads modes commands children pools
+    errors locks sizes stand_ins descriptors files selecting threads modes commands
+    empty_path children pools
 """
 """This package's modules that have an `install`. Each is imported once those before it are in."""
 
@@ -50,6 +51,8 @@ def before_snapshot() -> None:
 
 
 def _adapt_os() -> None:
+    # The module behind `os.path.exists` holds the `os` that the interpreter started with.
+    vars(importlib.import_module("genericpath"))["os"] = os
     absent = {
         FORKS: "fork forkpty posix_spawn spawnl spawnv",
         NAMED_PIPES: "mkfifo",
