@@ -124,7 +124,7 @@ pub(crate) struct Call<'a> {
 impl Call<'_> {
     /// The absolute path that an operand names.
     pub(crate) fn path(&self, operand: &str) -> String {
-        files::resolve(self.shell.cwd, operand)
+        files::resolve(self.shell.cwd, if operand.is_empty() { files::NOWHERE } else { operand })
     }
 
     pub(crate) fn print(&mut self, bytes: impl AsRef<[u8]>) {

@@ -23,6 +23,8 @@ pub(crate) use walk::{Found, MOST_LINKS, Walk};
 
 /// The format of a time in full, as `diff` and `stat` print it.
 pub(crate) const FULL_TIME: &str = "%F %T%.9f +0000";
+/// What stands for an empty path. That names nothing, but joined to a folder it would name the folder.
+pub(crate) const NOWHERE: &str = "/proc/nowhere/nothing";
 
 /// The absolute path that `operand` names from `folder`.
 pub(crate) fn resolve(folder: &Path, operand: &str) -> String {

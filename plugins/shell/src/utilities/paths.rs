@@ -50,6 +50,9 @@ pub(super) async fn readlink(call: &mut Call<'_>) -> Result<u8> {
 }
 
 fn canonical(call: &Call<'_>, operand: &str, options: &Options) -> io::Result<String> {
+    if operand.is_empty() {
+        return Err(ErrorKind::NotFound.into());
+    }
     let whole = call.shell.cwd.join(operand).to_string_lossy().into_owned();
     let path = if options.has("s") { call.path(operand) } else { without_links(&whole)? };
     let needed = match options.last_of(&["e", "m"]) {

@@ -4,6 +4,7 @@ mod dates;
 mod widths;
 
 use super::rewrite::{self, FED};
+use crate::files::NOWHERE;
 use crate::programs::START;
 use crate::streams::{self, CALLEE, escape};
 
@@ -11,6 +12,9 @@ use crate::streams::{self, CALLEE, escape};
 const UNFED: &str = "here it reads only when it is called by its plain name";
 /// The end of a handler of `ERR`. With `set -eE`, bashkit would run that again for each caller.
 const ONLY_ONCE: &str = "\ncase $- in *e*E* | *E*e*) trap - ERR; esac";
+/// The tests of a file that a folder would pass.
+const FILE_TESTS: [&str; 11] =
+    ["-e", "-d", "-r", "-w", "-x", "-s", "-O", "-G", "-ef", "-nt", "-ot"];
 
 pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
     match name {
@@ -42,10 +46,27 @@ pub(super) fn adapt(name: &str, mut args: Vec<String>) -> Vec<String> {
             args.iter_mut().for_each(|arg| *arg = escape::resolve_high_bytes(arg, true));
         }
         "printf" => adapt_printf(&mut args),
-        "date" | "touch" => dates::adapt(&mut args),
+        "date" => dates::adapt(&mut args),
+        "touch" => {
+            dates::adapt(&mut args);
+            replace_empty_paths(&mut args, |_| true);
+        }
+        "du" | "rmdir" | "tree" => replace_empty_paths(&mut args, |_| true),
+        "[" | "test" => replace_empty_paths(&mut args, |test| FILE_TESTS.contains(&test)),
         _ => {}
     }
     args
+}
+
+/// bashkit takes an empty path for the working folder. `takes_path` is asked of the word before one.
+fn replace_empty_paths(args: &mut [String], takes_path: impl Fn(&str) -> bool) {
+    let mut is_path = takes_path("");
+    for arg in args {
+        if is_path && arg.is_empty() {
+            NOWHERE.clone_into(arg);
+        }
+        is_path = takes_path(arg);
+    }
 }
 
 fn separate_options(word: &str) -> Vec<String> {

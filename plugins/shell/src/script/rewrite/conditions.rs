@@ -4,8 +4,10 @@ use super::Rewriter;
 use super::operands::{self, Kind, Piece};
 use super::requests::PATTERN;
 
-const UNARY: [&str; 15] =
-    ["-o", "-L", "-h", "-p", "-S", "-b", "-c", "-O", "-G", "-k", "-u", "-g", "-r", "-w", "-x"];
+const UNARY: [&str; 17] = [
+    "-e", "-d", "-o", "-L", "-h", "-p", "-S", "-b", "-c", "-O", "-G", "-k", "-u", "-g", "-r", "-w",
+    "-x",
+];
 const BINARY: [&str; 2] = ["-nt", "-ot"];
 /// What stands between two tests.
 const JOINERS: [&str; 5] = ["&&", "||", "(", ")", "]]"];

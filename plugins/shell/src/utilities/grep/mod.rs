@@ -49,7 +49,7 @@ pub(super) async fn run(call: &mut Call<'_>) -> Result<u8> {
     };
     let names = options.last_of(&["H", "h"]).map(|key| key == "H");
     for operand in &operands {
-        let path = call.path(operand);
+        let path = call.path(if options.operands.is_empty() { "." } else { operand });
         let is_tree = is_recursive && operand != "-" && is_folder(&path);
         grep.search.shows_names = names.unwrap_or(is_tree || operands.len() > 1);
         if is_tree {
